@@ -46,9 +46,9 @@ enum class Category : std::uint8_t { boolean, integer, floating, complex };
 
 namespace detail {
 
-using Elements = std::tuple<bool, std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t, Float16, BFloat16,
-                            float, double, std::complex<float>, std::complex<double>, std::uint16_t, std::uint32_t,
-                            std::uint64_t>;
+using Elements =
+    std::tuple<bool, std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t, Float16, BFloat16, float,
+               double, std::complex<float>, std::complex<double>, std::uint16_t, std::uint32_t, std::uint64_t>;
 
 struct DTypeFacts {
   std::string_view name;

@@ -101,7 +101,8 @@ typedef struct OpdockApi {
    * `out=`: that tensor is written and the slot stays as it is. */
   OpdockStatus (*call)(const OpdockOp* op, const OpdockValue* args, int32_t arg_count, OpdockValue* results);
   /* Matches arguments as Python does to `op` or the first later overload that takes them. `values` holds the positional
-   * ones, then one per keyword. Stores that overload, and its arguments in `args`, which has room for OPDOCK_MAX_ARGS. */
+   * ones, then one per keyword. Stores that overload, and its arguments in `args`, which has room for OPDOCK_MAX_ARGS.
+   */
   OpdockStatus (*bind)(const OpdockOp* op, const OpdockValue* values, int32_t positional_count,
                        const char* const* keywords, int32_t keyword_count, const OpdockOp** overload,
                        OpdockValue* args);
@@ -144,7 +145,8 @@ typedef struct OpdockApi {
   OpdockStatus (*save_tensors)(const char* path, const char* const* names, OpdockTensor* const* tensors, int32_t count);
 } OpdockApi;
 
-/* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs. */
+/* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs.
+ */
 extern const OpdockApi* opdock_api;
 
 #ifdef __cplusplus

@@ -6,7 +6,8 @@
 
 /* A call as a kernel gets it: checked, converted and with its results allocated. All of it is borrowed. No result
  * overlaps an argument, but that of an elementwise op may be the very same view as an operand. An elementwise op's
- * operands come as tensors of the kernel's dtype and the result's shape. No kernel is called if its results are empty. */
+ * operands come as tensors of the kernel's dtype and the result's shape. No kernel is called if its results are empty.
+ */
 typedef struct OpdockKernelCall {
   uint32_t struct_size;
   OpdockDType dtype; /* which of the kernel's dtypes this call is for */
@@ -85,19 +86,19 @@ struct OpdockRegistrar {
  *
  *   OPDOCK_PLUGIN("fast_relu", "1.0", OPDOCK_SERVES_DEVICES("cpu") OPDOCK_SERVES_OPS("relu"), initialise)
  */
-#define OPDOCK_PLUGIN(name, version, claims, initialise)                                                         \
-  __attribute__((used, section(".note.opdock"), aligned(4))) static const struct {                               \
-    uint32_t owner_size, text_size, type;                                                                        \
-    char owner[8];                                                                                               \
-    char text[sizeof(OPDOCK_MANIFEST_TEXT(name, version, claims))];                                              \
-  } opdock_manifest = {sizeof("opdock"), sizeof(OPDOCK_MANIFEST_TEXT(name, version, claims)), 1, "opdock",       \
-                       OPDOCK_MANIFEST_TEXT(name, version, claims)};                                             \
-  const OpdockApi* opdock_api;                                                                                   \
-  __asm__(".hidden opdock_api");                                                                                 \
-  OPDOCK_C_LINKAGE __attribute__((visibility("default"))) OpdockStatus opdock_plugin_entry(const OpdockApi* api, \
+#define OPDOCK_PLUGIN(name, version, claims, initialise)                                                          \
+  __attribute__((used, section(".note.opdock"), aligned(4))) static const struct {                                \
+    uint32_t owner_size, text_size, type;                                                                         \
+    char owner[8];                                                                                                \
+    char text[sizeof(OPDOCK_MANIFEST_TEXT(name, version, claims))];                                               \
+  } opdock_manifest = {sizeof("opdock"), sizeof(OPDOCK_MANIFEST_TEXT(name, version, claims)), 1, "opdock",        \
+                       OPDOCK_MANIFEST_TEXT(name, version, claims)};                                              \
+  const OpdockApi* opdock_api;                                                                                    \
+  __asm__(".hidden opdock_api");                                                                                  \
+  OPDOCK_C_LINKAGE __attribute__((visibility("default"))) OpdockStatus opdock_plugin_entry(const OpdockApi* api,  \
                                                                                            OpdockRegistrar* to) { \
-    opdock_api = api;                                                                                            \
-    return initialise(to);                                                                                       \
+    opdock_api = api;                                                                                             \
+    return initialise(to);                                                                                        \
   }
 
 #endif

@@ -56,7 +56,7 @@ typedef struct OpdockResultSpec {
 /* What a shape rule reads and fills in. It must not read tensor data. */
 typedef struct OpdockInference {
   uint32_t struct_size;
-  OpdockDType dtype;         /* selects the kernel; starts as the dtype of the first tensor */
+  OpdockDType dtype; /* selects the kernel; starts as the dtype of the first tensor */
   const OpdockOp* op;
   OpdockValue* args;         /* the rule may rewrite any but tensors, so that kernels see one canonical form */
   OpdockDType* convert_to;   /* per argument: the dtype in which kernels get that tensor; starts as -1, unchanged */
@@ -73,10 +73,10 @@ enum {
   OPDOCK_OP_ELEMENTWISE = 1,       /* the core broadcasts and promotes; `shape` is null */
   OPDOCK_OP_PROMOTES_TO_FLOAT = 2, /* bool and integer operands become float32 */
   OPDOCK_OP_RETURNS_BOOL = 4,
-  OPDOCK_OP_RETURNS_REAL = 8, /* complex operands give their real dtype */
-  OPDOCK_OP_COMPOSITE = 16,   /* `decompose` is the op on every device; it takes no kernels */
-  OPDOCK_OP_VIEW = 32,        /* results may share the first argument's memory */
-  OPDOCK_OP_HAS_OUT = 64,     /* results may be written into the caller's tensors */
+  OPDOCK_OP_RETURNS_REAL = 8,   /* complex operands give their real dtype */
+  OPDOCK_OP_COMPOSITE = 16,     /* `decompose` is the op on every device; it takes no kernels */
+  OPDOCK_OP_VIEW = 32,          /* results may share the first argument's memory */
+  OPDOCK_OP_HAS_OUT = 64,       /* results may be written into the caller's tensors */
   OPDOCK_OP_HAS_IN_PLACE = 128, /* NAME_ is NAME with its first argument as the output */
   OPDOCK_OP_METHOD = 256        /* bindings offer it as a method of its first argument */
 };
