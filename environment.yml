@@ -2,6 +2,7 @@
 name: opdock
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Toolchain
   - cmake=4.*
