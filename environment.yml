@@ -2,7 +2,6 @@
 name: opdock
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Toolchain
   - cmake=4.*

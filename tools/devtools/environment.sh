@@ -14,7 +14,7 @@ run_installer() {
   local installer
   for installer in micromamba mamba conda; do
     if command -v "$installer" >/dev/null; then
-      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true CONDA_CHANNEL_PRIORITY=strict \
         "$installer" env "$1" --quiet --prefix "$prefix" --file "$root/environment.yml"
       return
     fi

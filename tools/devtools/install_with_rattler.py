@@ -23,7 +23,7 @@ def read_list(document: str, key: str) -> list[str]:
 async def install(environment_file: Path, prefix: Path) -> None:
     document = environment_file.read_text(encoding="utf-8")
     records = await rattler.solve(
-        [channel for channel in read_list(document, "channels") if channel != "nodefaults"],
+        read_list(document, "channels"),
         [rattler.MatchSpec(spec, strict=False) for spec in read_list(document, "dependencies")],
         virtual_packages=rattler.VirtualPackage.detect(),
     )
