@@ -6,6 +6,13 @@
 #include <cstdint>
 #include <type_traits>
 
+/// Marks a function on lanes: always inlined, and callable from GPU code.
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define OPDOCK_LANEWISE __host__ __device__ __attribute__((always_inline)) inline
+#else
+#define OPDOCK_LANEWISE __attribute__((always_inline)) inline
+#endif
+
 namespace opdock::formula {
 
 /// How one argument of an elementwise op reaches its formula.
@@ -31,5 +38,33 @@ struct Plain {
 /// One or more elements in registers, as opposed to a whole tensor. A number converts to it implicitly.
 template <class V>
 concept Lanes = requires { typename V::Element; };
+
+template <class V>
+concept FloatLanes = Lanes<V> && V::kCategory == Category::floating;
+template <class V>
+concept IntegerLanes = Lanes<V> && V::kCategory == Category::integer;
+template <class V>
+concept ComplexLanes = Lanes<V> && V::kCategory == Category::complex;
+
+/// What comparing two `M::Values` gives.
+template <class M>
+concept LaneMask = Lanes<typename M::Values>;
+
+template <class T>
+concept Number = std::is_arithmetic_v<T>;
+
+/// The type in which elements stored as T compute.
+template <class T>
+using Computed = Element<widened(dtype_of<T>)>;
+
+/// Picks a constant for float or for double.
+template <class T>
+constexpr auto by_precision(auto for_float, auto for_double) {
+  if constexpr (std::is_same_v<T, float>) {
+    return for_float;
+  } else {
+    return for_double;
+  }
+}
 
 }  // namespace opdock::formula
