@@ -68,7 +68,6 @@ activate_environment() {
 
   export CC=$prefix/bin/gcc CXX=$prefix/bin/g++
   export CMAKE_PREFIX_PATH=$root/build:$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
-  export CMAKE_C_COMPILER_LAUNCHER=$prefix/bin/ccache CMAKE_CXX_COMPILER_LAUNCHER=$prefix/bin/ccache
 
   # No cache key holds the checkout's path or a file's date, so that clones share their results.
   export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_COMPILERCHECK=content
