@@ -26,7 +26,7 @@ run_installer() {
   fi
   local rattler=$root/build/rattler
   rm -rf "$rattler"
-  python3 -m pip install --quiet --only-binary :all: --target "$rattler" 'py-rattler>=0.22,<0.31'
+  python3 -m pip install --quiet --only-binary :all: --target "$rattler" 'py-rattler>=0.25,<0.31'
   PYTHONPATH=$rattler python3 -S "$root/tools/devtools/install_with_rattler.py" "$root/environment.yml" "$prefix"
   rm -rf "$rattler"
 }
