@@ -119,13 +119,12 @@ def fit(problem: Problem, precision: int) -> list[Real]:
 def main() -> None:
     print("// Polynomial coefficients, constant term first. Written by tools/fit_polynomials.py.\n#pragma once\n")
     print("#include <opdock/formula/traits.hpp>\n\n#include <array>\n\nnamespace opdock::formula::coefficients {")
-    print("// NOLINTBEGIN(modernize-use-std-numbers)")
     for single, double in zip(problems(24), problems(53), strict=True):
         floats = ", ".join(f"{float(value):.9g}F" if value % 1 else f"{float(value)}F" for value in fit(single, 24))
         doubles = ", ".join(repr(float(value)) for value in fit(double, 53))
         print(f"\n/// {single.doc}\ntemplate <class T>")
         print(f"inline constexpr auto k{single.name} = by_precision<T>(std::array{{{floats}}}, std::array{{{doubles}}});")
-    print("\n// NOLINTEND(modernize-use-std-numbers)\n}  // namespace opdock::formula::coefficients")
+    print("\n}  // namespace opdock::formula::coefficients")
 
 
 if __name__ == "__main__":

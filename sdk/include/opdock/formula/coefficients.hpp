@@ -6,7 +6,6 @@
 #include <array>
 
 namespace opdock::formula::coefficients {
-// NOLINTBEGIN(modernize-use-std-numbers)
 
 /// exp(r) = 1 + r + r^2 P(r)
 template <class T>
@@ -113,5 +112,4 @@ inline constexpr auto kErfinvTail = by_precision<T>(
                -5.6275558714989e-13,    -9.168792842480808e-13,  3.480669643967718e-13,   5.714473582562779e-15,
                -2.1902474194121004e-14, 2.9881428358638665e-15});
 
-// NOLINTEND(modernize-use-std-numbers)
 }  // namespace opdock::formula::coefficients

@@ -9,12 +9,12 @@ namespace opdock::formula {
 
 /// Lanes and at least one number.
 template <class... Ts>
-concept Mixed = ((Lanes<Ts> || Number<Ts>) && ...) && (Lanes<Ts> || ...) && (Number<Ts> || ...);
+concept Mixed = ((Lanes<Ts> || Arithmetic<Ts>) && ...) && (Lanes<Ts> || ...) && (Arithmetic<Ts> || ...);
 
 template <LaneMask M, class A, class B>
   requires Mixed<A, B, typename M::Values>
 OPDOCK_LANEWISE auto where(M condition, A a, B b) {
-  using V = std::conditional_t<Number<A> && Number<B>, typename M::Values, std::common_type_t<A, B>>;
+  using V = std::conditional_t<Arithmetic<A> && Arithmetic<B>, typename M::Values, std::common_type_t<A, B>>;
   return where(condition, V(a), V(b));
 }
 

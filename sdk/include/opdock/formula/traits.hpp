@@ -4,6 +4,7 @@
 #include <opdock/dtype.hpp>
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 /// Marks a function on lanes: always inlined, and callable from GPU code.
@@ -51,11 +52,16 @@ template <class M>
 concept LaneMask = Lanes<typename M::Values>;
 
 template <class T>
-concept Number = std::is_arithmetic_v<T>;
+concept Arithmetic = std::is_arithmetic_v<T>;
 
 /// The type in which elements stored as T compute.
 template <class T>
 using Computed = Element<widened(dtype_of<T>)>;
+
+template <class T>
+inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
 
 /// Picks a constant for float or for double.
 template <class T>

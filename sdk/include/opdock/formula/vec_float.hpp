@@ -37,16 +37,13 @@ OPDOCK_LANEWISE Vec<T> exact_fma(Vec<T> a, Vec<T> b, Vec<T> c) {
   if constexpr (HWY_NATIVE_FMA) {
     return fma(a, b, c);
   } else {
+    if (all_lanes(abs(a) == 1)) return a * b + c;  // the product is exact
     return lane_by_lane([](T x, T y, T z) { return std::fma(x, y, z); }, a, b, c);
   }
 }
 
 namespace math {
 
-template <class T>
-inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
-template <class T>
-inline constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
 template <class T>
 inline constexpr int kMantissaBits = std::numeric_limits<T>::digits - 1;
 template <class T>

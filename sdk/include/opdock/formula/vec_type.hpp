@@ -47,7 +47,7 @@ struct Vec {
 
   Vec() = default;
   OPDOCK_LANEWISE Vec(Raw lanes) : raw(lanes) {}
-  template <Number N>
+  template <Arithmetic N>
   OPDOCK_LANEWISE Vec(N number) : raw(hn::Set(Tag(), static_cast<T>(number))) {}
 
   friend OPDOCK_LANEWISE Vec operator+(Vec a, Vec b) {

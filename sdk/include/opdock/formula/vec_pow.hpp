@@ -1,0 +1,98 @@
+// Floating powers of a Vec.
+#pragma once
+
+#include <concepts>
+#include <opdock/formula/vec_exp.hpp>
+
+namespace opdock::formula {
+inline namespace OPDOCK_ISA {
+namespace math {
+
+/// A number with more digits than a T has: head + tail.
+template <class T>
+struct Extended {
+  Vec<T> head;
+  Vec<T> tail;
+};
+
+/// log(x) / 2 = exponent log(2) / 2 + atanh(s), with the roundings of s, s^3 / 3 and the sums gathered in the tail.
+template <class T>
+OPDOCK_LANEWISE Extended<T> half_log(Vec<T> x) {
+  using V = Vec<T>;
+  constexpr T kThird = T{1} / 3;
+  constexpr T kThirdTail = by_precision<T>(-0x1.555556p-27F, 0x1.5555555555555p-56);
+  const auto [mantissa, exponent] = normalise(x);
+  const V f = mantissa - 1;
+  const V inverse = 1 / (mantissa + 1);
+  const V s = f * inverse;
+  const V s_tail = exact_fma(-s, f, fma(s, -2, f)) * inverse;
+  const V z = s * s;
+  const V cube = z * s;
+  const V cube_tail = fma(exact_fma(s, s, -z), s, exact_fma(z, s, -cube));
+  const V series = exact_fma(cube, kThird, s);
+  const V head = fma(exponent, kLn2Head<T> / 2, series);
+
+  V tail = exact_fma(cube, kThird, s - series) + (fma(exponent, kLn2Head<T> / 2, -head) + series);
+  tail = fma(cube_tail, kThird, fma(fma(z, z, z), s_tail, tail + s_tail));
+  tail = fma(exponent, kLn2Tail<T> / 2, tail);
+  return {head, fma(cube, fma(z, polynomial<coefficients::kPreciseLog<T>>(z), kThirdTail), tail)};
+}
+
+/// exp(factor * logarithm). The sum near 1 is compensated, so that a power that T can hold comes out exactly.
+template <class T>
+OPDOCK_LANEWISE Vec<T> exp_of_product(Vec<T> factor, Extended<T> logarithm) {
+  using V = Vec<T>;
+  const V n = doublings(factor * (logarithm.head + logarithm.tail));
+  const V coarse = exact_fma(factor, logarithm.head, n * -kLn2Head<T>);
+  const V fine = fma(factor, logarithm.tail, n * -kLn2Tail<T>);
+  const V r = coarse + fine;
+  const V sum = 1 + r;
+  const V lost = ((1 - sum) + coarse) + fine;
+  return scale(sum + fma(r * r, polynomial<coefficients::kExp<T>>(r), lost), n);
+}
+
+template <class T>
+OPDOCK_LANEWISE Vec<T> general_power(Vec<T> x, Vec<T> y) {
+  const Extended<T> logarithm = half_log(abs(x));
+  Vec<T> power = exp_of_product(y + y, logarithm);
+  const Vec<T> estimate = y * logarithm.head;
+  const Mask<T> in_range = abs(estimate) < kExpLimit<T> / 2;
+  if (all_lanes(in_range & (x > 0) & ~isnan(power))) return power;
+
+  power = where(in_range, power, at_least(estimate * kInfinity<T>, 0));
+  power = where((y == 0) | (x == 1) | ((x == -1) & ~isnan(y)), 1, power);
+  const Mask<T> whole = rint(y) == y;
+  const Mask<T> odd = whole & (rint(y * 0.5) != y * 0.5);
+  return where(~whole & (x < 0) & (x > -kInfinity<T>), kNan<T>, where(odd, copysign(power, x), power));
+}
+
+}  // namespace math
+
+/// The common exponents have formulas of their own, which a lane gets whatever its neighbours hold.
+template <std::floating_point T>
+OPDOCK_LANEWISE Vec<T> pow(Vec<T> x, Vec<T> y) {
+  if (all_lanes(y == 2)) return x * x;
+  Vec<T> power = x;
+  Mask<T> done = y == 1;
+  const auto finishes = [&](T exponent, auto formula) __attribute__((always_inline)) {
+    if (!any_lane(y == exponent)) return false;
+    power = where(y == exponent, formula(x), power);
+    done = done | (y == exponent);
+    return all_lanes(done);
+  };
+  const auto root = [](Vec<T> a) { return sqrt(where(a == -kInfinity<T>, kInfinity<T>, a + 0)); };
+  const auto square = [](Vec<T> a) { return a * a; };
+
+  const auto low_bits = math::to_bits(y) << (8 * sizeof(T) - math::kMantissaBits<T> + 1);  // none in a common exponent
+  if (any_lane(low_bits == 0) &&
+      (finishes(0.5, root) || finishes(3, [](Vec<T> a) { return a * a * a; }) ||
+       finishes(-1, [](Vec<T> a) { return 1 / a; }) || finishes(-0.5, [&](Vec<T> a) { return 1 / root(a); }) ||
+       finishes(-2, [&](Vec<T> a) { return square(1 / a); }) || finishes(2, square) ||
+       finishes(0, [](Vec<T>) { return Vec<T>(1); }) || all_lanes(done))) {
+    return power;
+  }
+  return where(done, power, math::general_power(x, y));
+}
+
+}  // namespace OPDOCK_ISA
+}  // namespace opdock::formula
