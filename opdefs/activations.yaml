@@ -12,9 +12,9 @@
   doc: Weights each element by the normal distribution function of it, or by an approximation through tanh.
   signature: '(Tensor input, Choice[none|tanh] approximate = "none") -> Tensor'
   dtypes: [floating]
-  uses: [add, div, erf, exp, mul]
-  cost: 6
-  formula: "approximate == Approximate::tanh ? gelu_by_tanh(input) : gelu_by_erf(input)"
+  uses: [add, div, erfc, exp, mul]
+  cost: 4
+  formula: "approximate == Approximate::tanh ? gelu_by_tanh(input) : input * normal_cdf(input)"
   bound: {ulp: 4, input_eps: 4, reason: The weight of a negative element is a small difference of numbers near one.}
   examples:
     - {input: [-1.0, 0.0, 1.0], result: [-0.158655254, 0.0, 0.841344746]}

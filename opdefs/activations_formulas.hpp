@@ -6,9 +6,10 @@
 
 namespace opdock::formula {
 
+/// SIMD lanes have a quicker overload.
 template <class V>
-OPDOCK_LANEWISE V gelu_by_erf(const V& x) {
-  return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2)));
+OPDOCK_LANEWISE V normal_cdf(const V& x) {
+  return 0.5 * erfc(x * (-1 / std::numbers::sqrt2));
 }
 
 /// (1 + tanh(u)) / 2 is 1 / (1 + exp(-2 u)), which is cheaper and does not cancel.

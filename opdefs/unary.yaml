@@ -419,8 +419,9 @@
   signature: "(Tensor input) -> Tensor"
   dtypes: [bool, integer, floating, complex]
   result: bool
+  primitive: true
   cost: 1
-  formula: input != input
+  formula: isnan(input)
   examples:
     - {input: [1.0, .inf, .nan], result: [false, false, true]}
 

@@ -62,6 +62,9 @@ def problems(precision: int) -> list[Problem]:
         a = 3 * u / (1 - u)
         return (mp.erfc(a) * mp.exp(a**2) * (1 + 2 * a) - 1) / u, u
 
+    def normal_tail(a: Real) -> tuple[Real, Real]:
+        return mp.log(mp.ncdf(-a), 2), mp.ncdf(-a) / 12 + 2 ** (1 - precision)  # its error is absolute
+
     def erfinv(w: Real) -> tuple[Real, Real]:
         x = mp.sqrt(-mp.expm1(-w))
         ratio = mp.erfinv(x) / x
@@ -69,6 +72,8 @@ def problems(precision: int) -> list[Problem]:
 
     return [
         Problem("Exp", "exp(r) = 1 + r + r^2 P(r)", (-0.347, 0.347), exp),
+        Problem("Exp2", "2^r = P(r)", (-0.5, 0.5), lambda r: (2**r, 2**-r)),
+        Problem("CoarseExp2", "2^r = P(r), to a few ulp", (-0.5, 0.5), lambda r: (2**r, 2**-r / 8)),
         Problem("Log", "2 atanh(s) = 2 s + s^3 P(s^2)", (0, 0.04), log),
         Problem("PreciseLog", "atanh(s) = s + s^3 / 3 + s^5 P(s^2)", (0, 0.04), precise_log),
         Problem("Sin", "sin(r) = r + r^3 P(r^2)", (0, 0.63), odd_series(mp.sin)),
@@ -82,6 +87,7 @@ def problems(precision: int) -> list[Problem]:
             (-0.5, 0.273 if single else 0.402),
             erfc,
         ),
+        Problem("NormalTail", "log2(erfc(a / sqrt(2)) / 2) = P(a)", (0, 5.75 if single else 8.5), normal_tail),
         Problem("Erfinv", "erfinv(x) = x P(w - 2), where w = -log(1 - x^2)", (-2, 3), lambda v: erfinv(v + 2)),
         Problem(
             "ErfinvTail",
@@ -123,7 +129,9 @@ def main() -> None:
         floats = ", ".join(f"{float(value):.9g}F" if value % 1 else f"{float(value)}F" for value in fit(single, 24))
         doubles = ", ".join(repr(float(value)) for value in fit(double, 53))
         print(f"\n/// {single.doc}\ntemplate <class T>")
-        print(f"inline constexpr auto k{single.name} = by_precision<T>(std::array{{{floats}}}, std::array{{{doubles}}});")
+        print(
+            f"inline constexpr auto k{single.name} = by_precision<T>(std::array{{{floats}}}, std::array{{{doubles}}});"
+        )
     print("\n}  // namespace opdock::formula::coefficients")
 
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstdint>
 #include <opdock/formula/vec_float.hpp>
 #include <type_traits>
 
@@ -12,6 +13,13 @@ inline namespace OPDOCK_ISA {
 /// What `/` means for integers. The lowest integer over -1 wraps to itself.
 template <std::integral T>
 OPDOCK_LANEWISE Vec<T> integer_quotient(Vec<T> dividend, Vec<T> divisor) {
+  if constexpr (std::is_same_v<T, std::int64_t>) {
+    // Under 2^53, a quotient lies further from the next integer than its rounding in double can move it.
+    const Vec<double> numerator = hn::ConvertTo(TagOf<double>(), dividend.raw);
+    if (all_lanes(abs(numerator) < 0x1p53)) [[likely]] {
+      return hn::ConvertInRangeTo(TagOf<T>(), hn::Div(numerator.raw, hn::ConvertTo(TagOf<double>(), divisor.raw)));
+    }
+  }
   if constexpr (std::is_signed_v<T>) {
     const Mask<T> negates = divisor == -1;
     return where(negates, -dividend, Vec<T>(hn::Div(dividend.raw, where(negates, 1, divisor).raw)));

@@ -26,6 +26,18 @@ OPDOCK_LANEWISE Vec<T> erfc(Vec<T> x) {
   return where(x < 0, 2 - upper_tail, upper_tail);
 }
 
+/// erfc(-x / sqrt(2)) / 2, to within three eps absolute: much quicker than erfc, which is accurate relative to its
+/// tail.
+template <class T>
+OPDOCK_LANEWISE Vec<T> normal_cdf(Vec<T> x) {
+  const Vec<T> a = abs(x);
+  const Vec<T> logarithm = math::polynomial<coefficients::kNormalTail<T>>(a);
+  const Vec<T> n = rint(logarithm);
+  const Vec<T> tail = math::scale(math::polynomial<coefficients::kCoarseExp2<T>>(logarithm - n), n);
+  const Vec<T> lower = where(a > by_precision<T>(5.75, 8.5), 0, tail);
+  return where(x < 0, lower, 1 - lower);
+}
+
 template <class T>
 OPDOCK_LANEWISE Vec<T> erfinv(Vec<T> x) {
   const Vec<T> w = -log(exact_fma(-x, x, 1));

@@ -66,7 +66,7 @@ OPDOCK_LANEWISE Vec<T> exp2(Vec<T> x) {
   constexpr T kLimit = by_precision<T>(152, 1080);
   const Vec<T> bounded = at_most(at_least(x, -kLimit), kLimit);
   const Vec<T> n = rint(bounded);
-  return math::scale(math::exp_near_zero((bounded - n) * std::numbers::ln2), n);
+  return math::scale(math::polynomial<coefficients::kExp2<T>>(bounded - n), n);
 }
 
 template <class T>

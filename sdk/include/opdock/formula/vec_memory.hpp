@@ -45,10 +45,11 @@ OPDOCK_LANEWISE auto pack(VecFor<T> values) {
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     using Bits = Vec<std::uint32_t>;
     const Bits bits = hn::BitCast(Bits::Tag(), values.raw);
-    const Bits rounded = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
-    const Bits::Raw quiet_nan = Bits(0x7FC0).raw;
-    return hn::TruncateTo(Tag<T>(),
-                          hn::IfThenElse(hn::RebindMask(Bits::Tag(), isnan(values).raw), quiet_nan, rounded.raw));
+    const Mask<std::uint32_t> odd{hn::TestBit(bits.raw, Bits(0x10000).raw)};
+    const Mask<std::uint32_t> number{hn::RebindMask(Bits::Tag(), (values == values).raw)};
+    const Bits rounded = where(number, bits + where(odd, Bits(0x8000), Bits(0x7FFF)), Bits(0x7FC00000));
+    const auto halves = hn::BitCast(TagOf<std::uint16_t>(), rounded.raw);
+    return hn::LowerHalf(Tag<T>(), hn::ConcatOdd(TagOf<std::uint16_t>(), halves, halves));
   } else {
     return values.raw;
   }

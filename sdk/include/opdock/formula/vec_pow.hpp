@@ -1,6 +1,8 @@
 // Floating powers of a Vec.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <concepts>
 #include <opdock/formula/vec_exp.hpp>
 
@@ -55,9 +57,9 @@ template <class T>
 OPDOCK_LANEWISE Vec<T> general_power(Vec<T> x, Vec<T> y) {
   const Extended<T> logarithm = half_log(abs(x));
   Vec<T> power = exp_of_product(y + y, logarithm);
-  const Vec<T> estimate = y * logarithm.head;
-  const Mask<T> in_range = abs(estimate) < kExpLimit<T> / 2;
-  if (all_lanes(in_range & (x > 0) & ~isnan(power))) return power;
+  const Vec<T> estimate = (y + y) * logarithm.head;
+  const Mask<T> in_range = abs(estimate) < kExpLimit<T>;
+  if (all_lanes(in_range & (x > 0))) return power;
 
   power = where(in_range, power, at_least(estimate * kInfinity<T>, 0));
   power = where((y == 0) | (x == 1) | ((x == -1) & ~isnan(y)), 1, power);
@@ -66,32 +68,46 @@ OPDOCK_LANEWISE Vec<T> general_power(Vec<T> x, Vec<T> y) {
   return where(~whole & (x < 0) & (x > -kInfinity<T>), kNan<T>, where(odd, copysign(power, x), power));
 }
 
+/// Sets `power`, if `exponent` is one of those with a quicker formula.
+template <class T>
+OPDOCK_LANEWISE bool find_common_power(Vec<T> x, T exponent, Vec<T>& power) {
+  using Pattern = hwy::MakeUnsigned<T>;
+  const auto root = [x] { return sqrt(where(x == -kInfinity<T>, kInfinity<T>, x + 0)); };  // as C99's pow has it
+  switch (std::bit_cast<Pattern>(exponent)) {
+    case std::bit_cast<Pattern>(T{0}): power = 1; return true;
+    case std::bit_cast<Pattern>(T{0.5}): power = root(); return true;
+    case std::bit_cast<Pattern>(T{1}): power = x; return true;
+    case std::bit_cast<Pattern>(T{2}): power = x * x; return true;
+    case std::bit_cast<Pattern>(T{3}): power = x * x * x; return true;
+    case std::bit_cast<Pattern>(T{-0.5}): power = 1 / root(); return true;
+    case std::bit_cast<Pattern>(T{-1}): power = 1 / x; return true;
+    case std::bit_cast<Pattern>(T{-2}): power = (1 / x) * (1 / x); return true;
+    default: return false;
+  }
+}
+
+/// Gives the lanes with a common exponent the bits that they would get in a register full of it.
+template <class T>
+[[gnu::noinline]] Vec<T> with_common_powers(Vec<T> power, Vec<T> x, Vec<T> y) {
+#pragma GCC unroll 8
+  for (const T exponent : std::array<T, 8>{0, 0.5, 1, 2, 3, -0.5, -1, -2}) {
+    Vec<T> common = power;
+    if (any_lane(y == exponent) && find_common_power(x, exponent, common)) power = where(y == exponent, common, power);
+  }
+  return power;
+}
+
 }  // namespace math
 
-/// The common exponents have formulas of their own, which a lane gets whatever its neighbours hold.
 template <std::floating_point T>
 OPDOCK_LANEWISE Vec<T> pow(Vec<T> x, Vec<T> y) {
   if (all_lanes(y == 2)) return x * x;
-  Vec<T> power = x;
-  Mask<T> done = y == 1;
-  const auto finishes = [&](T exponent, auto formula) __attribute__((always_inline)) {
-    if (!any_lane(y == exponent)) return false;
-    power = where(y == exponent, formula(x), power);
-    done = done | (y == exponent);
-    return all_lanes(done);
-  };
-  const auto root = [](Vec<T> a) { return sqrt(where(a == -kInfinity<T>, kInfinity<T>, a + 0)); };
-  const auto square = [](Vec<T> a) { return a * a; };
-
-  const auto low_bits = math::to_bits(y) << (8 * sizeof(T) - math::kMantissaBits<T> + 1);  // none in a common exponent
-  if (any_lane(low_bits == 0) &&
-      (finishes(0.5, root) || finishes(3, [](Vec<T> a) { return a * a * a; }) ||
-       finishes(-1, [](Vec<T> a) { return 1 / a; }) || finishes(-0.5, [&](Vec<T> a) { return 1 / root(a); }) ||
-       finishes(-2, [&](Vec<T> a) { return square(1 / a); }) || finishes(2, square) ||
-       finishes(0, [](Vec<T>) { return Vec<T>(1); }) || all_lanes(done))) {
+  Vec<T> power;
+  if (const T first = hn::GetLane(y.raw); all_lanes(y == first) && math::find_common_power(x, first, power))
     return power;
-  }
-  return where(done, power, math::general_power(x, y));
+  power = math::general_power(x, y);
+  const auto low_bits = math::to_bits(y) << (8 * sizeof(T) - math::kMantissaBits<T> + 1);  // none in a common exponent
+  return any_lane(low_bits == 0) ? math::with_common_powers(power, x, y) : power;
 }
 
 }  // namespace OPDOCK_ISA
