@@ -1,0 +1,17 @@
+add_library(opgen_lib STATIC
+  dtypes.cpp mistakes.cpp opgen.cpp signature.cpp stubs.cpp text.cpp
+  read/check_generated_names.cpp read/json.cpp read/link.cpp read/names.cpp read/parse_default.cpp
+  read/parse_signature.cpp read/read_checking.cpp read/read_elementwise.cpp read/read_op.cpp read/scan_formula.cpp
+  read/yaml.cpp
+  emit/emit_blocks.cpp emit/emit_c_args.cpp emit/emit_cpp_args.cpp emit/emit_definitions.cpp emit/emit_formulas.cpp
+  emit/emit_reference.cpp emit/emit_stubs.cpp)
+target_include_directories(opgen_lib PUBLIC .)
+target_link_libraries(opgen_lib PRIVATE opdock::plugin yaml-cpp::yaml-cpp fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(opgen main.cpp)
+target_link_libraries(opgen PRIVATE opgen_lib CLI11::CLI11)
+
+# Every cold build waits for opgen, and compiling it takes far longer than running it.
+set_target_properties(opgen_lib PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(opgen_lib PRIVATE -O0)
+target_compile_options(opgen PRIVATE -O0)

@@ -1,0 +1,33 @@
+// FAMILY_blocks.cpp: registers a CPU block function for each formula and dtype.
+#include <algorithm>
+
+#include "dtypes.hpp"
+#include "emit/emit.hpp"
+
+namespace opgen {
+
+std::string emit_blocks(const Pack& pack, const Family& family) {
+  const bool has_formula = std::ranges::count(family.ops, Kind::elementwise, &Op::kind) > 0;
+  Code code;
+  code.line("// The CPU kernels made from the formulas of one family of {} ops. {}", pack.name, kNotice);
+  if (has_formula) code.line("#include <opdock/formula/block.hpp>\n#include <{}/formulas.hpp>", pack.name);
+  code.line("#include <opdock/plugin.hpp>\n\nOPDOCK_REGISTER(registrar) {{");
+  if (has_formula) {
+    code.line("  namespace args = {0}::args;\n  namespace formula = {0}::formula;", pack.name);
+    code.line("  using opdock::DType;\n  using opdock::Element;\n  using opdock::formula::block;");
+  } else {
+    code.line("  static_cast<void>(registrar);");
+  }
+  for (const Op& op : family.ops) {
+    if (op.kind != Kind::elementwise) continue;
+    code.line("");
+    for (const std::string_view dtype : dtype_names(op.dtypes)) {
+      code.line("  registrar.add_block<args::{0}>({1}, block<formula::{0}_formula, Element<{1}>>);", op.identifier(),
+                dtype_constant(dtype));
+    }
+  }
+  code.line("}}");
+  return code.take();
+}
+
+}  // namespace opgen

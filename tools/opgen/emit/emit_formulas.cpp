@@ -1,0 +1,162 @@
+// PACK/formulas.hpp: each formula as a template, and the functions through which formulas call each other.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "emit/emit.hpp"
+
+namespace opgen {
+namespace {
+
+std::string_view role_of(const Argument& argument) {
+  if (argument.is_operand()) return argument.divisor ? "Role::divisor" : "Role::operand";
+  if (argument.type == Type::condition) return "Role::condition";
+  return argument.is_number() ? "Role::number" : "Role::plain";
+}
+
+/// `enum_scope` qualifies the enum of a choice.
+std::string formula_type(const Argument& argument, std::string_view lanes, const std::string& enum_scope) {
+  if (argument.is_operand() || argument.is_number()) return std::string(lanes);
+  if (argument.type == Type::choice) return enum_scope + camel_case(argument.name);
+  if (argument.type == Type::condition) return "auto";
+  return argument.type == Type::boolean ? "bool" : "std::int64_t";
+}
+
+/// The compiler reports mistakes in `expression` at its line of the YAML file.
+void write_return(Code& code, const Pack& pack, const Family& family, const Word& expression, std::string_view indent) {
+  code.line("#line {} {}", expression.at.line, string_literal(family.path));
+  code.line("{}return {};", indent, expression.text);
+  code.line("#line {} \"{}/formulas.hpp\"", code.line_number() + 1, pack.name);
+}
+
+void write_body(Code& code, const Pack& pack, const Family& family, const Op& op) {
+  if (op.formula.front().category == "else") return write_return(code, pack, family, op.formula.front().code, "    ");
+  std::string_view opening;
+  for (const auto& [category, expression] : op.formula) {
+    const std::string test =
+        fmt::format("if constexpr (C == Category::{}) ", category == "bool" ? "boolean" : category);
+    code.line("    {}{}{{", opening, category == "else" ? "" : test);
+    write_return(code, pack, family, expression, "      ");
+    opening = "} else ";
+  }
+  if (op.formula.back().category != "else") {
+    code.line("    }} else {{");
+    code.line("      static_assert(sizeof(V) == 0, \"{} has no formula for this category\");", op.full_name());
+  }
+  code.line("    }}");
+}
+
+void write_formula(Code& code, const Pack& pack, const Family& family, const Op& op) {
+  code.line("\nstruct {0}_formula {{\n  using Args = args::{0};", op.identifier());
+  Strings roles;
+  Strings parameters;
+  for (const Argument& argument : op.signature.arguments) {
+    if (argument.type == Type::choice) code.line("  using {0} = Args::{0};", camel_case(argument.name));
+    roles.emplace_back(role_of(argument));
+    const std::string type = formula_type(argument, "V", "");
+    parameters.push_back(argument.type == Type::none ? type
+                                                     : fmt::format("[[maybe_unused]] {} {}", type, argument.name));
+  }
+  code.line("  static constexpr std::array<Role, {}> roles{{{}}};", roles.size(), join(roles));
+  code.line("\n  template <Category C, class V>");
+  code.line("  [[gnu::always_inline]] static auto evaluate({}) {{", join(parameters));
+  write_body(code, pack, family, op);
+  code.line("  }}\n}};");
+}
+
+std::string lanes_default(const Argument& argument, const std::string& type) {
+  const Default& value = *argument.default_value;
+  if (value.type == Type::choice) return type + "::" + enumerator(value.items.front());
+  if (value.type != Type::none) return value.items.front();
+  constexpr std::string_view kLimits = "std::numeric_limits<typename V::Element>";
+  switch (argument.if_none) {
+    case OPDOCK_LIMIT_LOWEST: return fmt::format("{}::lowest()", kLimits);
+    case OPDOCK_LIMIT_HIGHEST: return fmt::format("{}::max()", kLimits);
+    case OPDOCK_LIMIT_MINUS_INF: return fmt::format("{0}::has_infinity ? -{0}::infinity() : {0}::lowest()", kLimits);
+    case OPDOCK_LIMIT_INF: return fmt::format("{0}::has_infinity ? {0}::infinity() : {0}::max()", kLimits);
+    default: return "0";
+  }
+}
+
+/// The functions on lanes. All are declared before any formula or helper, so the order of ops does not matter.
+class LaneFunctions {
+ public:
+  void add(const Op& op) {
+    const std::vector<Argument>& arguments = op.signature.arguments;
+    for (const Word& name : op.names) {
+      // On lanes, overloads differ only in how many arguments they take. The earlier one keeps each count.
+      std::set<std::size_t>& taken = counts_[name.text];
+      std::size_t least = arguments.size();
+      if (!taken.insert(least).second) continue;
+      while (least > op.signature.first_trailing_default() && taken.insert(least - 1).second) --least;
+      // A formula that calls its own name means a function of the math library, or another overload.
+      if (op.calls_own_name && name.text == op.name.text) continue;
+      for (std::size_t index = 0; index < arguments.size(); ++index) {
+        if (arguments[index].is_operand()) add_function(op, name.text, index, std::max(least, index + 1));
+      }
+    }
+  }
+
+  const std::string& declarations() const { return declarations_; }
+  const std::string& definitions() const { return definitions_; }
+
+ private:
+  /// The function for calls in which the operand at `first_lanes` is the first that is not a number.
+  void add_function(const Op& op, std::string_view name, std::size_t first_lanes, std::size_t first_default) {
+    Strings parameters;
+    Strings with_defaults;
+    Strings names;
+    for (const Argument& argument : op.signature.arguments) {
+      const std::size_t index = names.size();
+      std::string_view lanes = index == first_lanes ? "V" : "std::type_identity_t<V>";
+      if (index < first_lanes && argument.is_operand()) lanes = "Number auto";
+      const std::string type = formula_type(argument, lanes, "args::" + op.identifier() + "::");
+      names.push_back(argument.name);
+      parameters.push_back(type + " " + argument.name);
+      with_defaults.push_back(parameters.back() + (index < first_default ? "" : " = " + lanes_default(argument, type)));
+    }
+    declarations_ +=
+        fmt::format("template <Lanes V>\n[[gnu::always_inline]] inline auto {}({});\n", name, join(with_defaults));
+    definitions_ += fmt::format("\ntemplate <Lanes V>\ninline auto {}({}) {{\n", name, join(parameters));
+    definitions_ +=
+        fmt::format("  return {}_formula::evaluate<V::kCategory, V>({});\n}}\n", op.identifier(), join(names));
+  }
+
+  std::map<std::string, std::set<std::size_t>> counts_;
+  std::string declarations_;
+  std::string definitions_;
+};
+
+}  // namespace
+
+std::string emit_formulas(const Pack& pack) {
+  LaneFunctions functions;
+  for (const Family& family : pack.families) {
+    for (const Op& op : family.ops) {
+      if (op.kind == Kind::elementwise) functions.add(op);
+    }
+  }
+  Code code;
+  code.line("// The formulas of the {} ops. {}", pack.name, kNotice);
+  code.line("#pragma once\n\n#include <array>\n#include <cstdint>\n#include <limits>\n#include <numbers>");
+  code.line("#include <type_traits>\n\n#include <{}/args.hpp>\n#include <opdock/formula/traits.hpp>", pack.name);
+  if (!pack.is_built_in()) code.line("#include <opdock/formulas.hpp>");
+  code.line("\nnamespace {}::formula {{\n", pack.name);
+  if (!pack.is_built_in()) code.line("using namespace opdock::formula;\n");
+  code.append(functions.declarations());
+  code.close_namespace(pack, "::formula");
+  for (const Family& family : pack.families) {
+    if (!family.formulas_header.empty()) code.line("\n#include \"{}\"", family.formulas_header);
+  }
+  code.line("\nnamespace {}::formula {{", pack.name);
+  for (const Family& family : pack.families) {
+    for (const Op& op : family.ops) {
+      if (op.kind == Kind::elementwise) write_formula(code, pack, family, op);
+    }
+  }
+  code.append(functions.definitions());
+  code.close_namespace(pack, "::formula");
+  return code.take();
+}
+
+}  // namespace opgen

@@ -1,0 +1,38 @@
+// reference.md: the ops of a pack, family by family.
+#include "dtypes.hpp"
+#include "emit/emit.hpp"
+
+namespace opgen {
+namespace {
+
+void write_section(Code& code, const Op& op) {
+  const std::string name = op.scope + op.name.text;
+  code.line("\n### `{}`\n", op.full_name());
+  code.append(markdown_block(name + op.signature.text));
+  code.line("\n{}", markdown_text(op.doc));
+  if (op.deprecated) {
+    code.line("\nDeprecated since {}: use `{}`.", markdown_text(op.deprecated->since), op.replacement);
+  }
+  Strings aliases;
+  for (const Word& alias : op.aliases) aliases.push_back("`" + op.scope + alias.text + "`");
+  if (!aliases.empty()) code.line("\nAliases: {}", join(aliases));
+  if (op.kind != Kind::composite) {
+    const auto dtypes = dtype_names(op.dtypes);
+    code.line("\nDtypes: {}", join(Strings(dtypes.begin(), dtypes.end())));
+  }
+  if (!op.examples.empty()) code.append("\n" + markdown_block(name + join(op.examples, "\n" + name)));
+}
+
+}  // namespace
+
+std::string emit_reference(const Pack& pack) {
+  Code code;
+  code.line("<!-- {} -->\n# The {} ops", kNotice, markdown_text(pack.name));
+  for (const Family& family : pack.families) {
+    code.line("\n## {}", markdown_text(family.name));
+    for (const Op& op : family.ops) write_section(code, op);
+  }
+  return code.take();
+}
+
+}  // namespace opgen

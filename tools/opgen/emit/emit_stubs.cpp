@@ -1,0 +1,51 @@
+// PACK/ops.hpp: the functions that call ops.
+#include "emit/emit.hpp"
+#include "stubs.hpp"
+
+namespace opgen {
+namespace {
+
+/// Every stub names its op itself. Forwarding to another stub would leave the choice of overload to the compiler.
+void write_stub(Code& code, const Op& op, const Stub& stub) {
+  Strings parameters;
+  for (const auto& [type, name, default_value] : stub.parameters) {
+    parameters.push_back(fmt::format("{} {}{}{}", type, name, default_value.empty() ? "" : " = ", default_value));
+  }
+  const auto names = op.signature.argument_names();
+  const std::string arguments = join(Strings(names.begin(), names.end()));
+  const std::string local = op.signature.unused_name("op");
+  std::string result = op.signature.result_type();
+  if (!stub.outputs.empty()) result = stub.outputs.size() == 1 ? "const Tensor&" : "void";
+
+  code.line("inline {} {}({}) {{", result, stub.name.text, join(parameters));
+  code.line("  static constinit Op {}({});", local, string_literal(op.full_name()));
+  if (stub.outputs.empty()) {
+    code.line("  return {}.call{}({{{}}});", local, result == "Tensor" ? "" : "<" + result + ">", arguments);
+  } else {
+    code.line("  {}.call_out({{{}}}, {{{}}});", local, join(stub.outputs), arguments);
+    if (stub.outputs.size() == 1) code.line("  return {};", stub.outputs.front());
+  }
+  code.line("}}");
+}
+
+}  // namespace
+
+std::string emit_stubs(const Pack& pack) {
+  Code code;
+  code.line("// The functions that call the {} ops. {}", pack.name, kNotice);
+  code.line("#pragma once\n\n#include <opdock/op.hpp>");
+  code.open_namespace(pack);
+  for (const Family& family : pack.families) {
+    for (const Op& op : family.ops) {
+      code.append("\n" + doc_comment(op.doc));
+      if (op.deprecated) {
+        code.append(doc_comment(fmt::format("Deprecated since {}: use {}.", op.deprecated->since, op.replacement)));
+      }
+      for (const Stub& stub : stubs_of(op)) write_stub(code, op, stub);
+    }
+  }
+  code.close_namespace(pack);
+  return code.take();
+}
+
+}  // namespace opgen

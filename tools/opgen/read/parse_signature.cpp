@@ -1,0 +1,188 @@
+// Parses `(TYPE name, TYPE name = DEFAULT, *, ...) -> RESULT`.
+#include <algorithm>
+#include <utility>
+
+#include "read/names.hpp"
+#include "read/numbers.hpp"
+#include "read/read.hpp"
+
+namespace opgen {
+namespace {
+
+constexpr std::size_t kMaxChoices = 256;
+
+class SignatureParser {
+ public:
+  SignatureParser(std::string_view text, const Location& at) : text_(text), rest_(text), start_(at) {}
+
+  Signature parse() {
+    signature_.text = trimmed(one_line(text_));
+    expect("(");
+    if (!take(")")) {
+      do parse_argument();
+      while (take(","));
+      expect(")", "',' or ')'");
+    }
+    expect("->");
+    const bool is_tuple = take("(");
+    do parse_result(is_tuple);
+    while (is_tuple && take(","));
+    if (is_tuple) expect(")", "',' or ')'");
+    if (!trimmed(rest_).empty()) refuse_unexpected("nothing after the result");
+    return std::move(signature_);
+  }
+
+ private:
+  /// Skips spaces, and gives the place of what follows them.
+  Location here() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    return {start_.file, start_.line, start_.column + static_cast<int>(text_.size() - rest_.size())};
+  }
+
+  std::string_view advance(std::size_t length) {
+    const std::string_view passed = rest_.substr(0, length);
+    rest_.remove_prefix(passed.size());
+    return passed;
+  }
+
+  bool take(std::string_view token) {
+    here();
+    return rest_.starts_with(token) && !advance(token.size()).empty();
+  }
+
+  std::string_view take_word() {
+    here();
+    return advance(leading_word(rest_).size());
+  }
+
+  std::string_view take_until(std::string_view stops) { return trimmed(advance(rest_.find_first_of(stops))); }
+
+  [[noreturn]] void refuse_unexpected(std::string_view wanted) {
+    const Location at = here();
+    refuse(at, "in the signature, expected {}, found {}", wanted,
+           rest_.empty() ? "its end" : fmt::format("'{:.20}'", rest_));
+  }
+
+  void expect(std::string_view token, std::string_view wanted = {}) {
+    if (!take(token)) refuse_unexpected(wanted.empty() ? fmt::format("'{}'", token) : wanted);
+  }
+
+  void parse_choices(Argument& argument) {
+    expect("[");
+    Strings enumerators;
+    do {
+      const Location at = here();
+      const std::string choice(take_until("|]"));
+      check_cpp_name(enumerator(choice), "a choice", at);
+      if (std::ranges::count(enumerators, enumerator(choice)) > 0) refuse(at, "the choice '{}' is repeated", choice);
+      if (enumerators.size() == kMaxChoices) refuse(at, "an argument has at most {} choices", kMaxChoices);
+      enumerators.push_back(enumerator(choice));
+      argument.choices.push_back(choice);
+    } while (take("|"));
+    expect("]");
+  }
+
+  void parse_repeat(Argument& argument) {
+    const Location at = here();
+    argument.repeat = parse_integer<int>(take_word()).value_or(0);
+    if (argument.repeat < 1 || argument.repeat > OPDOCK_MAX_RANK) {
+      refuse(at, "the N of int[N] is from 1 to {}", OPDOCK_MAX_RANK);
+    }
+    expect("]");
+  }
+
+  Argument parse_type() {
+    const Location at = here();
+    std::string name(take_word());
+    if (name.empty()) refuse_unexpected("a type");
+    Argument argument;
+    if (name != "Choice" && take("[")) {
+      if (name != "int") {
+        expect("]");
+      } else if (!take("]")) {
+        parse_repeat(argument);
+      }
+      name += "[]";
+    }
+    std::vector<std::string_view> known;
+    known.reserve(kSpellings.size());
+    for (const Spelling& one : kSpellings) known.push_back(one.yaml);
+    const auto found = std::ranges::find(known, name);
+    if (found == known.end()) refuse(at, "unknown type '{}'{}", name, suggest_or_list(name, known));
+    argument.type = static_cast<Type>(found - known.begin());
+    if (argument.type == Type::choice) parse_choices(argument);
+    argument.written = take("!");
+    argument.optional = take("?");
+    if (argument.written && argument.type != Type::tensor) refuse(at, "only Tensor takes '!'");
+    if (argument.optional && argument.type == Type::none) refuse(at, "None takes no '?'");
+    return argument;
+  }
+
+  void parse_name(Argument& argument, const std::vector<Argument>& earlier, std::string_view what) {
+    const Location at = here();
+    argument.name = take_word();
+    if (argument.name.empty()) refuse_unexpected(fmt::format("the name of {}", what));
+    check_public_name(argument.name, what, at);
+    if (std::ranges::count(earlier, argument.name, &Argument::name) > 0) {
+      refuse(at, "the name '{}' is repeated", argument.name);
+    }
+  }
+
+  void parse_argument() {
+    if (!keyword_only_ && take("*")) {
+      keyword_only_ = true;
+      expect(",", "',' and a keyword-only argument");
+    }
+    std::vector<Argument>& arguments = signature_.arguments;
+    const Location at = here();
+    if (arguments.size() == OPDOCK_MAX_ARGS) refuse(at, "an op has at most {} arguments", OPDOCK_MAX_ARGS);
+    Argument argument = parse_type();
+    argument.keyword_only = keyword_only_;
+    parse_name(argument, arguments, "an argument");
+    if (argument.type == Type::choice) check_public_name(camel_case(argument.name), "the enum of a Choice", at);
+    if (take("=")) {
+      const Location default_at = here();
+      const std::string_view text = rest_.starts_with('[') ? advance(rest_.find(']') + 1) : take_until(",)");
+      argument.default_value = parse_default(argument, text, default_at);
+    } else if (!keyword_only_ && !arguments.empty() && arguments.back().default_value) {
+      refuse(at, "'{}' is required but follows a default; give it one, or put '*' before it", argument.name);
+    }
+    arguments.push_back(std::move(argument));
+  }
+
+  void parse_result(bool in_tuple) {
+    std::vector<Argument>& results = signature_.results;
+    const Location at = here();
+    if (results.size() == OPDOCK_MAX_RESULTS) refuse(at, "an op has at most {} results", OPDOCK_MAX_RESULTS);
+    Argument result = parse_type();
+    constexpr Type kResultTypes[] = {Type::tensor, Type::tensors, Type::boolean, Type::scalar};
+    if (result.optional || std::ranges::count(kResultTypes, result.type) == 0) {
+      refuse(at, "a result is Tensor, Tensor!, Tensor[], bool or Scalar");
+    }
+    if (result.written && in_tuple) refuse(at, "Tensor! cannot be part of a tuple");
+    if (result.written && std::ranges::none_of(signature_.arguments, &Argument::written)) {
+      refuse(at, "the result Tensor! needs an argument of that type");
+    }
+    if (in_tuple && !leading_word(trimmed(rest_)).empty()) parse_name(result, results, "a result");
+    results.push_back(std::move(result));
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  Location start_;
+  bool keyword_only_ = false;
+  Signature signature_;
+};
+
+}  // namespace
+
+Signature parse_signature(std::string_view text, const Location& at) { return SignatureParser(text, at).parse(); }
+
+std::size_t find_argument(const Signature& signature, std::string_view name, const Location& at) {
+  const std::vector<std::string_view> names = signature.argument_names();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) refuse(at, "unknown argument '{}'{}", name, suggest_or_list(name, names));
+  return found - names.begin();
+}
+
+}  // namespace opgen

@@ -1,0 +1,68 @@
+// The names and parameters of stubs.
+#include "stubs.hpp"
+
+namespace opgen {
+namespace {
+
+constexpr const char* kTensorReference = "const Tensor&";
+
+std::string parameter_type(const Argument& argument) {
+  const std::string type(spelling(argument.type).cpp);
+  if (argument.optional) return "Optional<" + type + ">";
+  return type == "Tensor" ? kTensorReference : type;
+}
+
+std::string default_text(const Default& value) {
+  switch (value.type) {
+    case Type::none: return "std::nullopt";
+    case Type::choice: return string_literal(value.items.front());
+    case Type::dtype: return dtype_constant(value.items.front());
+    // The type is named because empty braces would make an Optional None.
+    case Type::integers:
+    case Type::reals: return fmt::format("{}{{{}}}", spelling(value.type).cpp, join(value.items));
+    default: return value.items.front();
+  }
+}
+
+std::vector<Parameter> parameters_of(const Signature& signature) {
+  std::vector<Parameter> parameters;
+  for (const Argument& argument : signature.arguments) {
+    const bool has_default = parameters.size() >= signature.first_trailing_default();
+    parameters.push_back(
+        {parameter_type(argument), argument.name, has_default ? default_text(*argument.default_value) : ""});
+  }
+  return parameters;
+}
+
+Stub out_form(const Stub& plain, const Signature& signature) {
+  Stub stub{{plain.name.text + "_out", plain.name.at}, {}, {}};
+  for (const Argument& result : signature.results) {
+    const std::string numbered = signature.results.size() == 1 ? "out" : fmt::format("out{}", stub.outputs.size());
+    stub.outputs.push_back(signature.unused_name(result.name.empty() ? numbered : result.name + "_out"));
+    stub.parameters.push_back({kTensorReference, stub.outputs.back(), ""});
+  }
+  stub.parameters.insert(stub.parameters.end(), plain.parameters.begin(), plain.parameters.end());
+  return stub;
+}
+
+Stub in_place_form(Stub stub) {
+  stub.name.text += '_';
+  stub.outputs = {stub.parameters.front().name};
+  stub.parameters.front() = {kTensorReference, stub.outputs.front(), ""};
+  return stub;
+}
+
+}  // namespace
+
+std::vector<Stub> stubs_of(const Op& op) {
+  std::vector<Stub> stubs;
+  for (const Word& name : op.names) {
+    const Stub plain{name, parameters_of(op.signature), {}};
+    stubs.push_back(plain);
+    if (op.has_out()) stubs.push_back(out_form(plain, op.signature));
+    if (op.has_in_place()) stubs.push_back(in_place_form(plain));
+  }
+  return stubs;
+}
+
+}  // namespace opgen
