@@ -13,8 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 namespace blocks {
 
 /// Complex numbers go one at a time; all else fills registers.
@@ -53,10 +52,8 @@ struct Operands {
   OPDOCK_LANEWISE LanesFor<T> at(std::int64_t index, std::int64_t left) const {
     if constexpr (ComplexLanes<LanesFor<T>>) {
       return data[index];
-    } else if (left >= VecFor<T>::kLanes) [[likely]] {
-      return load(data + index);
     } else {
-      return load(data + index, left, 1);
+      return HWY_LIKELY(left >= VecFor<T>::kLanes) ? load(data + index) : load(data + index, left, 1);
     }
   }
 };
@@ -68,10 +65,9 @@ struct Conditions {
   OPDOCK_LANEWISE auto at(std::int64_t index, std::int64_t left) const {
     if constexpr (ComplexLanes<LanesFor<T>>) {
       return Flag<typename T::value_type>{*reinterpret_cast<const std::uint8_t*>(data + index) != 0};
-    } else if (left >= VecFor<T>::kLanes) [[likely]] {
-      return load_mask<Computed<T>>(data + index);
     } else {
-      return load_mask<Computed<T>>(data + index, left);
+      return HWY_LIKELY(left >= VecFor<T>::kLanes) ? load_mask<Computed<T>>(data + index)
+                                                   : load_mask<Computed<T>>(data + index, left);
     }
   }
 };
@@ -107,9 +103,9 @@ OPDOCK_LANEWISE void write(void* output, std::int64_t index, std::int64_t left, 
     static_cast<decltype(result.raw)*>(output)[index] = result.raw;
   } else {
     auto* const to = static_cast<std::conditional_t<LaneMask<Result>, bool, T>*>(output) + index;
-    if (left < VecFor<T>::kLanes) [[unlikely]] {
+    if (HWY_UNLIKELY(left < VecFor<T>::kLanes)) {
       store(to, result, left);
-    } else if (streaming) [[unlikely]] {
+    } else if (HWY_UNLIKELY(streaming)) {
       stream(to, result);
     } else {
       store(to, result);
@@ -144,5 +140,4 @@ OpdockStatus block(const void* const* inputs, void* output, std::int64_t count, 
   }(std::make_index_sequence<Formula::roles.size()>());
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

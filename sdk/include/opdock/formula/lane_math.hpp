@@ -95,12 +95,12 @@ OPDOCK_LANEWISE Lane<typename Lane<T>::Real> abs(Lane<T> x) {
   }
 }
 
-/// The angle is reduced exactly, before it meets pi.
+/// The angle is reduced exactly, before it meets pi. Adding 0 makes the zeros positive.
 template <std::floating_point T>
 OPDOCK_LANEWISE Lane<T> sinc(Lane<T> x) {
   const Lane<T> n = rint(x);
   const Lane<T> sine = sin((x - n) * std::numbers::pi);
-  return where(x == 0, 1, where(fmod(n, 2) == 0, sine, -sine) / (x * std::numbers::pi));
+  return where(x == 0, 1, where(fmod(n, 2) == 0, sine, -sine) / (x * std::numbers::pi) + 0);
 }
 
 /// Newton's method on erf, or in the tails on log(erfc). Each starts on the side from which it cannot overshoot.

@@ -7,8 +7,7 @@
 #include <opdock/formula/vec_float.hpp>
 #include <type_traits>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 
 /// What `/` means for integers. The lowest integer over -1 wraps to itself.
 template <std::integral T>
@@ -43,5 +42,4 @@ OPDOCK_LANEWISE Vec<T> fmod(Vec<T> dividend, Vec<T> divisor) {
                lane_by_lane([](T x, T y) { return std::fmod(x, y); }, where(settled, 0, dividend), divisor));
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

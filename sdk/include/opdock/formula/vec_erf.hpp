@@ -4,8 +4,7 @@
 #include <opdock/formula/vec_exp.hpp>
 #include <opdock/formula/vec_log.hpp>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 
 /// -expm1(log(erfc)): that logarithm is smooth enough for one polynomial to cover the whole range.
 template <class T>
@@ -49,5 +48,4 @@ OPDOCK_LANEWISE Vec<T> erfinv(Vec<T> x) {
   return x * ratio;
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

@@ -5,8 +5,7 @@
 
 #include <numbers>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 namespace math {
 
 /// log(2) in two parts. The first is so short that its product with any exponent is exact.
@@ -97,5 +96,4 @@ OPDOCK_LANEWISE Vec<T> tanh(Vec<T> x) {
   return copysign(grown / (grown + 2), x);
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

@@ -13,8 +13,7 @@
 
 #define OPDOCK_HAS_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 
 /// Applies a function of single elements to each lane. For rare cases only.
 template <class T, class... More>
@@ -144,5 +143,4 @@ OPDOCK_LANEWISE Normalised<T> normalise(Vec<T> x) {
 }
 
 }  // namespace math
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

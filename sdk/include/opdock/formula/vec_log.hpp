@@ -4,8 +4,7 @@
 #include <numbers>
 #include <opdock/formula/vec_float.hpp>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 namespace math {
 
 /// log(m) for m in [0.75, 1.5), as 2 atanh(s) with s = f / (2 + f). The exact f = m - 1 carries most of the result.
@@ -80,5 +79,4 @@ OPDOCK_LANEWISE Vec<T> atanh(Vec<T> x) {
   return copysign(0.5 * math::log_of_one_plus(excess), x);
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

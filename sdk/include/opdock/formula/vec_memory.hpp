@@ -8,8 +8,7 @@
 #include <limits>
 #include <type_traits>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 
 /// The register that elements stored as T load into.
 template <class T>
@@ -146,5 +145,4 @@ OPDOCK_LANEWISE void stream(T* to, Values values) {
   }
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

@@ -6,8 +6,7 @@
 #include <concepts>
 #include <opdock/formula/vec_exp.hpp>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 namespace math {
 
 /// A number with more digits than a T has: head + tail.
@@ -110,5 +109,4 @@ OPDOCK_LANEWISE Vec<T> pow(Vec<T> x, Vec<T> y) {
   return any_lane(low_bits == 0) ? math::with_common_powers(power, x, y) : power;
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

@@ -6,8 +6,7 @@
 #include <numbers>
 #include <opdock/formula/vec_float.hpp>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 namespace math {
 
 // SLEEF takes the huge angles, whose reduction needs hundreds of digits of pi.
@@ -114,14 +113,14 @@ OPDOCK_LANEWISE Vec<T> tan(Vec<T> x) {
   return math::mend_huge_angles(tangent ^ (x & -0.0), x, math::sleef_tan);
 }
 
-/// The angle is reduced exactly, before it meets pi.
+/// The angle is reduced exactly, before it meets pi. Adding 0 makes the zeros positive.
 template <class T>
 OPDOCK_LANEWISE Vec<T> sinc(Vec<T> x) {
   const Vec<T> a = abs(x);
   const Vec<T> within_turn = fma(rint(a * 0.5), -2, a);
   const Vec<T> rounded = fma(within_turn, 2, math::kRounder<T>);
   const Vec<T> rest = fma(rounded - math::kRounder<T>, -0.5, within_turn) * std::numbers::pi;
-  return where(a == 0, 1, math::sin_of<T>({math::to_bits(rounded), rest}) / (a * std::numbers::pi));
+  return where(a == 0, 1, math::sin_of<T>({math::to_bits(rounded), rest}) / (a * std::numbers::pi) + 0);
 }
 
 template <class T>
@@ -155,5 +154,4 @@ OPDOCK_LANEWISE Vec<T> atan2(Vec<T> y, Vec<T> x) {
   return copysign(where(Mask<T>{hn::IsNegative(x.raw)}, std::numbers::pi - angle, angle), y);
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA

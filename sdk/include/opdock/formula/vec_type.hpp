@@ -7,8 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace opdock::formula {
-inline namespace OPDOCK_ISA {
+namespace opdock::formula::inline OPDOCK_ISA {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -189,5 +188,4 @@ OPDOCK_LANEWISE Vec<T> rint(Vec<T> x) {
   return keeping_sign<T>(hn::Round(x.raw), x);
 }
 
-}  // namespace OPDOCK_ISA
-}  // namespace opdock::formula
+}  // namespace opdock::formula::inline OPDOCK_ISA
