@@ -51,7 +51,7 @@ struct Operands {
 
   OPDOCK_LANEWISE LanesFor<T> at(std::int64_t index, std::int64_t left) const {
     if constexpr (ComplexLanes<LanesFor<T>>) {
-      return data[index];
+      return T(data[index].real(), data[index].imag());
     } else {
       return HWY_LIKELY(left >= VecFor<T>::kLanes) ? load(data + index) : load(data + index, left, 1);
     }
@@ -100,7 +100,13 @@ OPDOCK_LANEWISE bool divides_by_zero(Value value) {
 template <class T, class Result>
 OPDOCK_LANEWISE void write(void* output, std::int64_t index, std::int64_t left, bool streaming, Result result) {
   if constexpr (ComplexLanes<LanesFor<T>>) {
-    static_cast<decltype(result.raw)*>(output)[index] = result.raw;
+    auto& to = static_cast<decltype(result.raw)*>(output)[index];
+    if constexpr (ComplexLanes<Result>) {
+      to.real(result.raw.real());
+      to.imag(result.raw.imag());
+    } else {
+      to = result.raw;
+    }
   } else {
     auto* const to = static_cast<std::conditional_t<LaneMask<Result>, bool, T>*>(output) + index;
     if (HWY_UNLIKELY(left < VecFor<T>::kLanes)) {
@@ -118,6 +124,10 @@ template <class Formula, class T, std::size_t... Index, class... Sources>
 OPDOCK_LANEWISE OpdockStatus run(std::index_sequence<Index...>, void* output, std::int64_t count, bool streaming,
                                  Sources... sources) {
   using V = LanesFor<T>;
+  // No element depends on another. Told so, GCC vectorises complex arithmetic, as long as the parts move separately.
+#if !defined(__clang__)
+#pragma GCC ivdep
+#endif
   for (std::int64_t index = 0; index < count; index += V::kLanes) {
     const std::int64_t left = count - index;
     if ((divides_by_zero<Formula::roles[Index]>(sources.at(index, left)) || ...)) [[unlikely]] {

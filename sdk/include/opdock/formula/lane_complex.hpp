@@ -82,6 +82,7 @@ OPDOCK_LANEWISE ComplexLane<T> sinc(ComplexLane<T> z) {
 template <class T>
 OPDOCK_LANEWISE ComplexLane<T> pow(ComplexLane<T> x, ComplexLane<T> y) {
   const T n = y.raw.real();
+  if (y.raw == T{2}) return x * x;
   if (y.raw == T{0.5}) return sqrt(x);
   if (y.raw != std::rint(n) || std::abs(n) > 4) {
     return std::complex<T>(std::pow(std::complex<double>(x.raw), std::complex<double>(y.raw)));

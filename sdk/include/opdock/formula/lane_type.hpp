@@ -94,7 +94,11 @@ struct Lane {
 
 template <class T>
 OPDOCK_LANEWISE Lane<T> where(Flag<typename Lane<T>::Real> condition, Lane<T> a, Lane<T> b) {
-  return condition.raw ? a : b;
+  if constexpr (ComplexLanes<Lane<T>>) {
+    return T(condition.raw ? a.raw.real() : b.raw.real(), condition.raw ? a.raw.imag() : b.raw.imag());
+  } else {
+    return condition.raw ? a : b;
+  }
 }
 
 }  // namespace opdock::formula
