@@ -66,6 +66,9 @@ typedef struct OpdockApi {
   /* A contiguous tensor whose elements are not set. */
   OpdockStatus (*tensor_empty)(const int64_t* shape, int32_t ndim, OpdockDType dtype, OpdockDevice device,
                                OpdockTensor** out);
+  /* Likewise with the shape of `model`, and with no gaps but its dimensions laid out in the same order. */
+  OpdockStatus (*tensor_empty_like)(const OpdockTensor* model, OpdockDType dtype, OpdockDevice device,
+                                    OpdockTensor** out);
   /* Wraps the caller's memory, which `view` describes by data, shape, strides (null: contiguous), ndim, dtype, device
    * and the READ_ONLY flag. `deleter`, if not null, gets `context` when the last view of it goes; not on failure. */
   OpdockStatus (*tensor_wrap)(const OpdockTensor* view, void (*deleter)(void* context), void* context,

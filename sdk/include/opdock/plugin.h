@@ -30,10 +30,18 @@ enum {
 typedef OpdockStatus (*OpdockBlockFn)(const void* const* inputs, void* output, int64_t count, const OpdockValue* args,
                                       uint32_t hints);
 
-/* Converts `count` contiguous elements from any dtype. It is `copy_`'s kernel on the CPU, where the core's loop also
- * uses it around blocks. */
-typedef void (*OpdockCastFn)(const void* input, OpdockDType from, void* output, OpdockDType to, int64_t count,
-                             uint32_t hints);
+/* Rows and columns of elements in CPU memory. Strides are in elements, and may be zero or negative. */
+typedef struct OpdockTile {
+  void* data;
+  int64_t row_stride;
+  int64_t column_stride;
+  OpdockDType dtype;
+} OpdockTile;
+
+/* Copies between tiles of any two dtypes that do not overlap. It is `copy_`'s kernel on the CPU, and how the core's
+ * loop gathers and converts for blocks. Here OPDOCK_HINT_STREAM says nothing of alignment. */
+typedef void (*OpdockTileCopyFn)(const OpdockTile* from, const OpdockTile* to, int64_t rows, int64_t columns,
+                                 uint32_t hints);
 
 /* What a kernel takes besides contiguous tensors. The core copies whatever it does not take. */
 enum { OPDOCK_TAKES_STRIDED_ARGS = 1, OPDOCK_TAKES_NEGATIVE_STRIDES = 2, OPDOCK_TAKES_STRIDED_RESULTS = 4 };
@@ -51,7 +59,7 @@ typedef struct OpdockKernelDef {
   const char* variant; /* a label for reports; may be null */
   OpdockKernelFn run;  /* set exactly one of these three */
   OpdockBlockFn block;
-  OpdockCastFn cast;
+  OpdockTileCopyFn copy;
   void* context;
 } OpdockKernelDef;
 

@@ -70,15 +70,15 @@ class Registrar {
     add(Args::kSchema, dtypes, options, nullptr, block, nullptr);
   }
 
-  /// `Args` is `args::copy_`, and `dtypes` those that `cast` converts to.
+  /// `Args` is `args::copy_`, and `dtypes` those that `copy` writes.
   template <class Args>
-  void add_cast(DTypeSet dtypes, OpdockCastFn cast, const KernelOptions& options = {}) {
-    add(Args::kSchema, dtypes, options, nullptr, nullptr, cast);
+  void add_tile_copy(DTypeSet dtypes, OpdockTileCopyFn copy, const KernelOptions& options = {}) {
+    add(Args::kSchema, dtypes, options, nullptr, nullptr, copy);
   }
 
  private:
   [[gnu::noinline]] void add(const char* schema, DTypeSet dtypes, const KernelOptions& options, OpdockKernelFn run,
-                             OpdockBlockFn block, OpdockCastFn cast) {
+                             OpdockBlockFn block, OpdockTileCopyFn copy) {
     const OpdockKernelDef kernel{.struct_size = sizeof(OpdockKernelDef),
                                  .layout = OPDOCK_LAYOUT_STRIDED,
                                  .schema = schema,
@@ -89,7 +89,7 @@ class Registrar {
                                  .variant = options.variant != nullptr ? options.variant : variant_,
                                  .run = run,
                                  .block = block,
-                                 .cast = cast,
+                                 .copy = copy,
                                  .context = nullptr};
     check(registrar_->add_kernel(registrar_, &kernel));
   }

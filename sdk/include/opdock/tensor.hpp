@@ -44,6 +44,13 @@ class [[gnu::may_alias]] Tensor {
     return tensor;
   }
 
+  /// Likewise with this tensor's shape and order of strides.
+  Tensor allocate_like(DType element, Device on) const {
+    Tensor tensor;
+    check(opdock_api->tensor_empty_like(handle_, to_c(element), on, &tensor.handle_));
+    return tensor;
+  }
+
   /// A view of the same memory that starts `offset` elements further on.
   Tensor as_strided(IntSpan shape, IntSpan strides, std::int64_t offset = 0) const {
     return as_strided(shape, strides, offset, dtype());

@@ -1,0 +1,9 @@
+// The whole C++ API for hosts.
+#pragma once
+
+#include <opdock/interop.hpp>
+#include <opdock/operators.hpp>
+#include <opdock/ops.hpp>
+#include <opdock/parallel.hpp>
+#include <opdock/runtime.hpp>
+#include <opdock/tensor.hpp>
