@@ -1,0 +1,105 @@
+#include "dispatch/bind.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "dispatch/arguments.hpp"
+
+namespace opdock::core {
+namespace {
+
+/// Most calls bind at the first try, so words are found for a mismatch only once all overloads have failed.
+template <bool Explain>
+class Binder {
+ public:
+  Binder(const OpdockOp& op, OpdockValue* args) : op_(op), args_(args) {}
+
+  bool bind(const GivenArguments& given) {
+    return bind_positional(given.positional) && bind_keywords(given) && fill_defaults();
+  }
+  const std::string& mismatch() const
+    requires Explain
+  {
+    return mismatch_;
+  }
+
+ private:
+  struct Silent {};
+
+  template <class... Parts>
+  bool refuse(const Parts&... parts) {
+    if constexpr (Explain) mismatch_ = to_text(parts...);
+    return false;
+  }
+
+  bool assign(int index, const OpdockValue& value) {
+    const OpdockArgDef& arg = op_.args[index];
+    if ((assigned_ >> index & 1) != 0) return refuse("'", arg.name, "' is given twice");
+    if (value.kind == OPDOCK_VALUE_DEFAULT) return true;
+    if (!is_ready(op_, index, value) && !suits(arg, value)) {
+      return refuse(Explain ? describe_misfit(arg, value) : std::string());
+    }
+    assigned_ |= 1U << index;
+    copy_value(value, args_[index]);
+    return true;
+  }
+
+  bool bind_positional(std::span<const OpdockValue> values) {
+    for (int index = 0; index < std::ssize(values); ++index) {
+      if (index == op_.def.arg_count || (op_.args[index].flags & OPDOCK_ARG_KEYWORD_ONLY) != 0) {
+        return refuse("it takes ", index, " positional argument", index == 1 ? "" : "s", ", got ", values.size());
+      }
+      if (!assign(index, values[index])) return false;
+    }
+    return true;
+  }
+
+  bool bind_keywords(const GivenArguments& given) {
+    for (std::size_t position = 0; position < given.keywords.size(); ++position) {
+      const char* keyword = given.keywords[position];
+      const auto named =
+          std::ranges::find_if(op_.args, [&](const auto& arg) { return std::strcmp(arg.name, keyword) == 0; });
+      if (named == op_.args.end()) return refuse("it has no argument '", keyword, "'");
+      if (!assign(static_cast<int>(named - op_.args.begin()), given.keyword_values[position])) return false;
+    }
+    return true;
+  }
+
+  bool fill_defaults() {
+    for (int index = 0; index < op_.def.arg_count; ++index) {
+      if ((assigned_ >> index & 1) != 0) continue;
+      const OpdockArgDef& arg = op_.args[index];
+      if (arg.default_value.kind == OPDOCK_VALUE_DEFAULT) return refuse("'", arg.name, "' is missing");
+      args_[index] = arg.default_value;
+    }
+    return true;
+  }
+
+  const OpdockOp& op_;
+  OpdockValue* args_;
+  std::uint32_t assigned_ = 0;
+  std::conditional_t<Explain, std::string, Silent> mismatch_;
+};
+
+[[noreturn, gnu::cold]] void explain_mismatches(const OpdockOp& first, const GivenArguments& given, OpdockValue* args) {
+  std::string text = to_text(first.name, ": no form takes these arguments");
+  for (const OpdockOp* op = &first; op != nullptr; op = op->next_overload) {
+    Binder<true> binder(*op, args);
+    binder.bind(given);
+    if (first.next_overload == nullptr) fail<TypeError>(first.name, ": ", binder.mismatch());
+    text += to_text("\n  ", op->name, op->def.signature, ": ", binder.mismatch());
+  }
+  throw TypeError(text);
+}
+
+}  // namespace
+
+const OpdockOp& bind(const OpdockOp& first, const GivenArguments& given, OpdockValue* args) {
+  for (const OpdockOp* op = &first; op != nullptr; op = op->next_overload) {
+    if (Binder<false>(*op, args).bind(given)) return *op;
+  }
+  explain_mismatches(first, given, args);
+}
+
+}  // namespace opdock::core

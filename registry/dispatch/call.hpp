@@ -1,0 +1,79 @@
+// One call of an op that has kernels, from its checked arguments to its results.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "dispatch/arguments.hpp"
+#include "table/routes.hpp"
+#include "tensor/record.hpp"
+
+namespace opdock::core {
+
+inline IntSpan shape_of(const OpdockResultSpec& spec) { return {spec.shape, static_cast<std::size_t>(spec.ndim)}; }
+
+struct Call {
+  static constexpr OpdockDType kUnchanged = -1;
+
+  Call(const OpdockOp& called, const OpdockValue* given, std::int32_t count, OpdockValue* result_slots)
+      : op(called), slots(result_slots), args(called, given, count) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    for_each_bit(owned_, [&](int index) { release(results_[index]); });
+  }
+
+  bool has_out(int index) const { return slots[index].kind != OPDOCK_VALUE_DEFAULT; }
+
+  /// The caller's `out=` tensor, or a new one that is made when first asked for.
+  const Tensor& result(int index) {
+    if (has_out(index)) return read<Tensor>(slots[index]);
+    if ((owned_ >> index & 1) == 0) {
+      const OpdockResultSpec& spec = specs[index];
+      set_result(index, allocate_tensor(shape_of(spec), static_cast<DType>(spec.dtype), device, spec.order_like));
+    }
+    return Tensor::borrow(results_[index]);
+  }
+
+  void set_result(int index, Tensor tensor) {
+    if ((owned_ >> index & 1) != 0) release(results_[index]);
+    results_[index] = tensor.release();
+    owned_ |= 1U << index;
+  }
+
+  /// Hands the new results to the caller.
+  void finish() {
+    for (int index = 0; index < op.new_results; ++index) result(index);
+    for_each_bit(std::exchange(owned_, 0), [&](int index) {
+      slots[index].kind = OPDOCK_VALUE_TENSOR;
+      slots[index].as.tensor = results_[index];
+    });
+  }
+
+  const OpdockOp& op;
+  OpdockValue* slots;
+  Device device;
+  DType dtype = DType::float32;  ///< selects the route
+  Arguments args;
+  std::array<OpdockDType, OPDOCK_MAX_ARGS> convert_to;  ///< see OpdockInference; set for tensor arguments only
+  std::array<OpdockResultSpec, OPDOCK_MAX_RESULTS> specs;
+  std::array<std::int64_t, std::size_t{2} * OPDOCK_MAX_RANK> spare_integers;
+
+ private:
+  std::array<OpdockTensor*, OPDOCK_MAX_RESULTS> results_;
+  std::uint32_t owned_ = 0;
+};
+
+/// These work out the call's device, dtype and result specs, and refuse what the op does not take.
+void infer_elementwise(Call& call);
+void infer_by_rule(Call& call);
+
+/// Has `candidate` compute the call's results. False if it declines.
+bool serve(Call& call, const Candidate& candidate);
+
+/// Throws unless `slot` holds a tensor that may be written.
+const Tensor& checked_out(const OpdockValue& slot);
+/// And unless that can take a result of this shape, dtype and device.
+void check_out(const OpdockValue& slot, IntSpan shape, DType dtype, Device device);
+
+}  // namespace opdock::core

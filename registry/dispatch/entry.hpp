@@ -1,0 +1,17 @@
+// The functions through which calls enter; each op has one (see OpdockOp::entry).
+#pragma once
+
+#include <cstdint>
+
+#include "table/op.hpp"
+
+namespace opdock::core {
+
+/// Check, infer, then try each candidate in turn. It serves any op that is not a composite.
+OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count, OpdockValue* slots) noexcept;
+
+/// Goes straight to the block where a small elementwise call needs nothing else, and otherwise to call_in_full.
+OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                           OpdockValue* slots) noexcept;
+
+}  // namespace opdock::core

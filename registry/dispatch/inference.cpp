@@ -1,0 +1,75 @@
+// What a call will give, and whether it may: for ops with a shape rule, and the checks that all ops share.
+#include "dispatch/inference.hpp"
+
+#include <opdock/promotion.hpp>
+
+#include "dispatch/call.hpp"
+#include "tensor/layout.hpp"
+
+namespace opdock::core {
+namespace {
+
+void check_writable(const Tensor& tensor, std::string_view name) {
+  if (tensor.is_read_only()) fail<ValueError>("'", name, "' is read-only");
+  if (repeats_elements(tensor)) {
+    fail<ValueError>("'", name, "' is a broadcast view, whose elements share memory and so cannot be written");
+  }
+}
+
+}  // namespace
+
+void refuse_dtype(const OpdockOp& op, DType dtype) { fail<TypeError>("it takes ", op.dtypes(), "; got ", dtype); }
+
+void DeviceAgreement::refuse(const Tensor& tensor, const char* name) const {
+  fail<DeviceError>("'", name, "' is on ", tensor.device(), ", but '", source_, "' is on ", device_);
+}
+
+void infer_by_rule(Call& call) {
+  const OpdockOp& op = call.op;
+  DeviceAgreement devices;
+  for_each_bit(op.tensor_args, [&](int index) {
+    call.convert_to[index] = Call::kUnchanged;
+    for_each_tensor(call.args[index], [&](const Tensor& tensor) {
+      if (!devices.known()) call.dtype = tensor.dtype();
+      // A copy is how data gets from one device to another.
+      if (!devices.known() || op.name != kCopyOp) devices.add(tensor, op.args[index].name);
+      if ((op.written_args >> index & 1) != 0) check_writable(tensor, op.args[index].name);
+    });
+  });
+  const bool device_given = op.device_arg >= 0 && call.args[op.device_arg].kind == OPDOCK_VALUE_DEVICE;
+  call.device = device_given && !devices.known() ? Device(call.args[op.device_arg].as.device) : devices.device();
+  if (!device_given && !devices.known() && call.slots->kind == OPDOCK_VALUE_TENSOR &&
+      call.slots->as.tensor != nullptr) {
+    call.device = call.slots->as.tensor->device;
+  }
+
+  for (int index = 0; index < op.new_results; ++index) call.specs[index].ndim = -1;
+  OpdockInference inference{.struct_size = sizeof(OpdockInference),
+                            .dtype = to_c(call.dtype),
+                            .op = &op,
+                            .args = call.args.data(),
+                            .convert_to = call.convert_to.data(),
+                            .results = call.specs.data(),
+                            .spare_integers = call.spare_integers.data()};
+  check(op.def.shape(&inference));
+  for (int index = 0; index < op.new_results; ++index) {
+    if (call.specs[index].ndim < 0) fail<PluginError>("its shape rule did not declare result ", index);
+  }
+  call.dtype = checked_dtype(inference.dtype);
+  if (!op.dtypes().contains(call.dtype)) refuse_dtype(op, call.dtype);
+}
+
+const Tensor& checked_out(const OpdockValue& slot) {
+  if (slot.kind != OPDOCK_VALUE_TENSOR || slot.as.tensor == nullptr) fail<TypeError>("'out' must be a tensor");
+  check_writable(read<Tensor>(slot), "out");
+  return read<Tensor>(slot);
+}
+
+void check_out(const OpdockValue& slot, IntSpan shape, DType dtype, Device device) {
+  const Tensor& out = checked_out(slot);
+  if (out.shape() != shape) fail<ValueError>("'out' must have the result's shape ", shape, ", got ", out.shape());
+  if (!can_cast(dtype, out.dtype())) fail<TypeError>("the result is ", dtype, ", and 'out' is ", out.dtype());
+  if (out.device() != device) fail<DeviceError>("the result is on ", device, ", and 'out' is on ", out.device());
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,155 @@
+// Running one candidate: a block, a tile copy, a kernel or the decomposition.
+#include <algorithm>
+#include <array>
+
+#include "dispatch/call.hpp"
+#include "dispatch/owned_values.hpp"
+#include "dispatch/staging.hpp"
+#include "loop/loop.hpp"
+#include "tensor/layout.hpp"
+
+namespace opdock::core {
+namespace {
+
+constexpr int kMaxDecompositionDepth = 64;
+
+bool leaves_newer_arguments_alone(const Call& call, const Candidate& candidate) {
+  for (int index = candidate.known_arguments; index < call.op.def.arg_count; ++index) {
+    if (!is_default(call.op.args[index], call.args[index])) return false;
+  }
+  return true;
+}
+
+void serve_by_block(Call& call, const Candidate& candidate) {
+  const Tensor& result = call.result(0);
+  const OpdockResultSpec& spec = call.specs[0];
+  const auto dtype = static_cast<DType>(spec.dtype);
+  // Computed wider and stored in yet another dtype, the result must still pass through its own.
+  const bool skips_rounding = result.dtype() != dtype && produced_dtype(call, candidate, 0) != dtype;
+  if (!call.has_out(0) || !(skips_rounding || endangers_arguments(call, result))) {
+    run_blocks(call.op, candidate.kernel->block, candidate.dtype, call.args.data(), result);
+    return;
+  }
+  const Tensor detour = allocate_tensor(shape_of(spec), dtype, call.device, result.handle());
+  run_blocks(call.op, candidate.kernel->block, candidate.dtype, call.args.data(), detour);
+  copy_into(result, Value(detour));
+}
+
+bool can_write_directly(Call& call, const Candidate& candidate, int index, std::uint32_t takes) {
+  const Tensor& result = call.result(index);
+  return result.dtype() == produced_dtype(call, candidate, index) &&
+         takes_layout(takes, OPDOCK_TAKES_STRIDED_RESULTS, result) &&
+         !(call.has_out(index) && endangers_arguments(call, result));
+}
+
+bool run_kernel(const Candidate& candidate, const OpdockValue* args, OpdockTensor* const* results) {
+  const OpdockKernelCall call{.struct_size = sizeof(OpdockKernelCall),
+                              .dtype = to_c(candidate.dtype),
+                              .args = args,
+                              .results = results,
+                              .context = candidate.kernel->context};
+  const OpdockStatus status = candidate.kernel->run(&call);
+  if (status != OPDOCK_DECLINED) check(status);
+  return status == OPDOCK_OK;
+}
+
+/// `detoured` has a bit for each result that the kernel cannot write directly.
+[[gnu::noinline]] bool run_staged_kernel(Call& call, const Candidate& candidate, std::uint32_t detoured,
+                                         OpdockTensor** results) {
+  const StagedArguments args(call, candidate);
+  std::array<Tensor, OPDOCK_MAX_RESULTS> detours;
+  for_each_bit(detoured, [&](int index) {
+    detours[index] = allocate_tensor(shape_of(call.specs[index]), produced_dtype(call, candidate, index), call.device);
+    results[index] = detours[index].handle();
+  });
+  if (!run_kernel(candidate, args.data(), results)) return false;
+  args.write_back();
+  for_each_bit(detoured, [&](int index) { copy_into(call.result(index), Value(detours[index])); });
+  return true;
+}
+
+bool serve_by_kernel(Call& call, const Candidate& candidate) {
+  std::array<OpdockTensor*, OPDOCK_MAX_RESULTS> results;
+  std::uint32_t detoured = 0;
+  for (int index = 0; index < call.op.new_results; ++index) {
+    results[index] = call.result(index).handle();
+    if (!can_write_directly(call, candidate, index, candidate.kernel->takes)) detoured |= 1U << index;
+  }
+  if (detoured != 0 || needs_staging(call, candidate))
+    return run_staged_kernel(call, candidate, detoured, results.data());
+  return run_kernel(candidate, call.args.data(), results.data());
+}
+
+/// A decomposition that calls what its `uses` leaves out could otherwise recurse until the stack ends.
+class DepthGuard {
+ public:
+  DepthGuard() {
+    if (depth == kMaxDecompositionDepth) fail<PluginError>("decompositions nest more than ", depth, " deep");
+    ++depth;
+  }
+  DepthGuard(const DepthGuard&) = delete;
+  DepthGuard& operator=(const DepthGuard&) = delete;
+  ~DepthGuard() { --depth; }
+
+ private:
+  static inline constinit thread_local int depth = 0;
+};
+
+/// Whether `produced` is just what the core would have allocated, and nobody else's.
+bool can_adopt(const Call& call, int index, const Tensor& produced) {
+  const OpdockResultSpec& spec = call.specs[index];
+  const IntSpan shape = shape_of(spec);
+  if (call.has_out(index) || produced.shape() != shape || to_c(produced.dtype()) != spec.dtype) return false;
+  if (produced.device() != call.device || !is_sole_reference(*produced.handle())) return false;
+  return spec.order_like == nullptr ? produced.is_contiguous()
+                                    : produced.strides() == IntSpan(dense_strides_like(shape, *spec.order_like));
+}
+
+[[gnu::noinline]] void serve_by_decomposition(Call& call, const Candidate& candidate) {
+  const DepthGuard depth;
+  OwnedValues produced(call.op.def.result_count);
+  {
+    const StagedArguments args(call, candidate);
+    for (int index = 0; index < call.op.new_results; ++index) {
+      const bool offered = call.has_out(index) && !call.op.is(OPDOCK_OP_ELEMENTWISE) &&
+                           can_write_directly(call, candidate, index, ~std::uint32_t{0});
+      if (offered) produced[index] = call.slots[index];
+    }
+    produced.receive([&](OpdockValue* slots) { return call.op.def.decompose(args.data(), slots); });
+    args.write_back();
+  }
+  for (int index = 0; index < call.op.new_results; ++index) {
+    if (produced[index].kind != OPDOCK_VALUE_TENSOR) fail<PluginError>("its decomposition returned no tensor");
+    const Tensor& tensor = read<Tensor>(produced[index]);
+    const IntSpan shape = shape_of(call.specs[index]);
+    if (call.op.is(OPDOCK_OP_ELEMENTWISE)) {
+      broadcast_strides(tensor, shape);
+    } else if (tensor.shape() != shape) {
+      fail<PluginError>("its decomposition gave the shape ", tensor.shape(), ", and its shape rule ", shape);
+    }
+    if (can_adopt(call, index, tensor)) {
+      call.set_result(index, tensor);
+    } else {
+      copy_safely(call.result(index), produced[index]);
+    }
+  }
+}
+
+}  // namespace
+
+bool serve(Call& call, const Candidate& candidate) {
+  if (!leaves_newer_arguments_alone(call, candidate)) return false;
+  const Kernel* kernel = candidate.kernel;
+  if (kernel == nullptr) {
+    serve_by_decomposition(call, candidate);
+  } else if (kernel->run != nullptr) {
+    return serve_by_kernel(call, candidate);
+  } else if (kernel->block != nullptr) {
+    serve_by_block(call, candidate);
+  } else {
+    copy_safely(read<Tensor>(call.args[0]), call.args[1]);
+  }
+  return true;
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,13 @@
+// Where plugins are looked for.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace opdock::core {
+
+/// Absolute paths in a fixed order: the `.so` files in the folder `opdock` beside this library, then those that
+/// OPDOCK_PLUGIN_PATH names, by folder or singly. Each folder's are sorted by name.
+std::vector<std::filesystem::path> find_plugin_files();
+
+}  // namespace opdock::core

@@ -1,0 +1,151 @@
+#include "loader/manifest.hpp"
+
+#include <elf.h>
+#include <opdock/plugin.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <opdock/error.hpp>
+#include <optional>
+#include <sstream>
+#include <system_error>
+
+#include "table/names.hpp"
+
+namespace opdock::core {
+namespace {
+
+#ifdef __x86_64__
+constexpr Elf64_Half kMachine = EM_X86_64;
+#else
+constexpr Elf64_Half kMachine = EM_AARCH64;
+#endif
+constexpr std::string_view kNoteOwner{"opdock\0", 7};
+constexpr std::uint64_t kMaxNoteBytes = 1 << 20;
+
+/// Reads parts of a file, each checked against its length.
+class LibraryFile {
+ public:
+  explicit LibraryFile(const std::filesystem::path& path) {
+    // This also refuses folders, and pipes, on which opening would block.
+    std::error_code error;
+    size_ = std::filesystem::file_size(path, error);
+    if (error) fail<PluginError>("cannot read it: ", error.message());
+    stream_.open(path, std::ios::binary);
+    if (!stream_) fail<PluginError>("cannot read it: ", std::generic_category().message(errno));
+  }
+
+  std::uint64_t size() const { return size_; }
+
+  void require(std::uint64_t offset, std::uint64_t bytes) const {
+    if (offset > size_ || bytes > size_ - offset) {
+      fail<PluginError>("it is truncated: it has ", size_, " bytes and needs ", offset + bytes);
+    }
+  }
+
+  std::string text(std::uint64_t offset, std::uint64_t bytes) {
+    require(offset, bytes);
+    std::string content(bytes, '\0');
+    stream_.seekg(static_cast<std::streamoff>(offset)).read(content.data(), static_cast<std::streamsize>(bytes));
+    if (!stream_) fail<PluginError>("reading it failed at byte ", offset);
+    return content;
+  }
+
+  template <class Record>
+  Record record(std::uint64_t offset) {
+    Record result{};
+    std::memcpy(&result, text(offset, sizeof result).data(), sizeof result);
+    return result;
+  }
+
+ private:
+  std::ifstream stream_;
+  std::uint64_t size_ = 0;
+};
+
+Elf64_Ehdr read_header(LibraryFile& file) {
+  if (file.size() < SELFMAG || file.text(0, SELFMAG) != ELFMAG) fail<PluginError>("it is not a shared library");
+  const auto header = file.record<Elf64_Ehdr>(0);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != kMachine) {
+    fail<PluginError>("it was built for another architecture (ELF machine ", header.e_machine, ", not ", kMachine, ")");
+  }
+  if (header.e_type != ET_DYN) fail<PluginError>("it is not a shared library");
+  return header;
+}
+
+std::optional<std::string> find_manifest_note(LibraryFile& file, const Elf64_Phdr& segment) {
+  const std::uint64_t alignment = segment.p_align == 8 ? 8 : 4;
+  const auto padded = [&](std::uint64_t offset) { return (offset + alignment - 1) / alignment * alignment; };
+  const std::uint64_t end = segment.p_offset + std::min(segment.p_filesz, kMaxNoteBytes);
+  for (std::uint64_t offset = segment.p_offset; offset + sizeof(Elf64_Nhdr) <= end;) {
+    const auto note = file.record<Elf64_Nhdr>(offset);
+    const std::uint64_t owner = offset + sizeof note;
+    const std::uint64_t text = padded(owner + note.n_namesz);
+    if (note.n_namesz == kNoteOwner.size() && file.text(owner, note.n_namesz) == kNoteOwner) {
+      if (text + note.n_descsz > end) fail<PluginError>("its manifest is damaged, or longer than 1 MiB");
+      const std::string content = file.text(text, note.n_descsz);
+      return content.substr(0, content.find('\0'));
+    }
+    offset = padded(text + note.n_descsz);
+  }
+  return std::nullopt;
+}
+
+/// Lines of "key: value". Unknown keys are passed over, so that manifests can grow.
+Manifest parse_manifest(const std::string& text) {
+  Manifest manifest;
+  std::string abi;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    std::string key;
+    words >> key >> std::ws;
+    const auto read_list = [&](std::vector<std::string>& list) {
+      list.insert(list.end(), std::istream_iterator<std::string>(words), {});
+    };
+    if (key == "abi:") std::getline(words, abi);
+    if (key == "name:") std::getline(words, manifest.name);
+    if (key == "version:") std::getline(words, manifest.version);
+    if (key == "devices:") read_list(manifest.devices);
+    if (key == "ops:") read_list(manifest.ops);
+    if (key == "namespaces:") read_list(manifest.namespaces);
+  }
+  if (abi != OPDOCK_TEXT(OPDOCK_ABI_VERSION)) {
+    fail<PluginError>("it was built for ABI ", abi, ", and this library has ABI ", OPDOCK_ABI_VERSION);
+  }
+  if (manifest.name.empty()) fail<PluginError>("its manifest has no name");
+  return manifest;
+}
+
+bool lists(const std::vector<std::string>& list, std::string_view name) {
+  return std::ranges::find(list, name) != list.end();
+}
+
+}  // namespace
+
+bool Manifest::serves(std::string_view op, std::string_view device) const {
+  return lists(devices, device) && (ops.empty() || lists(ops, without_label(op)) || defines(op));
+}
+
+bool Manifest::defines(std::string_view op) const { return lists(namespaces, namespace_of(op)); }
+
+Manifest read_manifest(const std::filesystem::path& file) {
+  LibraryFile library(file);
+  const Elf64_Ehdr header = read_header(library);
+  std::optional<std::string> text;
+  for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
+    const auto segment = library.record<Elf64_Phdr>(header.e_phoff + (index * header.e_phentsize));
+    // The system loader maps a segment without this check, and the process then dies of SIGBUS.
+    library.require(segment.p_offset, segment.p_filesz);
+    if (segment.p_type == PT_NOTE && !text) text = find_manifest_note(library, segment);
+  }
+  library.require(header.e_shoff, std::uint64_t{header.e_shnum} * header.e_shentsize);
+  if (!text) fail<PluginError>("it has no manifest, so it is not an opdock plugin (see OPDOCK_PLUGIN)");
+  return parse_manifest(*text);
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,177 @@
+#include "loop/tiling.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "support/machine.hpp"
+#include "tensor/layout.hpp"
+
+namespace opdock::core {
+namespace {
+
+constexpr std::int64_t kShortestRow = 64;
+/// Per buffered operand, so that all of them stay in the first-level cache.
+constexpr std::int64_t kBufferBytes = 8 << 10;
+/// A transposed tile is wide enough for the prefetcher and deep enough to use whole cache lines.
+constexpr std::int64_t kTransposedColumns = 128;
+constexpr std::int64_t kTransposedBytes = 64 << 10;
+constexpr std::int64_t kUnbufferedElements = 64 << 10;
+/// Enough tiles that an odd one out costs little.
+constexpr std::int64_t kTilesPerThread = 8;
+
+constexpr std::int64_t divide_up(std::int64_t count, std::int64_t divisor) { return (count + divisor - 1) / divisor; }
+
+DType dtype_of_number(const OpdockValue& number) {
+  switch (number.kind) {
+    case OPDOCK_VALUE_UINT: return DType::uint64;
+    case OPDOCK_VALUE_FLOAT: return DType::float64;
+    case OPDOCK_VALUE_COMPLEX: return DType::complex128;
+    default: return DType::int64;
+  }
+}
+
+/// The stride along the dimension that is `back` from the output's end.
+std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
+  if (tensor == nullptr || back > tensor->ndim) return 0;
+  return tensor->shape[tensor->ndim - back] == 1 ? 0 : tensor->strides[tensor->ndim - back];
+}
+
+}  // namespace
+
+Tiling::Tiling(const Tensor& output) { add_input(Value(output)); }
+
+void Tiling::add_input(const OpdockValue& input) {
+  Origin& origin = origins_[operand_count_++];
+  if (input.kind == OPDOCK_VALUE_TENSOR) {
+    const OpdockTensor* tensor = input.as.tensor;
+    origin = {.data = static_cast<std::byte*>(tensor->data), .dtype = tensor->dtype, .tensor = tensor};
+  } else {
+    auto* bytes = const_cast<std::byte*>(reinterpret_cast<const std::byte*>(&input.as));
+    origin = {.data = bytes, .dtype = to_c(dtype_of_number(input)), .tensor = nullptr};
+  }
+}
+
+void Tiling::simplify() {
+  const OpdockTensor& output = *origins_[0].tensor;
+  for (const std::int64_t dim : innermost_first(output)) {
+    if (output.shape[dim] == 1) continue;
+    Strides strides;
+    for (int operand = 0; operand < operand_count_; ++operand) {
+      strides[operand] = broadcast_stride(origins_[operand].tensor, output.ndim - dim);
+    }
+    append_dim(output.shape[dim], strides);
+  }
+  if (rank_ > 1) pair_transposed_dim();
+  for (; rank_ < 2; ++rank_) {
+    sizes_[rank_] = 1;
+    strides_[rank_].fill(1);
+  }
+}
+
+void Tiling::append_dim(std::int64_t size, const Strides& strides) {
+  bool continues_last = rank_ > 0;
+  for (int operand = 0; continues_last && operand < operand_count_; ++operand) {
+    continues_last = strides[operand] == strides_[rank_ - 1][operand] * sizes_[rank_ - 1];
+  }
+  if (continues_last) {
+    sizes_[rank_ - 1] *= size;
+    return;
+  }
+  sizes_[rank_] = size;
+  for (int operand = 0; operand < operand_count_; ++operand) strides_[rank_][operand] = strides[operand];
+  ++rank_;
+}
+
+/// If an input's elements lie closest along some other dimension than the output's, that becomes the rows.
+void Tiling::pair_transposed_dim() {
+  for (int operand = 1; operand < operand_count_ && !transposed_; ++operand) {
+    int closest = 0;
+    for (int dim = 1; dim < rank_; ++dim) {
+      const std::int64_t stride = std::abs(strides_[dim][operand]);
+      if (stride != 0 && stride < std::abs(strides_[closest][operand])) closest = dim;
+    }
+    if (closest == 0) continue;
+    std::swap(sizes_[1], sizes_[closest]);
+    std::swap(strides_[1], strides_[closest]);
+    transposed_ = true;
+  }
+}
+
+bool Tiling::by_row() const { return sizes_[1] == 1 || sizes_[0] >= kShortestRow; }
+
+bool Tiling::is_dense(int operand) const {
+  return strides_[0][operand] == 1 && (by_row() || strides_[1][operand] == sizes_[0]);
+}
+
+void Tiling::cut(std::int64_t buffered_bytes, std::int64_t work_per_element) {
+  const std::int64_t numel = origins_[0].tensor->numel;
+  const bool threaded = wants_threads(numel, work_per_element);
+  std::int64_t budget = kUnbufferedElements;
+  if (buffered_bytes > 0) budget = kBufferBytes / buffered_bytes;
+  if (transposed_) budget = kTransposedBytes / std::max(buffered_bytes, size_of(dtype(0)));
+  if (threaded) budget = std::min(budget, std::max(numel / (kTilesPerThread * thread_count()), kShortestRow));
+
+  if (sizes_[0] * sizes_[1] <= budget) {
+    tile_columns_ = sizes_[0];
+    tile_rows_ = sizes_[1];
+  } else {
+    const std::int64_t widest =
+        transposed_ ? std::max(budget / sizes_[1], std::min(budget, kTransposedColumns)) : budget;
+    // Whole cache lines keep each tile of an aligned output aligned.
+    tile_columns_ = sizes_[0] <= widest ? sizes_[0] : widest / kShortestRow * kShortestRow;
+    tile_rows_ = std::min(sizes_[1], budget / tile_columns_);
+    tile_count_ = divide_up(sizes_[0], tile_columns_) * divide_up(sizes_[1], tile_rows_);
+  }
+  for (int dim = 2; dim < rank_; ++dim) tile_count_ *= sizes_[dim];
+  const std::int64_t useful_threads =
+      threaded ? numel / std::max<std::int64_t>(kWorkPerThread / work_per_element, 1) : 1;
+  tiles_per_thread_ = threaded ? std::max<std::int64_t>(tile_count_ / useful_threads, 1) : tile_count_;
+}
+
+std::uint32_t Tiling::hints() const {
+  if (tile_count_ == 1) return 0;
+  std::int64_t bytes = 0;
+  for (int operand = 0; operand < operand_count_; ++operand) {
+    const Origin& origin = origins_[operand];
+    if (operand > 0 && origin.data == origins_[0].data) return 0;
+    if (origin.tensor != nullptr) bytes += origin.tensor->numel * size_of(dtype(operand));
+  }
+  return bytes > last_level_cache_bytes() ? OPDOCK_HINT_STREAM : 0;
+}
+
+std::int64_t Tiling::step(int dim) const {
+  if (dim >= 2) return 1;
+  return dim == 0 ? tile_columns_ : tile_rows_;
+}
+
+void Tiling::seek(Position& position, std::int64_t tile) const {
+  for (int dim = 0; dim < rank_; ++dim) {
+    position[dim] = 0;
+    if (tile == 0) continue;
+    const std::int64_t tiles_across = divide_up(sizes_[dim], step(dim));
+    position[dim] = tile % tiles_across * step(dim);
+    tile /= tiles_across;
+  }
+}
+
+void Tiling::advance(Position& position) const {
+  for (int dim = 0; dim < rank_; ++dim) {
+    position[dim] += step(dim);
+    if (position[dim] < sizes_[dim]) return;
+    position[dim] = 0;
+  }
+}
+
+void Tiling::locate(const Position& position, Tiles& tiles) const {
+  for (int operand = 0; operand < operand_count_; ++operand) {
+    std::int64_t offset = 0;
+    for (int dim = 0; dim < rank_; ++dim) offset += position[dim] * strides_[dim][operand];
+    tiles[operand] = {.data = origins_[operand].data + (offset * size_of(dtype(operand))),
+                      .row_stride = strides_[1][operand],
+                      .column_stride = strides_[0][operand],
+                      .dtype = origins_[operand].dtype};
+  }
+}
+
+}  // namespace opdock::core

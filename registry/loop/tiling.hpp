@@ -1,0 +1,92 @@
+// Cuts an elementwise walk over strided operands into tiles that suit the cache and the threads.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <opdock/plugin.hpp>
+
+namespace opdock::core {
+
+/// Work is counted in bytes of `add`; see OpdockOpDef::cost. This much is worth a thread of its own.
+constexpr std::int64_t kWorkPerThread = std::int64_t{96} << 10;
+
+constexpr std::int64_t work_per_element(std::int32_t cost, DType dtype) {
+  return std::max(cost, 1) * size_of(widened(dtype));
+}
+constexpr bool wants_threads(std::int64_t numel, std::int64_t work_per_element) {
+  return numel >= 2 * kWorkPerThread || numel * work_per_element >= 2 * kWorkPerThread;
+}
+
+/// The output and the inputs of one walk, as tiles of rows and columns under any number of outer dimensions.
+class Tiling {
+ public:
+  static constexpr int kMaxOperands = OPDOCK_MAX_OPERANDS + 1;
+  using Tiles = std::array<OpdockTile, kMaxOperands>;
+
+  /// `output` is operand 0, and must not be empty.
+  explicit Tiling(const Tensor& output);
+  /// A tensor that broadcasts to the output, or a number, which must outlive the walk.
+  void add_input(const OpdockValue& input);
+
+  /// Orders and merges the dimensions. Call it once, after adding the inputs.
+  void simplify();
+  /// Chooses the size of tiles. `buffered_bytes` is that of the widest element that must pass through a buffer, or 0.
+  void cut(std::int64_t buffered_bytes, std::int64_t work_per_element);
+
+  int operand_count() const { return operand_count_; }
+  DType dtype(int operand) const { return static_cast<DType>(origins_[operand].dtype); }
+  /// Whether rows are long enough to be worth a call each. If not, a tile's rows are packed end to end.
+  bool by_row() const;
+  /// Whether a block can use the operand's memory as it lies.
+  bool is_dense(int operand) const;
+  std::int64_t tile_elements() const { return tile_rows_ * tile_columns_; }
+  std::int64_t tile_count() const { return tile_count_; }
+  std::int64_t tiles_per_thread() const { return tiles_per_thread_; }
+  /// OPDOCK_HINT_STREAM if the walk is too large for the cache, and does not read what it writes.
+  std::uint32_t hints() const;
+
+  /// Calls `visit(tiles, rows, columns)` for each of the tiles numbered [begin, end).
+  template <class Visit>
+  void for_each_tile(std::int64_t begin, std::int64_t end, Visit visit) const {
+    Position position;
+    seek(position, begin);
+    Tiles tiles;
+    for (std::int64_t tile = begin; tile < end; ++tile, advance(position)) {
+      locate(position, tiles);
+      visit(tiles, std::min(tile_rows_, sizes_[1] - position[1]), std::min(tile_columns_, sizes_[0] - position[0]));
+    }
+  }
+
+ private:
+  /// An element's index in each dimension; dimension 0 is the columns and 1 the rows.
+  using Position = std::array<std::int64_t, OPDOCK_MAX_RANK>;
+  using Strides = std::array<std::int64_t, kMaxOperands>;
+
+  struct Origin {
+    std::byte* data;
+    OpdockDType dtype;
+    const OpdockTensor* tensor;  ///< null for a number
+  };
+
+  void append_dim(std::int64_t size, const Strides& strides);
+  void pair_transposed_dim();
+  std::int64_t step(int dim) const;
+  void seek(Position& position, std::int64_t tile) const;
+  void advance(Position& position) const;
+  void locate(const Position& position, Tiles& tiles) const;
+
+  std::array<Origin, kMaxOperands> origins_;
+  int operand_count_ = 0;
+  int rank_ = 0;
+  bool transposed_ = false;
+  Position sizes_;
+  std::array<Strides, OPDOCK_MAX_RANK> strides_;
+  std::int64_t tile_rows_ = 1;
+  std::int64_t tile_columns_ = 1;
+  std::int64_t tile_count_ = 1;
+  std::int64_t tiles_per_thread_ = 1;
+};
+
+}  // namespace opdock::core

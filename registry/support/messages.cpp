@@ -1,0 +1,69 @@
+#include "support/messages.hpp"
+
+#include <cstdio>
+#include <mutex>
+#include <new>
+#include <opdock/error.hpp>
+
+#include "support/per_thread.hpp"
+
+namespace opdock::core {
+namespace {
+
+/// Empty if there was no memory to record it.
+struct LatestError {
+  std::string message;
+};
+
+struct Log {
+  OpdockTextFn write = [](void* /*context*/, const char* text) { (void)std::fprintf(stderr, "opdock: %s\n", text); };
+  void* context = nullptr;
+};
+
+constinit std::mutex log_mutex;
+constinit Log current_log;
+
+template <class Edit>
+void edit_latest_error(Edit edit) noexcept {
+  LatestError* latest = per_thread<LatestError>();
+  if (latest == nullptr) return;
+  try {
+    edit(latest->message);
+  } catch (const std::bad_alloc&) {
+    latest->message.clear();
+  }
+}
+
+}  // namespace
+
+const char* error_message() noexcept {
+  const LatestError* latest = per_thread<LatestError>();
+  return latest == nullptr || latest->message.empty() ? "no cause was recorded" : latest->message.c_str();
+}
+
+OpdockStatus record_error(OpdockStatus status, const char* message) noexcept {
+  edit_latest_error([&](std::string& latest) { latest = message != nullptr ? message : ""; });
+  return status;
+}
+
+OpdockStatus blame(std::string_view subject, OpdockStatus status) noexcept {
+  edit_latest_error([&](std::string& latest) {
+    const std::string prefix = to_text(subject, ": ");
+    if (!latest.starts_with(prefix)) latest = prefix + error_message();
+  });
+  return status;
+}
+
+void set_log(OpdockTextFn log, void* context) noexcept {
+  const std::scoped_lock lock(log_mutex);
+  current_log = {.write = log, .context = context};
+}
+
+void warn(const std::string& message) {
+  std::unique_lock lock(log_mutex);
+  const Log log = current_log;
+  lock.unlock();
+  if (log.write != nullptr) log.write(log.context, message.c_str());
+}
+
+}  // namespace opdock::core

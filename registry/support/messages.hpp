@@ -1,0 +1,20 @@
+// What the library has to say: each thread's latest error, and warnings.
+#pragma once
+
+#include <opdock/opdock.h>
+
+#include <string>
+#include <string_view>
+
+namespace opdock::core {
+
+const char* error_message() noexcept;
+OpdockStatus record_error(OpdockStatus status, const char* message) noexcept;
+
+/// Puts "`subject`: " before the latest error, unless it starts so already.
+[[gnu::cold]] OpdockStatus blame(std::string_view subject, OpdockStatus status) noexcept;
+
+void set_log(OpdockTextFn log, void* context) noexcept;
+void warn(const std::string& message);
+
+}  // namespace opdock::core

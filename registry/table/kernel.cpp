@@ -1,0 +1,72 @@
+#include "table/kernel.hpp"
+
+#include <algorithm>
+#include <opdock/error.hpp>
+
+#include "table/op.hpp"
+
+namespace opdock::core {
+namespace {
+
+const char* or_empty(const char* text) { return text != nullptr ? text : ""; }
+
+/// "NAME(ARGS" and ") -> RESULTS".
+std::pair<std::string_view, std::string_view> split_schema(std::string_view schema) {
+  const std::size_t end = std::min(schema.find(") -> "), schema.size());
+  return {schema.substr(0, end), schema.substr(end)};
+}
+
+bool is_of_right_kind(const Kernel& kernel, const OpdockOp& op) {
+  if (op.is(OPDOCK_OP_COMPOSITE)) return false;
+  if (kernel.block != nullptr) return op.is(OPDOCK_OP_ELEMENTWISE);
+  return kernel.device != "cpu" || (kernel.copy != nullptr) == (op.name == kCopyOp);
+}
+
+}  // namespace
+
+Kernel::Kernel(const OpdockKernelDef& def, const Plugin& from)
+    : run(def.run),
+      block(def.block),
+      copy(def.copy),
+      context(def.context),
+      takes(def.takes),
+      dtypes(DTypeSet(def.dtypes) & dtypes::all),
+      priority(def.priority),
+      plugin(&from),
+      schema(or_empty(def.schema)),
+      device(or_empty(def.device)),
+      variant(or_empty(def.variant)) {
+  const auto require = [&](bool condition, const char* need) {
+    if (!condition) fail<PluginError>("its kernel for '", op_name(), "' needs ", need);
+  };
+  require(schema.find('(') != std::string::npos, "a schema such as \"relu(Tensor input) -> Tensor\"");
+  require(!device.empty(), "a device");
+  require(def.dtypes != 0, "a dtype");
+  require(def.layout == OPDOCK_LAYOUT_STRIDED, "a layout that this library knows");
+  require(int{run != nullptr} + int{block != nullptr} + int{copy != nullptr} == 1, "just one of run, block and copy");
+  require(run != nullptr || device == "cpu", "a run function: block and copy functions are for the cpu");
+}
+
+std::optional<int> Kernel::known_arguments(const OpdockOp& op) const {
+  if (!is_of_right_kind(*this, op)) return std::nullopt;
+  if (schema == op.def.schema) return op.def.arg_count;
+
+  const auto [old_args, old_results] = split_schema(schema);
+  const auto [new_args, new_results] = split_schema(op.def.schema);
+  if (old_results != new_results || !new_args.starts_with(to_text(old_args, ", "))) return std::nullopt;
+  const int known = static_cast<int>(std::ranges::count(old_args, ',')) + 1;
+  const bool rest_have_defaults = std::all_of(op.args.begin() + known, op.args.end(), [](const OpdockArgDef& arg) {
+    return arg.default_value.kind != OPDOCK_VALUE_DEFAULT;
+  });
+  return rest_have_defaults ? std::optional(known) : std::nullopt;
+}
+
+std::string Kernel::describe_mismatch(const OpdockOp& op) const {
+  if (op.is(OPDOCK_OP_COMPOSITE)) return to_text(op.def.name, " is a composite of other ops, and takes no kernels");
+  if (!is_of_right_kind(*this, op)) {
+    return to_text("the kernel for ", op.def.name, " must be a ", op.name == kCopyOp ? "copy" : "run", " function");
+  }
+  return to_text("the kernel was built for ", schema, ", and the op is now ", op.def.schema);
+}
+
+}  // namespace opdock::core

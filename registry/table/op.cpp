@@ -1,0 +1,101 @@
+#include "table/op.hpp"
+
+#include <opdock/plugin.h>
+
+#include <bit>
+#include <cstddef>
+#include <opdock/error.hpp>
+
+#include "table/grown_struct.hpp"
+#include "table/names.hpp"
+#include "table/routes.hpp"
+
+namespace opdock::core {
+namespace {
+
+std::span<const char* const> up_to_null(const char* const* list) {
+  std::size_t count = 0;
+  while (list != nullptr && list[count] != nullptr) ++count;
+  return {list, count};
+}
+
+std::vector<OpdockArgDef> read_arg_defs(const OpdockArgDef* first, int count) {
+  std::vector<OpdockArgDef> defs;
+  defs.reserve(count);
+  for (std::size_t index = 0; index < static_cast<std::size_t>(count); ++index) {
+    const std::byte* place = reinterpret_cast<const std::byte*>(first) + (index * first->struct_size);
+    defs.push_back(read_grown(reinterpret_cast<const OpdockArgDef*>(place)));
+  }
+  return defs;
+}
+
+KindSet ready_kinds_of(const OpdockArgDef& arg) {
+  const KindSet none = (arg.flags & OPDOCK_ARG_OPTIONAL) != 0 ? kind_bit(OPDOCK_VALUE_NONE) : 0;
+  switch (arg.type) {
+    case OPDOCK_TYPE_TENSOR:
+    case OPDOCK_TYPE_CONDITION: return none | kind_bit(OPDOCK_VALUE_TENSOR);
+    case OPDOCK_TYPE_OPERAND: return none | kind_bit(OPDOCK_VALUE_TENSOR) | kNumberKinds;
+    case OPDOCK_TYPE_SCALAR: return none | kNumberKinds;
+    case OPDOCK_TYPE_BOOL: return none | kind_bit(OPDOCK_VALUE_BOOL);
+    case OPDOCK_TYPE_INT: return none | kind_bit(OPDOCK_VALUE_INT);
+    case OPDOCK_TYPE_FLOAT: return none | kind_bit(OPDOCK_VALUE_FLOAT);
+    case OPDOCK_TYPE_NONE: return kind_bit(OPDOCK_VALUE_NONE);
+    default: return none;  // lists and names always need a closer look
+  }
+}
+
+void require(const OpdockOpDef& def, bool condition, const char* need) {
+  if (!condition) fail<PluginError>("its op '", def.name != nullptr ? def.name : "", "' needs ", need);
+}
+
+void check_definition(const OpdockOpDef& def) {
+  require(def, def.name != nullptr && def.schema != nullptr, "a name and a schema");
+  require(def, def.signature != nullptr && def.doc != nullptr, "a signature and a doc");
+  require(def, def.arg_count >= 0 && def.arg_count <= OPDOCK_MAX_ARGS && (def.args != nullptr || def.arg_count == 0),
+          "at most " OPDOCK_TEXT(OPDOCK_MAX_ARGS) " arguments");
+  require(def, def.result_count >= 1 && def.result_count <= OPDOCK_MAX_RESULTS && def.results != nullptr,
+          "1 to " OPDOCK_TEXT(OPDOCK_MAX_RESULTS) " results");
+  if ((def.flags & OPDOCK_OP_COMPOSITE) != 0) {
+    require(def, def.decompose != nullptr, "a function to compose it");
+  } else {
+    require(def, (def.flags & OPDOCK_OP_ELEMENTWISE) != 0 || def.shape != nullptr, "a shape rule");
+  }
+}
+
+}  // namespace
+}  // namespace opdock::core
+
+OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) : def(given), plugin(&from) {
+  using namespace opdock::core;
+  check_definition(def);
+  name = without_label(def.name);
+  args = read_arg_defs(def.args, def.arg_count);
+  results = read_arg_defs(def.results, def.result_count);
+  def.args = args.data();
+  def.results = results.data();
+
+  for (int index = 0; index < def.arg_count; ++index) {
+    const OpdockArgDef& arg = args[index];
+    require(def, arg.name != nullptr && arg.type >= 0 && arg.type <= OPDOCK_TYPE_NONE,
+            "named arguments of types that this library knows");
+    ready_kinds[index] = ready_kinds_of(arg);
+    if (holds_tensors(arg)) tensor_args |= 1U << index;
+    if ((arg.flags & OPDOCK_ARG_WRITTEN) != 0) written_args |= 1U << index;
+    if (arg.type == OPDOCK_TYPE_CONDITION) condition_args |= 1U << index;
+    if ((arg.flags & OPDOCK_ARG_DIVISOR) != 0) has_divisor = true;
+    if (arg.type == OPDOCK_TYPE_DEVICE) device_arg = index;
+  }
+  const bool returns_argument = (results.front().flags & OPDOCK_ARG_WRITTEN) != 0;
+  require(def, !returns_argument || (written_args != 0 && def.result_count == 1), "a written argument to return");
+  new_results = returns_argument ? 0 : def.result_count;
+  if (is(OPDOCK_OP_ELEMENTWISE)) {
+    require(def, new_results == 1 && tensor_args != condition_args && std::popcount(tensor_args) <= OPDOCK_MAX_OPERANDS,
+            "one result and 1 to " OPDOCK_TEXT(OPDOCK_MAX_OPERANDS) " operands");
+  }
+  entry = entry_for(*this);
+}
+
+OpdockOp::~OpdockOp() = default;
+
+std::span<const char* const> OpdockOp::uses() const { return opdock::core::up_to_null(def.uses); }
+std::span<const char* const> OpdockOp::aliases() const { return opdock::core::up_to_null(def.aliases); }

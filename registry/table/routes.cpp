@@ -1,0 +1,133 @@
+#include "table/routes.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <unordered_set>
+
+#include "table/registry.hpp"
+#include "tensor/devices.hpp"
+
+namespace opdock::core {
+namespace {
+
+/// Ranks the candidates of one op on one device type. It holds the registry's lock.
+class Resolver {
+ public:
+  Resolver(const OpdockOp& op, std::int32_t device_type)
+      : op_(op), device_(device_type_name(device_type)), kernels_(registry_->kernels_for(op, device_)) {}
+
+  /// Kernels by priority, then those for the wider dtype, then the decomposition.
+  Route rank(DType dtype, std::vector<Rejection>* rejections = nullptr) {
+    Route route;
+    rejections_ = rejections;
+    if (!op_.dtypes().contains(dtype)) return route;
+    add_kernels(dtype, route);
+    if (is_half(dtype)) add_kernels(widened(dtype), route);
+    if (op_.def.decompose != nullptr) add_decomposition(widened(dtype), route);
+
+    const bool promoted = op_.is(OPDOCK_OP_PROMOTES_TO_FLOAT) && category(dtype) < Category::floating;
+    if (!route.candidates.empty() && !promoted) {
+      const Candidate& first = route.candidates.front();
+      if (takes_every_call(first) && first.dtype == dtype) route.direct_block = first.kernel->block;
+    }
+    return route;
+  }
+
+ private:
+  bool takes_every_call(const Candidate& candidate) const {
+    return candidate.kernel != nullptr && candidate.kernel->run == nullptr &&
+           candidate.known_arguments == op_.def.arg_count;
+  }
+
+  void reject(const Candidate& candidate, std::string reason) {
+    if (rejections_ != nullptr) rejections_->push_back({.candidate = candidate, .reason = std::move(reason)});
+  }
+
+  /// True, after rejecting `candidate`, if no call can get past those already in `route`.
+  bool reject_if_shadowed(const Candidate& candidate, const Route& route) {
+    if (route.candidates.empty() || !takes_every_call(route.candidates.back())) return false;
+    if (rejections_ == nullptr) return true;
+    const Kernel& winner = *route.candidates.back().kernel;
+    reject(candidate, to_text("the kernel of '", winner.plugin->manifest.name, "' (priority ", winner.priority,
+                              ") comes first and never declines"));
+    return true;
+  }
+
+  void add_kernels(DType dtype, Route& route) {
+    for (const Kernel* kernel : kernels_) {
+      if (!kernel->dtypes.contains(dtype)) continue;
+      const std::optional<int> known = kernel->known_arguments(op_);
+      const Candidate candidate{.kernel = kernel, .dtype = dtype, .known_arguments = known.value_or(0)};
+      if (!known) {
+        reject(candidate, kernel->describe_mismatch(op_));
+      } else if (!reject_if_shadowed(candidate, route)) {
+        route.candidates.push_back(candidate);
+      }
+    }
+  }
+
+  void add_decomposition(DType dtype, Route& route) {
+    const Candidate candidate{.kernel = nullptr, .dtype = dtype, .known_arguments = op_.def.arg_count};
+    if (reject_if_shadowed(candidate, route)) return;
+    std::unordered_set<const OpdockOp*> visited;
+    if (const std::optional<std::string_view> missing = find_missing_leaf(op_, dtype, visited)) {
+      reject(candidate, to_text("it needs ", *missing, ", which has no ", dtype, " kernel on ", device_));
+    } else {
+      route.candidates.push_back(candidate);
+    }
+  }
+
+  /// An op that does not accept `dtype` is called in some other, so any kernel of it counts.
+  bool is_native(const OpdockOp& op, DType dtype) {
+    return std::ranges::any_of(registry_->kernels_for(op, device_), [&](const Kernel* kernel) {
+      return (kernel->dtypes.contains(dtype) || !op.dtypes().contains(dtype)) && kernel->known_arguments(op);
+    });
+  }
+
+  std::optional<std::string_view> find_missing_leaf(const OpdockOp& op, DType dtype,
+                                                    std::unordered_set<const OpdockOp*>& visited) {
+    for (const char* name : op.uses()) {
+      const OpdockOp* used = registry_->find(name);
+      if (used == nullptr) return name;
+      if (!visited.insert(used).second || is_native(*used, dtype)) continue;
+      if (used->def.decompose == nullptr) return name;
+      if (const auto missing = find_missing_leaf(*used, dtype, visited)) return missing;
+    }
+    return std::nullopt;
+  }
+
+  Registry::Access registry_;
+  const OpdockOp& op_;
+  std::string_view device_;
+  std::vector<const Kernel*> kernels_;
+  std::vector<Rejection>* rejections_ = nullptr;
+};
+
+}  // namespace
+
+const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type) {
+  Resolver resolver(op, device_type);
+  if (const Routes* resolved_meanwhile = published_routes(op, device_type)) return *resolved_meanwhile;
+
+  auto routes = std::make_unique<Routes>();
+  routes->device_type = device_type;
+  for (int dtype = 0; dtype < kDTypeCount; ++dtype) routes->by_dtype[dtype] = resolver.rank(static_cast<DType>(dtype));
+  routes->next = op.routes.load(std::memory_order_relaxed);
+
+  // Most changes of plugins leave most routes as they were. Reusing an equal node keeps memory flat.
+  auto& published = op.published_routes;
+  const auto equal = std::ranges::find_if(published, [&](const auto& earlier) { return *earlier == *routes; });
+  const Routes& node = equal != published.end() ? **equal : *published.emplace_back(std::move(routes));
+  op.routes.store(&node, std::memory_order_release);
+  return node;
+}
+
+std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype) {
+  std::vector<Rejection> rejections;
+  Resolver(op, device.type).rank(dtype, &rejections);
+  return rejections;
+}
+
+}  // namespace opdock::core

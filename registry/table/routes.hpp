@@ -1,0 +1,62 @@
+// For each op, device type and dtype: the ways to serve a call, in the order tried.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <opdock/device.hpp>
+#include <string>
+#include <vector>
+
+#include "table/kernel.hpp"
+#include "table/op.hpp"
+
+namespace opdock::core {
+
+struct Candidate {
+  const Kernel* kernel;  ///< null for the decomposition
+  DType dtype;           ///< in which it computes
+  int known_arguments;   ///< it serves only calls that leave the later ones at their defaults
+
+  bool operator==(const Candidate&) const = default;
+};
+
+struct Route {
+  /// Set where the first candidate is a block for this very dtype, and operands of this dtype need no promotion.
+  OpdockBlockFn direct_block = nullptr;
+  std::vector<Candidate> candidates;
+
+  bool operator==(const Route&) const = default;
+};
+
+/// Never changed or freed once published.
+struct Routes {
+  std::int32_t device_type;
+  const Routes* next;
+  std::array<Route, kDTypeCount> by_dtype;
+
+  bool operator==(const Routes&) const = default;
+};
+
+/// Null if they have not been worked out since the plugins last changed.
+inline const Routes* published_routes(const OpdockOp& op, std::int32_t device_type) {
+  const Routes* routes = op.routes.load(std::memory_order_acquire);
+  while (routes != nullptr && routes->device_type != device_type) routes = routes->next;
+  return routes;
+}
+
+const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type);
+
+inline const Route& route_for(const OpdockOp& op, Device device, DType dtype) {
+  const Routes* routes = published_routes(op, device.type);
+  return (routes != nullptr ? *routes : resolve_routes(op, device.type)).by_dtype[to_c(dtype)];
+}
+
+/// A way to serve an op that exists, but is never tried.
+struct Rejection {
+  Candidate candidate;
+  std::string reason;
+};
+
+std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype);
+
+}  // namespace opdock::core

@@ -1,0 +1,129 @@
+#include "table/table.hpp"
+
+#include <algorithm>
+#include <opdock/error.hpp>
+#include <string>
+#include <unordered_set>
+
+namespace opdock::core {
+namespace {
+
+template <class Map>
+Map::mapped_type find_or_null(const Map& map, std::string_view key) {
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : nullptr;
+}
+
+void link_overloads(const Offer& offer) {
+  std::unordered_map<std::string_view, OpdockOp*> latest;
+  for (const auto& op : offer.ops) {
+    OpdockOp*& previous = latest[op->name];
+    if ((previous == nullptr) != (op->name == op->def.name)) {
+      fail<PluginError>("its overload '", op->def.name, "' does not follow an op '", op->name, "'");
+    }
+    if (previous != nullptr) previous->next_overload = op.get();
+    previous = op.get();
+  }
+}
+
+/// A depth-first walk over `uses` that throws on meeting its own path.
+template <class Find>
+class CycleSearch {
+ public:
+  explicit CycleSearch(Find find) : find_(find) {}
+
+  void visit(const OpdockOp& op) {
+    if (op.uses().empty() || cleared_.contains(&op)) return;
+    const auto repeated = std::ranges::find(path_, &op);
+    if (repeated != path_.end()) {
+      std::string cycle;
+      std::for_each(repeated, path_.end(), [&](const OpdockOp* step) { cycle += to_text(step->def.name, " -> "); });
+      fail<PluginError>("its decompositions form a cycle: ", cycle, op.def.name);
+    }
+    path_.push_back(&op);
+    for (const char* name : op.uses()) {
+      const OpdockOp* used = find_(name);
+      const bool is_sibling = used == &op && op.next_overload != nullptr;
+      if (used != nullptr && !is_sibling) visit(*used);
+    }
+    path_.pop_back();
+    cleared_.insert(&op);
+  }
+
+ private:
+  Find find_;
+  std::vector<const OpdockOp*> path_;
+  std::unordered_set<const OpdockOp*> cleared_;
+};
+
+void refuse_tie(const Kernel& kernel, std::span<const Kernel* const> rivals) {
+  for (const Kernel* rival : rivals) {
+    const DTypeSet shared = kernel.dtypes & rival->dtypes;
+    if (shared.empty() || rival->priority != kernel.priority || rival->device != kernel.device) continue;
+    fail<PluginError>("its kernel for ", kernel.op_name(), " on ", kernel.device, " (", shared, ") has priority ",
+                      kernel.priority, ", as one of the plugin '", rival->plugin->manifest.name,
+                      "' does; give one of them another");
+  }
+}
+
+}  // namespace
+
+const OpdockOp* Table::find(std::string_view name) const { return find_or_null(ops_by_name_, name); }
+
+std::span<const Kernel* const> Table::kernels_for(std::string_view op_name) const {
+  const auto found = kernels_by_op_.find(op_name);
+  return found != kernels_by_op_.end() ? std::span(found->second) : std::span<const Kernel* const>();
+}
+
+Table::OpsByName Table::name_ops(const Offer& offer) const {
+  OpsByName named;
+  for (const auto& op : offer.ops) {
+    const auto add_name = [&](std::string_view name) {
+      if (const OpdockOp* taken = find(name)) {
+        fail<PluginError>("it defines '", name, "', as the plugin '", taken->plugin->manifest.name, "' does");
+      }
+      if (!named.emplace(name, op.get()).second) fail<PluginError>("it defines '", name, "' twice");
+    };
+    add_name(op->def.name);
+    std::ranges::for_each(op->aliases(), add_name);
+  }
+  return named;
+}
+
+void Table::refuse_cycles(const Offer& offer, const OpsByName& offered) const {
+  CycleSearch search([&](std::string_view name) {
+    const OpdockOp* op = find_or_null(offered, name);
+    return op != nullptr ? op : find(name);
+  });
+  for (const auto& op : offer.ops) search.visit(*op);
+}
+
+void Table::refuse_ties(const Offer& offer) const {
+  decltype(kernels_by_op_) offered;
+  for (const auto& kernel : offer.kernels) {
+    std::vector<const Kernel*>& siblings = offered[kernel->op_name()];
+    refuse_tie(*kernel, siblings);
+    refuse_tie(*kernel, kernels_for(kernel->op_name()));
+    siblings.push_back(kernel.get());
+  }
+}
+
+void Table::accept(Offer offer, Plugin& plugin) {
+  OpsByName named = name_ops(offer);
+  link_overloads(offer);
+  refuse_cycles(offer, named);
+  refuse_ties(offer);
+
+  for (auto& offered : offer.ops) plugin.ops.push_back(ops_.emplace_back(std::move(offered)).get());
+  ops_by_name_.merge(named);
+  for (auto& offered : offer.kernels) {
+    const Kernel* kernel = kernels_.emplace_back(std::move(offered)).get();
+    plugin.kernels.push_back(kernel);
+    kernels_by_op_[kernel->op_name()].push_back(kernel);
+  }
+  // Routes are only worked out again under the lock that the caller holds, so no thread that has seen a new route can
+  // go on to see an old one.
+  for (const auto& op : ops_) op->routes.store(nullptr, std::memory_order_release);
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,103 @@
+#include "tensor/dlpack.hpp"
+
+#include <dlpack/dlpack.h>
+
+#include <cstddef>
+#include <cstring>
+
+#include "memory/pool.hpp"
+#include "tensor/layout.hpp"
+#include "tensor/record.hpp"
+
+namespace opdock::core {
+namespace {
+
+DLDataType to_dlpack_type(DType dtype) {
+  DLDataTypeCode code = kDLInt;
+  if (dtype == DType::boolean) code = kDLBool;
+  if (dtype == DType::uint8 || dtypes::storage_only.contains(dtype)) code = kDLUInt;
+  if (category(dtype) == Category::floating) code = dtype == DType::bfloat16 ? kDLBfloat : kDLFloat;
+  if (category(dtype) == Category::complex) code = kDLComplex;
+  return {.code = static_cast<std::uint8_t>(code), .bits = static_cast<std::uint8_t>(8 * size_of(dtype)), .lanes = 1};
+}
+
+DType from_dlpack_type(DLDataType type) {
+  for (int index = 0; index < kDTypeCount; ++index) {
+    const DLDataType known = to_dlpack_type(static_cast<DType>(index));
+    if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return static_cast<DType>(index);
+  }
+  fail<TypeError>("no dtype matches DLPack type code ", type.code, " with ", type.bits, " bits and ", type.lanes,
+                  " lanes");
+}
+
+void delete_managed(void* context) {
+  auto* managed = static_cast<DLManagedTensorVersioned*>(context);
+  if (managed->deleter != nullptr) managed->deleter(managed);
+}
+
+/// The copy is read-only: a write to it would never reach the producer.
+Tensor copy_to_aligned(OpdockTensor view) {
+  const IntSpan shape = checked_shape(view.shape, view.ndim);
+  const Dims strides = view.strides != nullptr ? Dims(IntSpan(view.strides, shape.size())) : contiguous_strides(shape);
+  const ByteRange range =
+      count_elements(shape) > 0 ? byte_range(shape, strides.data(), static_cast<DType>(view.dtype)) : ByteRange{};
+  Tensor bytes = allocate_tensor({range.end - range.begin}, DType::uint8, kCpu);
+  std::memcpy(bytes.raw_data(), static_cast<const std::byte*>(view.data) + range.begin, bytes.numel());
+
+  view.data = bytes.data<std::uint8_t>() - range.begin;
+  view.flags = OPDOCK_TENSOR_READ_ONLY;
+  Tensor copy = wrap_memory(view, [](void* owner) { release(static_cast<OpdockTensor*>(owner)); }, bytes.handle());
+  bytes.release();
+  return copy;
+}
+
+}  // namespace
+
+Tensor import_dlpack(DLManagedTensorVersioned& managed) {
+  if (managed.version.major != DLPACK_MAJOR_VERSION) {
+    fail<ValueError>("the tensor is of DLPack ", managed.version.major, ", and this library reads ",
+                     DLPACK_MAJOR_VERSION);
+  }
+  const DLTensor& source = managed.dl_tensor;
+  const DLDeviceType device = source.device.device_type;
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
+    fail<DeviceError>("no device serves DLPack device type ", static_cast<int>(device));
+  }
+  const DType dtype = from_dlpack_type(source.dtype);
+  OpdockTensor view{};
+  view.data = static_cast<std::byte*>(source.data) + source.byte_offset;
+  view.shape = source.shape;
+  view.strides = source.strides;
+  view.ndim = source.ndim;
+  view.dtype = to_c(dtype);
+  view.flags = (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 ? OPDOCK_TENSOR_READ_ONLY : 0;
+  if (is_aligned(view.data, dtype)) return wrap_memory(view, delete_managed, &managed);
+
+  Tensor copy = copy_to_aligned(view);
+  delete_managed(&managed);
+  return copy;
+}
+
+DLManagedTensorVersioned* export_dlpack(const Tensor& tensor) {
+  if (!tensor.device().is_cpu()) fail<DeviceError>("a tensor on ", tensor.device(), " has no memory to share");
+  auto* managed = new (allocate(sizeof(DLManagedTensorVersioned)))
+      DLManagedTensorVersioned{.version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION},
+                               .manager_ctx = tensor.handle(),
+                               .deleter =
+                                   [](DLManagedTensorVersioned* self) {
+                                     release(static_cast<OpdockTensor*>(self->manager_ctx));
+                                     deallocate(self, sizeof(DLManagedTensorVersioned));
+                                   },
+                               .flags = tensor.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
+                               .dl_tensor = {.data = tensor.raw_data(),
+                                             .device = {.device_type = kDLCPU, .device_id = 0},
+                                             .ndim = tensor.ndim(),
+                                             .dtype = to_dlpack_type(tensor.dtype()),
+                                             .shape = const_cast<std::int64_t*>(tensor.shape().data()),
+                                             .strides = const_cast<std::int64_t*>(tensor.strides().data()),
+                                             .byte_offset = 0}};
+  retain(tensor.handle());
+  return managed;
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,80 @@
+#include "tensor/layout.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace opdock::core {
+namespace {
+
+ByteRange addresses_of(const Tensor& tensor) {
+  const ByteRange range = byte_range(tensor.shape(), tensor.strides().data(), tensor.dtype());
+  const auto start = reinterpret_cast<std::intptr_t>(tensor.raw_data());
+  return {.begin = start + range.begin, .end = start + range.end};
+}
+
+/// Looks only at dimensions of more than one element: the stride of any other is never used.
+template <class Test>
+bool any_used_dim(const Tensor& tensor, Test test) {
+  for (int dim = 0; dim < tensor.ndim(); ++dim) {
+    if (tensor.shape()[dim] > 1 && test(dim)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void check_aligned(const void* data, DType dtype) {
+  if (!is_aligned(data, dtype)) {
+    fail<ValueError>(dtype, " data must be aligned to ", size_of(real_part(dtype)), " bytes");
+  }
+}
+
+Dims innermost_first(const OpdockTensor& tensor) {
+  Dims order;
+  for (int dim = tensor.ndim - 1; dim >= 0; --dim) order.push_back(dim);
+  const auto step = [&](int place) {
+    return tensor.shape[order[place]] > 1 ? std::abs(tensor.strides[order[place]]) : 0;
+  };
+  for (int next = 1; next < tensor.ndim; ++next) {
+    for (int moving = next, other = next - 1; other >= 0 && step(moving) != 0; --other) {
+      if (step(other) == 0) continue;
+      if (step(other) <= step(moving)) break;
+      std::swap(order[other], order[moving]);
+      moving = other;
+    }
+  }
+  return order;
+}
+
+Dims dense_strides_like(IntSpan shape, const OpdockTensor& model) {
+  Dims strides(shape.rank(), 0);
+  std::int64_t step = 1;
+  for (const std::int64_t dim : innermost_first(model)) {
+    strides[dim] = step;
+    step *= std::max<std::int64_t>(shape[dim], 1);
+  }
+  return strides;
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  if (a.numel() == 0 || b.numel() == 0 || a.device() != b.device()) return false;
+  const ByteRange first = addresses_of(a);
+  const ByteRange second = addresses_of(b);
+  return first.begin < second.end && second.begin < first.end;
+}
+
+bool is_same_view(const Tensor& a, const Tensor& b) {
+  return a.raw_data() == b.raw_data() && a.dtype() == b.dtype() && a.shape() == b.shape() &&
+         !any_used_dim(a, [&](int dim) { return a.strides()[dim] != b.strides()[dim]; });
+}
+
+bool repeats_elements(const Tensor& tensor) {
+  return !tensor.is_contiguous() && any_used_dim(tensor, [&](int dim) { return tensor.strides()[dim] == 0; });
+}
+
+bool has_negative_stride(const Tensor& tensor) {
+  return any_used_dim(tensor, [&](int dim) { return tensor.strides()[dim] < 0; });
+}
+
+}  // namespace opdock::core
