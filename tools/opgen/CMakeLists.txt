@@ -5,10 +5,12 @@ add_library(opgen_lib STATIC
   read/yaml.cpp
   emit/emit_blocks.cpp emit/emit_c_args.cpp emit/emit_cpp_args.cpp emit/emit_definitions.cpp emit/emit_formulas.cpp
   emit/emit_reference.cpp emit/emit_stubs.cpp)
-target_include_directories(opgen_lib PUBLIC .)
-target_link_libraries(opgen_lib PRIVATE opdock::plugin yaml-cpp::yaml-cpp fmt::fmt nlohmann_json::nlohmann_json)
+# Not opdock::plugin, which waits for the headers that opgen generates.
+target_include_directories(opgen_lib PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/sdk/include)
+target_link_libraries(opgen_lib PRIVATE yaml-cpp::yaml-cpp fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(opgen main.cpp)
+add_executable(opdock::opgen ALIAS opgen)
 target_link_libraries(opgen PRIVATE opgen_lib CLI11::CLI11)
 
 # Every cold build waits for opgen, and compiling it takes far longer than running it.

@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock VERSION 0.1.0 LANGUAGES C CXX)
+
+option(OPDOCK_ONEDNN "Build the oneDNN plugin" ON)
+option(OPDOCK_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-Wall -Wextra -Wshadow)
+
+# The build folder is laid out as an installation is, so that discovery works alike in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(OPDOCK_PLUGIN_DIRECTORY ${PROJECT_BINARY_DIR}/lib/opdock)
+
+find_package(Boost CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(dlpack CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(sleef CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+
+# Each folder adds its own targets to these.
+add_custom_target(generated)  # every generated source, which is all that linting needs
+add_custom_target(plugins)    # the bundled plugins
+add_custom_target(demo)       # what `tools/dev demo` runs
+add_custom_target(product)    # all that users get
+add_dependencies(demo plugins)
+add_dependencies(product demo)
+
+add_subdirectory(sdk)
+add_subdirectory(tools/opgen)
+add_subdirectory(opdefs)
+add_subdirectory(registry)
+
+add_subdirectory(plugins/cpu)
+
+if(OPDOCK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(sdk/cmake/package.cmake)

@@ -1,0 +1,141 @@
+# Building plugins, inside opdock's tree and outside it. See docs/plugins.md.
+
+set_property(GLOBAL PROPERTY OPDOCK_CMAKE_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
+
+# Runs opgen on YAML files. Sets <PREFIX>_DEFINITIONS and <PREFIX>_BLOCKS to the generated sources, and makes the target
+# <PACK>_generated. The headers are under <DIRECTORY>/include.
+function(opdock_generate_ops pack)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DIRECTORY;PREFIX" "FILES;IMPORTS")
+  set(files)
+  set(definitions)
+  set(blocks)
+  foreach(file IN LISTS arg_FILES)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    cmake_path(GET file STEM family)
+    list(APPEND files ${file})
+    list(APPEND definitions ${arg_DIRECTORY}/src/${family}_ops.cpp)
+    list(APPEND blocks ${arg_DIRECTORY}/src/${family}_blocks.cpp)
+  endforeach()
+  set(headers ops.hpp args.hpp args.h formulas.hpp)
+  list(TRANSFORM headers PREPEND ${arg_DIRECTORY}/include/${pack}/)
+  list(TRANSFORM arg_IMPORTS PREPEND "--import=" OUTPUT_VARIABLE imports)
+
+  # opgen leaves an unchanged file untouched, so only what a change affects is compiled again.
+  add_custom_command(
+    OUTPUT ${arg_DIRECTORY}/stamp
+    BYPRODUCTS ${headers} ${definitions} ${blocks}
+    COMMAND opdock::opgen --pack ${pack} --out ${arg_DIRECTORY} ${imports} ${files}
+    COMMAND ${CMAKE_COMMAND} -E touch ${arg_DIRECTORY}/stamp
+    DEPENDS opdock::opgen ${files} ${arg_IMPORTS}
+    COMMENT "Generating the ops of ${pack}"
+    VERBATIM)
+  add_custom_target(${pack}_generated DEPENDS ${arg_DIRECTORY}/stamp)
+  set(${arg_PREFIX}_DEFINITIONS ${definitions} PARENT_SCOPE)
+  set(${arg_PREFIX}_BLOCKS ${blocks} PARENT_SCOPE)
+endfunction()
+
+# Adds sources that each hold one OPDOCK_REGISTER, and the function opdock_register_<NAME> that runs them all. A SIMD
+# source is compiled once per instruction set, and only the best one for the machine is registered.
+function(opdock_add_registering_sources target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;MANIFEST" "SOURCES;SIMD_SOURCES")
+  set(directory ${CMAKE_CURRENT_BINARY_DIR}/${target}.sources)
+  target_sources(${target} PRIVATE ${directory}/register.cpp ${arg_SOURCES})
+  set(declarations "")
+  set(calls "")
+  set(simd_calls "")
+
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(GET source STEM stem)
+    string(MAKE_C_IDENTIFIER "opdock_register_file_${stem}" function)
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS OPDOCK_REGISTER_FUNCTION=${function})
+    string(APPEND declarations "void ${function}(opdock::Registrar&);\n")
+    string(APPEND calls "    ${function}(portable);\n")
+  endforeach()
+
+  # Rising order matters. Of an inline function that several objects hold, the linker keeps the first, and that must be
+  # one which every machine that reaches it can run.
+  set(isas baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND isas avx2 avx512)
+  endif()
+  set(flags_avx2 -march=x86-64-v3)
+  set(flags_avx512 -march=x86-64-v4)
+  if(arg_SIMD_SOURCES)
+    get_target_property(highway_headers hwy::hwy INTERFACE_INCLUDE_DIRECTORIES)
+    target_include_directories(${target} SYSTEM PRIVATE ${highway_headers})
+    target_link_libraries(${target} PRIVATE sleef::sleef)
+    foreach(isa IN LISTS isas)
+      string(TOUPPER ${isa} upper)
+      string(APPEND simd_calls "    if (opdock_api->cpu_isa() == OPDOCK_ISA_${upper}) {\n")
+      string(APPEND simd_calls "      opdock::Registrar vectorised(registrar, \"${isa}\");\n")
+      foreach(source IN LISTS arg_SIMD_SOURCES)
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        cmake_path(GET source STEM stem)
+        cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${directory} OUTPUT_VARIABLE relative)
+        string(MAKE_C_IDENTIFIER "opdock_register_${isa}_${stem}" function)
+        set(wrapper ${directory}/${stem}.${isa}.cpp)
+        file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${relative}\"\n" @ONLY)
+        target_sources(${target} PRIVATE ${wrapper})
+        set_source_files_properties(${wrapper} PROPERTIES
+          COMPILE_OPTIONS "-O2;-ffp-contract=off;-fno-math-errno;${flags_${isa}}"
+          COMPILE_DEFINITIONS
+            "OPDOCK_ISA=${isa};OPDOCK_REGISTER_FUNCTION=${function};HWY_COMPILE_ONLY_STATIC;HWY_DISABLE_PCLMUL_AES;NDEBUG")
+        string(APPEND declarations "void ${function}(opdock::Registrar&);\n")
+        string(APPEND simd_calls "      ${function}(vectorised);\n")
+      endforeach()
+      string(APPEND simd_calls "    }\n")
+    endforeach()
+  endif()
+
+  get_property(templates GLOBAL PROPERTY OPDOCK_CMAKE_DIRECTORY)
+  configure_file(${templates}/register.cpp.in ${directory}/register.cpp @ONLY)
+endfunction()
+
+function(opdock_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION" "OPS;KERNELS;SIMD_KERNELS;SOURCES;DEVICES;SERVES")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "opdock_add_plugin(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  set(target opdock_${name})
+  add_library(${target} MODULE ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE opdock::plugin)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
+  set_target_properties(${target} PROPERTIES
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)
+  if(NOT arg_OPS AND NOT arg_KERNELS AND NOT arg_SIMD_KERNELS)
+    return()  # SOURCES hold their own OPDOCK_PLUGIN
+  endif()
+
+  if(NOT arg_VERSION)
+    set(arg_VERSION ${PROJECT_VERSION})
+  endif()
+  if(NOT arg_DEVICES)
+    set(arg_DEVICES cpu)
+  endif()
+  list(JOIN arg_DEVICES " " devices)
+  set(claims "OPDOCK_SERVES_DEVICES(\"${devices}\")")
+
+  if(arg_OPS)
+    set(directory ${CMAKE_CURRENT_BINARY_DIR}/${target}.generated)
+    get_property(built_in GLOBAL PROPERTY OPDOCK_BUILT_IN_OPS)
+    opdock_generate_ops(${name} DIRECTORY ${directory} PREFIX pack FILES ${arg_OPS} IMPORTS ${built_in})
+    # Hosts link this to call the pack's ops through typed stubs.
+    add_library(${name}_ops INTERFACE)
+    target_include_directories(${name}_ops INTERFACE ${directory}/include)
+    add_dependencies(${name}_ops ${name}_generated)
+    target_link_libraries(${target} PRIVATE ${name}_ops)
+    string(APPEND claims " OPDOCK_DEFINES_NAMESPACES(\"${name}\")")
+    if(NOT arg_SERVES AND NOT arg_KERNELS AND NOT arg_SIMD_KERNELS)
+      set(arg_SERVES "${name}::")  # matches no built-in op, so that none of them loads the plugin
+    endif()
+  endif()
+  if(arg_SERVES)
+    list(JOIN arg_SERVES " " ops)
+    string(APPEND claims " OPDOCK_SERVES_OPS(\"${ops}\")")
+  endif()
+
+  opdock_add_registering_sources(${target} NAME ${name}
+    SOURCES ${pack_DEFINITIONS} ${arg_KERNELS}
+    SIMD_SOURCES ${pack_BLOCKS} ${arg_SIMD_KERNELS}
+    MANIFEST "OPDOCK_PLUGIN(\"${name}\", \"${arg_VERSION}\", ${claims}, opdock_register_${name})")
+endfunction()
