@@ -22,7 +22,8 @@ PARSING_FLAG = re.compile(r"-([IDUOm].*|std=.*|pthread|fopenmp.*|f(no-)?(excepti
 PARSING_FLAGS_WITH_VALUE = {"-I", "-D", "-U", "-isystem", "-iquote", "-include"}
 
 # A SIMD source is compiled through one generated wrapper per instruction set. The first that exists is used.
-WRAPPER_SUFFIXES = (".avx2.cpp", ".baseline.cpp")
+# A unity build wraps its sources likewise.
+WRAPPER_SUFFIXES = (".avx2.cpp", ".baseline.cpp", "_cxx.cxx")
 
 
 @dataclass(frozen=True)
