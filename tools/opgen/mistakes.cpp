@@ -33,7 +33,14 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string to_text(const Location& at) { return fmt::format("{}:{}:{}", at.file, at.line, at.column); }
+Location Location::after(std::string_view text) const {
+  const std::string_view last_line = text.substr(text.rfind('\n') + 1);
+  return {file, line + static_cast<int>(std::ranges::count(text, '\n')), column + static_cast<int>(last_line.size())};
+}
+
+std::string to_text(const Location& at) {
+  return at.line == 0 ? std::string(at.file) : fmt::format("{}:{}:{}", at.file, at.line, at.column);
+}
 
 Mistake::Mistake(const Location& at, const std::string& cause) : runtime_error(to_text(at) + ": " + one_line(cause)) {}
 

@@ -12,11 +12,15 @@
 
 namespace opgen {
 
-/// Lines and columns count from 1. `file` is borrowed from the generator's options.
+/// Lines and columns count from 1; with line 0, `file` names an option. `file` is borrowed from the generator's
+/// options.
 struct Location {
   std::string_view file;
   int line = 1;
   int column = 1;
+
+  /// The place after `text`, which starts here and whose lines all start in this column.
+  Location after(std::string_view text) const;
 };
 
 /// FILE:LINE:COLUMN

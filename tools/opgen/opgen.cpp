@@ -92,7 +92,7 @@ void write_if_changed(const fs::path& path, const std::string& text) {
 
 void generate(const Options& options) {
   Mistakes mistakes;
-  mistakes.attempt([&] { check_public_name(options.pack, "a pack", {"--pack"}); });
+  mistakes.attempt([&] { check_public_name(options.pack, "a pack", {"--pack", 0}); });
   Pack imported = read_pack(kBuiltInPack, options.imports, mistakes);
   Pack pack = read_pack(options.pack, options.files, mistakes);
   // Each step would take the mistakes of the one before it for new ones.

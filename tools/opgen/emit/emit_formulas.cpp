@@ -30,7 +30,10 @@ void write_return(Code& code, const Pack& pack, const Family& family, const Word
 }
 
 void write_body(Code& code, const Pack& pack, const Family& family, const Op& op) {
-  if (op.formula.front().category == "else") return write_return(code, pack, family, op.formula.front().code, "    ");
+  if (op.formula.front().category == "else") {
+    write_return(code, pack, family, op.formula.front().code, "    ");
+    return;
+  }
   std::string_view opening;
   for (const auto& [category, expression] : op.formula) {
     const std::string test =

@@ -73,11 +73,11 @@ class Linker {
     Location at;
   };
 
-  /// Any word of a formulas header may be a function that it defines.
+  /// Any word before a parenthesis in a formulas header may be a function that it defines.
   void add_helpers(std::string_view source) {
     while (!source.empty()) {
       const std::string_view word = leading_word(source);
-      if (!word.empty()) helpers_.insert(word);
+      if (source.substr(word.size()).starts_with('(')) helpers_.insert(word);
       source.remove_prefix(std::max<std::size_t>(word.size(), 1));
     }
   }
@@ -105,6 +105,7 @@ class Linker {
 
   std::string suggest_op(const Op& user, std::string_view name) const {
     std::vector<std::string_view> known;
+    known.reserve(declared_.size());
     for (const auto& [full_name, declaration] : declared_) {
       known.push_back(std::string_view(full_name).substr(full_name.starts_with(user.scope) ? user.scope.size() : 0));
     }

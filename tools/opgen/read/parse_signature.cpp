@@ -9,13 +9,12 @@
 namespace opgen {
 namespace {
 
-constexpr std::size_t kMaxChoices = 256;
-
 class SignatureParser {
  public:
   SignatureParser(std::string_view text, const Location& at) : text_(text), rest_(text), start_(at) {}
 
   Signature parse() {
+    check_code_length(text_, start_);
     signature_.text = trimmed(one_line(text_));
     expect("(");
     if (!take(")")) {
@@ -36,7 +35,7 @@ class SignatureParser {
   /// Skips spaces, and gives the place of what follows them.
   Location here() {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-    return {start_.file, start_.line, start_.column + static_cast<int>(text_.size() - rest_.size())};
+    return start_.after(text_.substr(0, text_.size() - rest_.size()));
   }
 
   std::string_view advance(std::size_t length) {
@@ -75,7 +74,6 @@ class SignatureParser {
       const std::string choice(take_until("|]"));
       check_cpp_name(enumerator(choice), "a choice", at);
       if (std::ranges::count(enumerators, enumerator(choice)) > 0) refuse(at, "the choice '{}' is repeated", choice);
-      if (enumerators.size() == kMaxChoices) refuse(at, "an argument has at most {} choices", kMaxChoices);
       enumerators.push_back(enumerator(choice));
       argument.choices.push_back(choice);
     } while (take("|"));

@@ -10,6 +10,13 @@
 
 namespace opgen {
 
+inline constexpr std::size_t kMaxCodeLength = 4096;
+
+/// Refuses a signature or formula that is too long.
+inline void check_code_length(std::string_view text, const Location& at) {
+  if (text.size() > kMaxCodeLength) refuse(at, "a signature or formula has at most {} characters", kMaxCodeLength);
+}
+
 /// `at` is where `text` starts.
 Signature parse_signature(std::string_view text, const Location& at);
 

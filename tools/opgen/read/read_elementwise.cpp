@@ -18,11 +18,15 @@ int read_choice(const Node& node, const std::vector<std::string_view>& known) {
 
 Word read_code(const Node& node) {
   if (trimmed(node.scalar()).empty()) refuse(node.at, "the formula is empty");
+  check_code_length(node.text, node.at);
   return {std::string(trimmed(node.text)), node.at};
 }
 
 void read_formula(const Node& node, Op& op) {
-  if (node.form != Node::Form::map) return op.formula.push_back({"else", read_code(node)});
+  if (node.form != Node::Form::map) {
+    op.formula.push_back({"else", read_code(node)});
+    return;
+  }
   const std::vector<std::string_view> categories{"bool", "integer", "floating", "complex", "else"};
   node.check_keys(categories);
   for (const std::string_view category : categories) {

@@ -1,6 +1,5 @@
 // Finds what a formula calls, from its tokens alone.
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "read/names.hpp"
@@ -24,7 +23,7 @@ std::string_view op_of(std::string_view token, const OperatorOp (&table)[Size]) 
   return found == std::end(table) ? "" : found->second;
 }
 
-bool is_digit(std::string_view text) { return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])); }
+bool is_digit(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '9'; }
 bool is_number(std::string_view token) { return is_digit(token.starts_with('.') ? token.substr(1) : token); }
 bool is_name(std::string_view token) { return !leading_word(token).empty() && !is_number(token); }
 bool is_constant(std::string_view token) { return is_number(token) || token.find("::") != std::string_view::npos; }
@@ -104,8 +103,7 @@ FormulaCalls scan_formula(const Op& op) {
     const Tokens tokens = tokenise(code.text);
     for (std::size_t index = 2; index + 1 < tokens.size(); ++index) {
       const std::string_view token = tokens[index];
-      Location at = code.at;
-      at.column += static_cast<int>(token.data() - code.text.data());
+      const Location at = code.at.after(std::string_view(code.text).substr(0, token.data() - code.text.data()));
       if (is_name(token)) {
         const std::string_view name = token.ends_with('>') ? token.substr(0, token.rfind('<')) : token;
         const bool is_conversion = name == "V" || is_cpp_keyword(name);

@@ -19,12 +19,39 @@ namespace {
 
 using Form = Node::Form;
 
-void expect(const Node& node, Form form) {
-  constexpr std::string_view kForms[] = {"nothing", "a single value", "a list", "a map"};
-  if (node.form == form) return;
-  refuse(node.form == Form::null && !node.key.empty() ? node.key_at : node.at, "expected {}{}, found {}",
-         kForms[static_cast<int>(form)], node.key.empty() ? "" : " for '" + node.key + "'",
-         kForms[static_cast<int>(node.form)]);
+/// Where the text of a scalar starts, given that it is `written` so at `at`.
+Location start_of_text(std::string_view written, const Location& at) {
+  if (written.starts_with('"') || written.starts_with('\'')) return at.after("\"");
+  if (!written.starts_with('|') && !written.starts_with('>')) return at;
+  const std::size_t first_letter = written.find_first_not_of(" \r\n", written.find('\n'));
+  return first_letter == std::string_view::npos ? at
+                                                : Location{at.file, at.line}.after(written.substr(0, first_letter));
+}
+
+void check_depth(std::size_t depth, const Location& at) {
+  if (depth > kMaxDepth) refuse(at, "values nest more than {} deep", kMaxDepth);
+}
+
+/// yaml-cpp reads all of a bracketed value before it reports any of it, which for millions of brackets takes seconds.
+/// This count also sees those in text, such as "[0, 1)", so it stops only far past the limit.
+void check_brackets(std::string_view source, std::string_view file) {
+  std::size_t depth = 0;
+  for (std::size_t index = 0; index < source.size(); ++index) {
+    const char letter = source[index];
+    if (letter == '[' || letter == '{') ++depth;
+    if ((letter == ']' || letter == '}' || letter == ')') && depth > 0) --depth;
+    if (depth > 100 * kMaxDepth) check_depth(depth, Location{file}.after(source.substr(0, index)));
+  }
+}
+
+std::string likely_cause(const std::string& syntax_error, std::string_view source) {
+  const std::size_t no_break_space = source.find("\xc2\xa0");
+  if (no_break_space != std::string_view::npos) {
+    return fmt::format("; line {} has a no-break space, which YAML does not take for a space",
+                       Location{}.after(source.substr(0, no_break_space)).line);
+  }
+  if (syntax_error != YAML::ErrorMsg::MAP_VALUE && syntax_error != YAML::ErrorMsg::ANCHOR_NOT_FOUND) return "";
+  return "; check the indentation, and quote a value that holds ': ' or starts with '!' or '&'";
 }
 
 class TreeBuilder : public YAML::EventHandler {
@@ -51,9 +78,12 @@ class TreeBuilder : public YAML::EventHandler {
     if (text.find('\0') != std::string::npos) refuse(node.at, "this text holds a zero byte");
     node.text = text;
     node.quoted = tag == "!" || tag == "tag:yaml.org,2002:str";
-    const char opening = std::cmp_less(mark.pos, source_.size()) ? source_[mark.pos] : ' ';
-    if (opening == '"' || opening == '\'') ++node.at.column;
-    if (opening == '|' || opening == '>') node.at = {file_, node.at.line + 1, 1};
+    const std::string_view written = source_.substr(std::min<std::size_t>(mark.pos, source_.size()));
+    // Read as a tag, the start of the formula `!isnan(input) & other` would silently be lost.
+    if (written.starts_with('!') && !tag.starts_with("tag:yaml.org,")) {
+      refuse(node.at, "YAML reads a leading '!' as a tag; put the value in quotes");
+    }
+    node.at = start_of_text(written, node.at);
     add(std::move(node), anchor);
   }
 
@@ -76,10 +106,6 @@ class TreeBuilder : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
  private:
-  static void check_depth(std::size_t depth, const Location& at) {
-    if (depth > kMaxDepth) refuse(at, "values nest more than {} deep", kMaxDepth);
-  }
-
   Node start(Form form, const YAML::Mark& mark) const {
     Node node;
     node.form = form;
@@ -150,51 +176,20 @@ class TreeBuilder : public YAML::EventHandler {
 
 }  // namespace
 
-const Node* Node::find(std::string_view name) const {
-  const auto found = std::ranges::find(map(), name, &Node::key);
-  return found == children.end() ? nullptr : &*found;
-}
-
-const std::string& Node::scalar() const {
-  expect(*this, Form::scalar);
-  return text;
-}
-
-const std::vector<Node>& Node::list() const {
-  expect(*this, Form::list);
-  return children;
-}
-
-const std::vector<Node>& Node::map() const {
-  expect(*this, Form::map);
-  return children;
-}
-
-const Node& Node::require(std::string_view name) const {
-  const Node* child = find(name);
-  if (child == nullptr) refuse(at, "the key '{}' is missing", name);
-  return *child;
-}
-
-void Node::check_keys(const std::vector<std::string_view>& known) const {
-  for (const Node& child : map()) {
-    if (std::ranges::count(known, child.key) > 0) continue;
-    refuse(child.key_at, "unknown key '{}'{}", child.key, suggest_or_list(child.key, known));
-  }
-}
-
-std::vector<Node> parse_yaml(std::string_view source, std::string_view file, Mistakes& mistakes) {
+std::vector<Node> parse_yaml(std::string source, std::string_view file, Mistakes& mistakes) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  // yaml-cpp counts positions from after the mark.
-  if (source.starts_with(kByteOrderMark)) source.remove_prefix(kByteOrderMark.size());
+  // yaml-cpp counts positions from after the mark, and does not know that a lone CR ends a line.
+  if (source.starts_with(kByteOrderMark)) source.erase(0, kByteOrderMark.size());
+  if (source.find('\n') == std::string::npos) std::ranges::replace(source, '\r', '\n');
+  check_brackets(source, file);
   TreeBuilder builder(source, file, mistakes);
   try {
-    std::istringstream stream{std::string(source)};
+    std::istringstream stream(source);
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    refuse(builder.locate(error.mark), "invalid YAML: {}", error.msg);
+    refuse(builder.locate(error.mark), "invalid YAML: {}{}", error.msg, likely_cause(error.msg, source));
   }
   return builder.take_documents();
 }

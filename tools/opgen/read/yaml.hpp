@@ -11,7 +11,7 @@
 
 namespace opgen {
 
-inline constexpr std::size_t kMaxFileBytes = 8 << 20;
+inline constexpr std::size_t kMaxFileBytes = 4 << 20;
 inline constexpr std::size_t kMaxDepth = 64;
 /// What anchors and aliases may copy in one file, where a value counts as its text and kBytesPerValue.
 inline constexpr std::size_t kMaxCopiedBytes = 8 << 20;
@@ -41,6 +41,6 @@ struct Node {
 };
 
 /// The documents in `source`, which is the text of `file`. Repeated keys go to `mistakes`; any other mistake is thrown.
-std::vector<Node> parse_yaml(std::string_view source, std::string_view file, Mistakes& mistakes);
+std::vector<Node> parse_yaml(std::string source, std::string_view file, Mistakes& mistakes);
 
 }  // namespace opgen
