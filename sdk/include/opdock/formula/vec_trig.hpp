@@ -54,6 +54,11 @@ inline constexpr auto kHalfPi =
                     std::array{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110});
 
 template <class T>
+OPDOCK_LANEWISE Vec<T> times_pi(Vec<T> x) {
+  return exact_fma(x, 2 * kHalfPi<T>[0], x * (2 * kHalfPi<T>[1]));
+}
+
+template <class T>
 OPDOCK_LANEWISE QuarterTurns<T> quarter_turns(Vec<T> x) {
   const Vec<T> rounded = fma(x, 2 / std::numbers::pi, kRounder<T>);
   const Vec<T> n = rounded - kRounder<T>;
@@ -119,8 +124,8 @@ OPDOCK_LANEWISE Vec<T> sinc(Vec<T> x) {
   const Vec<T> a = abs(x);
   const Vec<T> within_turn = fma(rint(a * 0.5), -2, a);
   const Vec<T> rounded = fma(within_turn, 2, math::kRounder<T>);
-  const Vec<T> rest = fma(rounded - math::kRounder<T>, -0.5, within_turn) * std::numbers::pi;
-  return where(a == 0, 1, math::sin_of<T>({math::to_bits(rounded), rest}) / (a * std::numbers::pi) + 0);
+  const Vec<T> rest = math::times_pi(fma(rounded - math::kRounder<T>, -0.5, within_turn));
+  return where(a == 0, 1, math::sin_of<T>({math::to_bits(rounded), rest}) / math::times_pi(a) + 0);
 }
 
 template <class T>
