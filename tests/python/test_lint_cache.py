@@ -99,6 +99,16 @@ def test_generated_code_is_not_judged(project):
     assert project.lint()
 
 
+@pytest.mark.parametrize(("header", "passes"), [("", True), (BAD_CODE, False)])
+def test_a_generated_source_carries_a_header_but_is_not_judged(project, header, passes):
+    project.write("rule.hpp", header)
+    project.write("build/rules.cpp", '#include "../rule.hpp"\nint* unjudged = 0;\n')
+    project.compile({"build/rules.cpp": ""})
+    selected, problems = tidy.select_units(project.units(), [], [project.root / "rule.hpp"])
+    assert not problems
+    assert tidy.check_units(project.root, selected, project.cache) == passes
+
+
 @pytest.mark.parametrize(("targets", "chosen"), [(["baseline", "avx2", "avx512"], "avx2"), (["baseline"], "baseline")])
 def test_a_simd_source_takes_one_wrappers_flags(project, targets, chosen):
     for target in targets:

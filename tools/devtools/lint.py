@@ -41,15 +41,13 @@ def run_tidy(files: list[Path]) -> bool:
     sources, headers = having(SOURCE_SUFFIXES, files), having(HEADER_SUFFIXES, files)
     if not sources and not headers:
         return True
-    everything = project_files([ROOT])
-    settings = [Path(tidy.__file__), *(file for file in everything if file.name == ".clang-tidy")]
     cache = TidyCache(
         directory=Path(os.environ["OPDOCK_LINT_CACHE"]),
         locations=(Path(sys.prefix).resolve(), ROOT),
         tool_version=tidy.version(),
-        settings=tuple(settings),
+        settings=(ROOT / ".clang-tidy", Path(tidy.__file__)),
     )
-    units = tidy.load_units(ROOT / "build", having(SOURCE_SUFFIXES, everything))
+    units = tidy.load_units(ROOT / "build", having(SOURCE_SUFFIXES, project_files([ROOT])))
     selected, problems = tidy.select_units(units, sources, headers)
     for problem in problems:
         print(problem, flush=True)

@@ -21,9 +21,9 @@ JOBS = 2
 PARSING_FLAG = re.compile(r"-([IDUOm].*|std=.*|pthread|fopenmp.*|f(no-)?(exceptions|rtti))")
 PARSING_FLAGS_WITH_VALUE = {"-I", "-D", "-U", "-isystem", "-iquote", "-include"}
 
-# A SIMD source is compiled through one generated wrapper per instruction set. The first that exists is used.
-# A unity build wraps its sources likewise.
-WRAPPER_SUFFIXES = (".avx2.cpp", ".baseline.cpp", "_cxx.cxx")
+# Generated files that only #include sources: one per instruction set for a SIMD source, and CMake's unity batches.
+# A source takes the flags of its first wrapper in this order.
+WRAPPER_SUFFIXES = (".avx2.cpp", ".baseline.cpp", ".avx512.cpp", "_cxx.cxx")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Unit:
     source: Path
     arguments: list[str]  # The compiler, then its flags.
     files: frozenset[Path]  # All that compiling it reads; empty if it does not preprocess.
+    is_generated: bool  # If so it is not judged, and serves only to reach headers that nothing else includes.
 
 
 def version() -> str:
@@ -48,14 +49,14 @@ def parsing_arguments(command: str) -> Iterator[str]:
 
 
 def compile_arguments(build: Path) -> dict[Path, list[str]]:
-    """Returns the arguments of each compiled file, and of each SIMD source those of its wrapper."""
-    database = build / "compile_commands.json"
-    entries = json.loads(database.read_text()) if database.exists() else []
+    """Returns the arguments of each compiled file, with wrappers replaced by the sources that they include."""
+    entries = json.loads((build / "compile_commands.json").read_text())
     arguments = {Path(entry["file"]).resolve(): list(parsing_arguments(entry["command"])) for entry in entries}
     for suffix in WRAPPER_SUFFIXES:
         for wrapper in [file for file in arguments if file.name.endswith(suffix)]:
+            words = arguments.pop(wrapper)
             for included in re.findall(r'#include "(.*\.cpp)"', wrapper.read_text()):
-                arguments.setdefault((wrapper.parent / included).resolve(), arguments[wrapper])
+                arguments.setdefault((wrapper.parent / included).resolve(), words)
     return arguments
 
 
@@ -76,11 +77,17 @@ def scan_includes(arguments: dict[Path, list[str]]) -> dict[Path, frozenset[Path
 
 
 def load_units(build: Path, sources: list[Path]) -> dict[Path, Unit]:
-    """Returns a unit for each of `sources` that has a compile command."""
-    known = compile_arguments(build)
-    arguments = {source: known[source] for source in sources if source in known}
-    files = scan_includes(arguments) if arguments else {}
-    return {source: Unit(source, words, files.get(source, frozenset())) for source, words in arguments.items()}
+    """Returns a unit for each of `sources` that has a compile command, and for each generated source."""
+    arguments = {
+        source: words
+        for source, words in compile_arguments(build).items()
+        if source in sources or source.is_relative_to(build)
+    }
+    files = scan_includes(arguments)
+    return {
+        source: Unit(source, words, files.get(source, frozenset()), source.is_relative_to(build))
+        for source, words in arguments.items()
+    }
 
 
 def select_units(units: dict[Path, Unit], sources: list[Path], headers: list[Path]) -> tuple[list[Unit], list[str]]:
@@ -91,9 +98,9 @@ def select_units(units: dict[Path, Unit], sources: list[Path], headers: list[Pat
         if any(header in unit.files for unit in selected):
             continue
         if includers := [unit for unit in units.values() if header in unit.files]:
-            selected.append(min(includers, key=lambda unit: len(unit.files)))
+            selected.append(min(includers, key=lambda unit: (unit.is_generated, len(unit.files))))
         else:
-            problems.append(f"{header}: error: no linted source includes this header")
+            problems.append(f"{header}: error: no compiled source includes this header")
     return selected, problems
 
 
@@ -101,11 +108,16 @@ def check_unit(root: Path, unit: Unit, cache: TidyCache) -> tuple[bool, float, s
     """Returns whether `unit` passes, the seconds that it took, and the diagnostics."""
     start, key = time.monotonic(), cache.key(unit.arguments, unit.files)
     ours = "^" + re.escape(str(root))
-    filters = [f"--header-filter={ours}/", rf"--exclude-header-filter={ours}/(build|\.env)/"]
+    exempt = r"(\.env/|build(/[^/.][^/]*)*$)"  # Paths come as spelt, and build/../ours.hpp is not exempt.
+    filters = [f"--header-filter={ours}/", f"--exclude-header-filter={ours}/{exempt}"]
     with tempfile.TemporaryDirectory() as folder:
-        entry = {"directory": folder, "file": str(unit.source), "arguments": [*unit.arguments, str(unit.source)]}
+        main = unit.source
+        if unit.is_generated:  # The filters exempt any file but the main one.
+            main = Path(folder, unit.source.name)
+            main.write_text(f'#include "{unit.source}"  // NOLINT(bugprone-suspicious-include)\n')
+        entry = {"directory": folder, "file": str(main), "arguments": [*unit.arguments, str(main)]}
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
-        command = ["clang-tidy", "--quiet", "-p", folder, *filters, str(unit.source)]
+        command = ["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", "-p", folder, *filters, str(main)]
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
     passed = result.returncode == 0
     if passed and unit.files and key == cache.key(unit.arguments, unit.files):  # Not if edited meanwhile.
