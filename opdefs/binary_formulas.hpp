@@ -5,6 +5,15 @@
 
 namespace opdock::formula {
 
+struct pow_formula;
+
+/// Gives each common exponent a loop of its own, where it comes as a number.
+template <Lanes V>
+  requires(!IntegerLanes<V>)
+OPDOCK_LANEWISE bool with_shortcut(const pow_formula&, V exponent, auto use) {
+  return with_common_power(exponent, use);
+}
+
 /// Whether rounding the quotient down, instead of towards zero, changes it. `rest` is what fmod gave.
 template <class V>
 OPDOCK_LANEWISE auto floor_differs(const V& rest, const V& divisor) {

@@ -407,10 +407,12 @@
   signature: "(Tensor input) -> Tensor"
   dtypes: [bool, integer, floating, complex]
   result: bool
+  primitive: true
   cost: 1
   formula:
-    floating: abs(input) < kInfinity<double>
-    else: "~(isnan(input) | isinf(input))"
+    bool: "true"
+    integer: "true"
+    else: isfinite(input)
   examples:
     - {input: [1.0, .inf, .nan], result: [true, false, false]}
 
@@ -421,7 +423,10 @@
   result: bool
   primitive: true
   cost: 1
-  formula: isnan(input)
+  formula:
+    bool: "false"
+    integer: "false"
+    else: isnan(input)
   examples:
     - {input: [1.0, .inf, .nan], result: [false, false, true]}
 
@@ -432,7 +437,10 @@
   result: bool
   primitive: true
   cost: 1
-  formula: isinf(input)
+  formula:
+    bool: "false"
+    integer: "false"
+    else: isinf(input)
   examples:
     - {input: [1.0, .inf, .nan], result: [false, true, false]}
 

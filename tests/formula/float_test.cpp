@@ -81,6 +81,14 @@ TYPED_TEST(FloatFormula, PowersThatFitAreExact) {
   }
 }
 
+TYPED_TEST(FloatFormula, AnExponentGivesTheSameBitsAsANumberAndAsATensor) {
+  const Tensor bases = this->of(sample<TypeParam>(1, 500, 6)[0]);
+  for (const TypeParam exponent : std::vector<TypeParam>{0, 0.5, 1, 2, 3, 4, -0.5, -1, -2, 1.75}) {
+    const Tensor exponents = this->of(std::vector(bases.numel(), exponent));
+    EXPECT_TRUE(this->holds(pow(bases, exponent), values_of<TypeParam>(pow(bases, exponents)))) << exponent;
+  }
+}
+
 TYPED_TEST(FloatFormula, ArgumentsOffTheirDefaults) {
   constexpr TypeParam kHighest = std::numeric_limits<TypeParam>::max();
   EXPECT_TRUE(this->holds(round(this->of({0.25, -0.75, kHighest, NAN}), 1),
@@ -122,6 +130,7 @@ TYPED_TEST(FloatFormula, ComplexFunctionsMatchTheirDefinitions) {
   expect("log1p", log1p(z), [](Exact w) { return std::log(w + 1.0L); });
   expect("log2", log2(z), [](Exact w) { return std::log(w) / std::log(2.0L); });
   expect("sinc", sinc(z), [](Exact w) { return std::sin(kPi * w) / (kPi * w); });
+  expect("cube", pow(z, 3), [](Exact w) { return w * w * w; });
   expect("pow", pow(z, -3), [](Exact w) { return 1.0L / (w * w * w); });
   EXPECT_TRUE(this->holds(abs(tensor_of<Complex>({{3, -4}, {NAN, INFINITY}})), {5, INFINITY}));
 }
@@ -158,6 +167,19 @@ void expect_one_rounding_from_float32() {
     if (subject.name == "nan_to_num") continue;  // its defaults are the limits of the dtype
     const Tensor actual = subject.call(halves);
     EXPECT_TRUE(same(widen(actual), widen(to(subject.call(singles), actual.dtype())))) << subject.name;
+  }
+}
+
+TEST(HalfFormula, EveryLengthOfBFloat16IsWrittenWholeAndNoFurther) {
+  std::vector<float> values(70);
+  std::iota(values.begin(), values.end(), 1.0F);
+  for (std::int64_t length = 1; length < std::ssize(values); ++length) {
+    const Tensor halves = to(tensor_of(values), DType::bfloat16);
+    const Tensor front = halves.as_strided(std::array{length}, halves.strides());
+    neg_out(front, front);
+    std::vector<float> expected = values;
+    for (float& value : std::span(expected).first(length)) value = -value;
+    EXPECT_EQ(values_of<float>(to(halves, DType::float32)), expected);
   }
 }
 

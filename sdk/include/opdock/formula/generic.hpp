@@ -17,6 +17,15 @@ OPDOCK_LANEWISE auto isinf(V x) {
   }
 }
 
+template <Lanes V>
+OPDOCK_LANEWISE auto isfinite(V x) {
+  if constexpr (FloatLanes<V>) {
+    return abs(x) < kInfinity<typename V::Element>;
+  } else {
+    return ~(isnan(x) | isinf(x));
+  }
+}
+
 template <IntegerLanes V>
 OPDOCK_LANEWISE V fmod(V dividend, V divisor) {
   return dividend - dividend / divisor * divisor;

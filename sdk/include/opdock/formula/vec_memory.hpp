@@ -37,17 +37,22 @@ OPDOCK_LANEWISE VecFor<T> unpack(hn::Vec<Tag<T>> stored) {
   }
 }
 
+/// Leaves the nearest bfloat16 in the high half of each lane.
+OPDOCK_LANEWISE Vec<std::uint16_t>::Raw round_into_high_halves(Vec<float> values) {
+  using Bits = Vec<std::uint32_t>;
+  const Bits bits = hn::BitCast(Bits::Tag(), values.raw);
+  const Mask<std::uint32_t> odd{hn::TestBit(bits.raw, Bits(0x10000).raw)};
+  const Mask<std::uint32_t> number{hn::RebindMask(Bits::Tag(), (values == values).raw)};
+  const Bits rounded = where(number, bits + where(odd, Bits(0x8000), Bits(0x7FFF)), Bits(0x7FC00000));
+  return hn::BitCast(TagOf<std::uint16_t>(), rounded.raw);
+}
+
 template <class T>
 OPDOCK_LANEWISE auto pack(VecFor<T> values) {
   if constexpr (std::is_same_v<T, Float16>) {
     return hn::BitCast(Tag<T>(), hn::DemoteTo(hn::Rebind<hwy::float16_t, Tag<T>>(), values.raw));
   } else if constexpr (std::is_same_v<T, BFloat16>) {
-    using Bits = Vec<std::uint32_t>;
-    const Bits bits = hn::BitCast(Bits::Tag(), values.raw);
-    const Mask<std::uint32_t> odd{hn::TestBit(bits.raw, Bits(0x10000).raw)};
-    const Mask<std::uint32_t> number{hn::RebindMask(Bits::Tag(), (values == values).raw)};
-    const Bits rounded = where(number, bits + where(odd, Bits(0x8000), Bits(0x7FFF)), Bits(0x7FC00000));
-    const auto halves = hn::BitCast(TagOf<std::uint16_t>(), rounded.raw);
+    const auto halves = round_into_high_halves(values);
     return hn::LowerHalf(Tag<T>(), hn::ConcatOdd(TagOf<std::uint16_t>(), halves, halves));
   } else {
     return values.raw;

@@ -67,31 +67,43 @@ OPDOCK_LANEWISE Vec<T> general_power(Vec<T> x, Vec<T> y) {
   return where(~whole & (x < 0) & (x > -kInfinity<T>), kNan<T>, where(odd, copysign(power, x), power));
 }
 
-/// Sets `power`, if `exponent` is one of those with a quicker formula.
+/// Unlike sqrt, it takes -0 to 0 and -inf to inf.
 template <class T>
-OPDOCK_LANEWISE bool find_common_power(Vec<T> x, T exponent, Vec<T>& power) {
+OPDOCK_LANEWISE Vec<T> half_power(Vec<T> x) {
+  return sqrt(where(x == -kInfinity<T>, kInfinity<T>, x + 0));
+}
+
+}  // namespace math
+
+/// If all lanes hold one exponent that has a quicker formula, passes that function of the base to `use`.
+template <std::floating_point T>
+OPDOCK_LANEWISE bool with_common_power(Vec<T> exponent, auto use) {
+  using V = Vec<T>;
   using Pattern = hwy::MakeUnsigned<T>;
-  const auto root = [x] { return sqrt(where(x == -kInfinity<T>, kInfinity<T>, x + 0)); };  // as C99's pow has it
-  switch (std::bit_cast<Pattern>(exponent)) {
-    case std::bit_cast<Pattern>(T{0}): power = 1; return true;
-    case std::bit_cast<Pattern>(T{0.5}): power = root(); return true;
-    case std::bit_cast<Pattern>(T{1}): power = x; return true;
-    case std::bit_cast<Pattern>(T{2}): power = x * x; return true;
-    case std::bit_cast<Pattern>(T{3}): power = x * x * x; return true;
-    case std::bit_cast<Pattern>(T{-0.5}): power = 1 / root(); return true;
-    case std::bit_cast<Pattern>(T{-1}): power = 1 / x; return true;
-    case std::bit_cast<Pattern>(T{-2}): power = (1 / x) * (1 / x); return true;
+  const T first = hn::GetLane(exponent.raw);
+  if (!all_lanes(exponent == first)) return false;
+  switch (std::bit_cast<Pattern>(first)) {
+    case std::bit_cast<Pattern>(T{0}): use([](V) { return V(1); }); return true;
+    case std::bit_cast<Pattern>(T{0.5}): use([](V x) { return math::half_power(x); }); return true;
+    case std::bit_cast<Pattern>(T{1}): use([](V x) { return x; }); return true;
+    case std::bit_cast<Pattern>(T{2}): use([](V x) { return x * x; }); return true;
+    case std::bit_cast<Pattern>(T{3}): use([](V x) { return x * x * x; }); return true;
+    case std::bit_cast<Pattern>(T{-0.5}): use([](V x) { return 1 / math::half_power(x); }); return true;
+    case std::bit_cast<Pattern>(T{-1}): use([](V x) { return 1 / x; }); return true;
+    case std::bit_cast<Pattern>(T{-2}): use([](V x) { return (1 / x) * (1 / x); }); return true;
     default: return false;
   }
 }
 
+namespace math {
+
 /// Gives the lanes with a common exponent the bits that they would get in a register full of it.
 template <class T>
-[[gnu::noinline]] Vec<T> with_common_powers(Vec<T> power, Vec<T> x, Vec<T> y) {
+[[gnu::noinline]] Vec<T> mend_common_powers(Vec<T> power, Vec<T> x, Vec<T> y) {
 #pragma GCC unroll 8
   for (const T exponent : std::array<T, 8>{0, 0.5, 1, 2, 3, -0.5, -1, -2}) {
-    Vec<T> common = power;
-    if (any_lane(y == exponent) && find_common_power(x, exponent, common)) power = where(y == exponent, common, power);
+    if (!any_lane(y == exponent)) continue;
+    with_common_power(Vec<T>(exponent), [&](auto formula) { power = where(y == exponent, formula(x), power); });
   }
   return power;
 }
@@ -100,13 +112,11 @@ template <class T>
 
 template <std::floating_point T>
 OPDOCK_LANEWISE Vec<T> pow(Vec<T> x, Vec<T> y) {
-  if (all_lanes(y == 2)) return x * x;
   Vec<T> power;
-  if (const T first = hn::GetLane(y.raw); all_lanes(y == first) && math::find_common_power(x, first, power))
-    return power;
+  if (with_common_power(y, [&](auto formula) { power = formula(x); })) return power;
   power = math::general_power(x, y);
   const auto low_bits = math::to_bits(y) << (8 * sizeof(T) - math::kMantissaBits<T> + 1);  // none in a common exponent
-  return any_lane(low_bits == 0) ? math::with_common_powers(power, x, y) : power;
+  return any_lane(low_bits == 0) ? math::mend_common_powers(power, x, y) : power;
 }
 
 }  // namespace opdock::formula::inline OPDOCK_ISA
