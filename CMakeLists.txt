@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(opdock VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OPDOCK_ONEDNN "Build the oneDNN plugin" ON)
+option(OPDOCK_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(OPDOCK_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -42,6 +43,10 @@ add_subdirectory(opdefs)
 add_subdirectory(registry)
 
 add_subdirectory(plugins/cpu)
+
+if(OPDOCK_PYTHON)
+  add_subdirectory(sdk/python)
+endif()
 
 if(OPDOCK_TESTS)
   enable_testing()

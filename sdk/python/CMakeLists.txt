@@ -1,0 +1,23 @@
+# The package `opdock`, laid out in build/python as it is imported.
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${PROJECT_BINARY_DIR}/python/opdock)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(opdock_python_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(opdock_python_core PRIVATE opdock::opdock Boost::headers dlpack::dlpack)
+target_compile_options(opdock_python_core PRIVATE -fno-plt)
+set_target_properties(opdock_python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
+target_compile_options(nanobind-static PRIVATE -w)
+
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/opdock opdock/*.py opdock/*.pyi opdock/py.typed)
+foreach(module IN LISTS modules)
+  configure_file(opdock/${module} ${package}/${module} COPYONLY)
+endforeach()
+
+add_custom_target(python DEPENDS opdock_python_core plugins)
+add_dependencies(product python)

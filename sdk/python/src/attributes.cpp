@@ -1,0 +1,129 @@
+#include "attributes.hpp"
+
+#include <nanobind/stl/optional.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <opdock/ops.hpp>
+#include <optional>
+
+#include "converter.hpp"
+#include "dtypes.hpp"
+#include "long_calls.hpp"
+#include "nested.hpp"
+
+namespace opdock::python {
+namespace {
+
+template <auto Get>
+PyGetSetDef property(const char* name, const char* doc) {
+  const auto get = [](PyObject* self, void*) { return as_slot([&] { return Get(tensor_of(self)); }); };
+  return {name, get, nullptr, doc, nullptr};
+}
+
+template <auto Get>
+PyMethodDef query(const char* name, const char* doc) {
+  const auto get = [](PyObject* self, PyObject*) { return as_slot([&] { return Get(tensor_of(self)); }); };
+  return {name, get, METH_NOARGS, doc};
+}
+
+nb::object shape_of(const Tensor& self) { return tuple_of(self.shape()); }
+nb::object dtype_in(const Tensor& self) { return dtype_object(self.dtype()); }
+nb::object device_of(const Tensor& self) { return device_object(self.device()); }
+nb::object rank_of(const Tensor& self) { return nb::int_(self.ndim()); }
+nb::object count_of(const Tensor& self) { return nb::int_(self.numel()); }
+nb::object real_of(const Tensor& self) { return wrap(real(self)); }
+nb::object imaginary_of(const Tensor& self) { return wrap(imag(self)); }
+nb::object is_row_major(const Tensor& self) { return nb::bool_(self.is_contiguous()); }
+nb::object is_read_only(const Tensor& self) { return nb::bool_(self.is_read_only()); }
+nb::object address_of(const Tensor& self) { return checked(PyLong_FromVoidPtr(self.raw_data())); }
+
+nb::object with_reversed_dims(const Tensor& self) {
+  Dims shape(self.shape());
+  Dims strides(self.strides());
+  std::ranges::reverse(shape);
+  std::ranges::reverse(strides);
+  return wrap(self.as_strided(shape, strides));
+}
+
+PyObject* represent(PyObject* self) {
+  return as_slot([&] { return nb::str("tensor({})").format(to_list(tensor_of(self))); });
+}
+
+/// The arguments of `restore_tensor`.
+nb::tuple pickled_state(const Tensor& self) {
+  nb::object elements = nb::bytes("");
+  if (!self.device().is_meta()) {
+    const Tensor plain = readable_as(self, self.dtype());
+    elements = checked(
+        PyBytes_FromStringAndSize(static_cast<const char*>(plain.raw_data()), plain.numel() * size_of(plain.dtype())));
+  }
+  return nb::make_tuple(elements, shape_of(self), dtype_in(self), device_of(self));
+}
+
+Tensor restore_tensor(const nb::bytes& elements, const nb::tuple& sizes, nb::handle element_type, Device device) {
+  Dims shape;
+  for (const nb::handle size : sizes) shape.push_back(nb::cast<std::int64_t>(size));
+  const DType dtype = to_dtype(element_type);
+  Tensor described = Tensor::allocate(shape, dtype, kMeta);
+  if (device.is_meta()) return described;
+  if (std::cmp_not_equal(elements.size(), described.numel() * size_of(dtype))) {
+    fail<ValueError>(elements.size(), " bytes are no ", dtype, " tensor of shape ", IntSpan(shape));
+  }
+  const Tensor plain = Tensor::allocate(shape, dtype);
+  std::memcpy(plain.raw_data(), elements.data(), elements.size());
+  return device.is_cpu() ? plain : contiguous_copy(plain, dtype, device);
+}
+
+}  // namespace
+
+void add_attribute_slots(std::vector<PyType_Slot>& slots) {
+  static std::array properties{
+      property<shape_of>("shape", "The size of each dimension."),
+      property<dtype_in>("dtype", "The type of the elements."),
+      property<device_of>("device", "Where the elements live."),
+      property<rank_of>("ndim", "The number of dimensions."),
+      property<with_reversed_dims>("T", "A view with the dimensions in reverse order."),
+      property<real_of>("real", "A view of the real parts."),
+      property<imaginary_of>("imag", "A view of the imaginary parts of a complex tensor."),
+      PyGetSetDef{},
+  };
+  static std::array methods{
+      query<count_of>("numel", "The number of elements."),
+      query<rank_of>("dim", "The number of dimensions."),
+      query<is_row_major>("is_contiguous", "Whether the elements lie in row-major order with no gaps."),
+      query<is_read_only>("is_read_only", "Whether ops refuse to write this tensor."),
+      query<address_of>("data_ptr", "The address of the element at index (0, ..., 0)."),
+      query<to_list>("tolist", "The elements as nested lists of numbers."),
+      PyMethodDef{},
+  };
+  slots.insert(slots.end(),
+               {{Py_tp_getset, properties.data()}, {Py_tp_methods, methods.data()}, make_slot(Py_tp_repr, represent)});
+}
+
+void define_plain_methods(nb::module_& module) {
+  using Dim = std::optional<std::int64_t>;
+  define_method(
+      "size", [](const Tensor& self, Dim dim) { return dim ? nb::int_(self.size(*dim)) : shape_of(self); },
+      nb::arg("dim") = nb::none(), "The size of `dim`, or of every dimension.");
+  define_method(
+      "stride",
+      [](const Tensor& self, Dim dim) { return dim ? nb::int_(self.stride(*dim)) : tuple_of(self.strides()); },
+      nb::arg("dim") = nb::none(), "The step along `dim`, or along every dimension, in elements.");
+  define_method("__complex__", [](const Tensor& self) { return number_object(item(self).to<std::complex<double>>()); });
+  define_method("__format__", [](const Tensor& self, const nb::str& format) {
+    const bool as_number = self.ndim() == 0 && !self.device().is_meta();
+    return checked(PyObject_Format((as_number ? number_object(item(self)) : nb::repr(wrap(self))).ptr(), format.ptr()));
+  });
+
+  const auto copy = [](const Tensor& self) { return contiguous_copy(self, self.dtype(), self.device()); };
+  define_method("__copy__", copy);
+  define_method("__deepcopy__", [copy](const Tensor& self, nb::handle /*memo*/) { return copy(self); });
+  module.def("restore_tensor", restore_tensor);
+  define_method("__reduce__", [](const Tensor& self) {
+    return nb::make_tuple(nb::module_::import_("opdock._core").attr("restore_tensor"), pickled_state(self));
+  });
+}
+
+}  // namespace opdock::python

@@ -1,0 +1,218 @@
+#include "call.hpp"
+
+#include <array>
+#include <cstring>
+#include <span>
+#include <string>
+
+#include "converter.hpp"
+#include "long_calls.hpp"
+#include "results.hpp"
+
+namespace opdock::python {
+namespace {
+
+bool is_operand(const OpdockValue& value) {
+  return value.kind >= OPDOCK_VALUE_BOOL && value.kind <= OPDOCK_VALUE_TENSOR;
+}
+
+class Call {
+ public:
+  explicit Call(const Callee& callee) : callee_(callee), op_(callee.op), def_(callee.def) {}
+
+  void take_positional(std::span<PyObject* const> objects) {
+    const bool packs = callee_.variadic_position >= 0 && std::ssize(objects) > callee_.variadic_position + 1;
+    for (PyObject* object : packs ? objects.first(callee_.variadic_position) : objects) take(object, nullptr);
+    if (packs) {
+      objects_[count_] = nullptr;
+      in_name_of_op([&] { converter_.convert_list(objects.subspan(count_), given_[count_]); });
+      ++count_;
+    }
+    positional_count_ = count_;
+  }
+
+  void take_keywords(PyObject* names, PyObject* const* objects) {
+    for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(names); ++index) {
+      const char* name = to_c_string(PyTuple_GET_ITEM(names, index));
+      if (std::strcmp(name, "out") != 0) {
+        take(objects[index], name);
+        keywords_[count_ - 1 - positional_count_] = name;
+      } else if (objects[index] != Py_None) {
+        out_ = objects[index];
+      }
+    }
+  }
+
+  /// False for an object that is no tensor, array or number.
+  bool take_operand(PyObject* object) {
+    if (!is_tensor(object) && (PyList_Check(object) || PyTuple_Check(object) || PyUnicode_Check(object))) return false;
+    if (!converter_.convert(object, given_[count_]) || !is_operand(given_[count_])) return false;
+    objects_[count_] = object;
+    positional_count_ = ++count_;
+    return true;
+  }
+
+  nb::object run() {
+    bind();
+    if (def_->result_count > 1) return run_for_tuple();
+    OpdockValue result{};
+    if (callee_.in_place || out_ != nullptr) {
+      PyObject* target = callee_.in_place ? aim_at_first(result) : aim_at(out_, result);
+      invoke(&result);
+      issue_warnings();
+      return nb::borrow(target);
+    }
+    invoke(&result);
+    nb::object returned = result.kind == OPDOCK_VALUE_TENSOR ? take_tensor(result) : take_result(result);
+    issue_warnings();
+    return returned;
+  }
+
+ private:
+  template <class Failure, class... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    fail<Failure>(op_name(), ": ", parts...);
+  }
+
+  std::string_view op_name() const {
+    const std::string_view label = callee_.def->name;
+    return label.substr(0, label.find('.'));
+  }
+
+  template <class Body>
+  auto in_name_of_op(Body body) const -> decltype(body()) {
+    try {
+      return body();
+    } catch (const Error& error) {
+      throw_error(error.status(), to_text(op_name(), ": ", error.what()));
+    }
+  }
+
+  void take(PyObject* object, const char* keyword) {
+    if (count_ == OPDOCK_MAX_ARGS) refuse<TypeError>("too many arguments");
+    if (!in_name_of_op([&] { return converter_.convert(object, given_[count_]); })) refuse_type(object, keyword);
+    objects_[count_++] = object;
+  }
+
+  [[noreturn, gnu::cold]] void refuse_type(PyObject* object, const char* name) const {
+    if (name == nullptr && count_ < def_->arg_count) name = def_->args[count_].name;
+    refuse<TypeError>(name != nullptr ? to_text("'", name, "'") : "an argument", " cannot be of type ",
+                      name_of_type(object));
+  }
+
+  void bind() {
+    check(opdock_api->bind(callee_.op, given_.data(), positional_count_, keywords_.data(), count_ - positional_count_,
+                           &op_, args_.data()));
+    if (op_ != callee_.op) def_ = opdock_api->op_def(op_);
+  }
+
+  /// Null if the tensor was not itself an argument.
+  PyObject* object_given_as(const OpdockTensor* tensor) const {
+    for (int index = 0; index < count_; ++index) {
+      if (given_[index].kind == OPDOCK_VALUE_TENSOR && given_[index].as.tensor == tensor) return objects_[index];
+    }
+    return nullptr;
+  }
+
+  PyObject* aim_at_first(OpdockValue& slot) {
+    if (out_ != nullptr) refuse<TypeError>("an in-place form takes no 'out'");
+    if ((def_->flags & OPDOCK_OP_HAS_IN_PLACE) == 0) refuse<TypeError>("these arguments have no in-place form");
+    if (args_[0].kind != OPDOCK_VALUE_TENSOR) refuse<TypeError>("'", def_->args[0].name, "' must be a tensor to write");
+    slot.kind = OPDOCK_VALUE_TENSOR;
+    slot.as.tensor = args_[0].as.tensor;
+    return object_given_as(slot.as.tensor);
+  }
+
+  PyObject* aim_at(PyObject* out, OpdockValue& slot) {
+    if (!in_name_of_op([&] { return converter_.convert(out, slot); }) || slot.kind != OPDOCK_VALUE_TENSOR) {
+      refuse<TypeError>("'out' must be a tensor, got ", name_of_type(out));
+    }
+    return out;
+  }
+
+  void invoke(OpdockValue* results) {
+    check(run_sized(estimate_work(*def_, args_.data()),
+                    [&] { return opdock_api->call(op_, args_.data(), def_->arg_count, results); }));
+  }
+
+  /// An op that returns its argument returns the very object. Only a written one may be of another library.
+  nb::object take_tensor(const OpdockValue& result) const {
+    Tensor tensor = Tensor::adopt(result.as.tensor);
+    PyObject* same = (def_->flags & OPDOCK_OP_ELEMENTWISE) == 0 ? object_given_as(tensor.handle()) : nullptr;
+    if (same != nullptr && (is_tensor(same) || (def_->results[0].flags & OPDOCK_ARG_WRITTEN) != 0)) {
+      return nb::borrow(same);
+    }
+    return wrap(std::move(tensor));
+  }
+
+  [[gnu::noinline]] nb::object run_for_tuple() {
+    std::array<OpdockValue, OPDOCK_MAX_RESULTS> results{};
+    std::array<PyObject*, OPDOCK_MAX_RESULTS> targets{};
+    nb::object outs;
+    if (out_ != nullptr) {
+      if (!(PyTuple_Check(out_) || PyList_Check(out_)) || PySequence_Fast_GET_SIZE(out_) != def_->result_count) {
+        refuse<TypeError>("'out' must be a tuple of ", def_->result_count, " tensors");
+      }
+      outs = checked(PySequence_Tuple(out_));
+      for (int index = 0; index < def_->result_count; ++index) {
+        targets[index] = aim_at(PyTuple_GET_ITEM(outs.ptr(), index), results[index]);
+      }
+    }
+    invoke(results.data());
+    nb::object returned = take_results(*def_, results.data(), targets.data());
+    issue_warnings();
+    return returned;
+  }
+
+  const Callee& callee_;
+  const OpdockOp* op_;  ///< the overload chosen
+  const OpdockOpDef* def_;
+  Converter converter_;
+  PyObject* out_ = nullptr;
+  int positional_count_ = 0;
+  int count_ = 0;
+  std::array<PyObject*, OPDOCK_MAX_ARGS> objects_;
+  std::array<OpdockValue, OPDOCK_MAX_ARGS> given_;
+  std::array<const char*, OPDOCK_MAX_ARGS> keywords_;
+  std::array<OpdockValue, OPDOCK_MAX_ARGS> args_;
+};
+
+/// As in PyTorch, the list must be the only positional argument but for a leading tensor.
+int find_variadic_position(const OpdockOp* op) {
+  const OpdockOpDef& def = *opdock_api->op_def(op);
+  const int position = def.arg_count > 0 && def.args[0].type == OPDOCK_TYPE_TENSOR ? 1 : 0;
+  if (position == def.arg_count || def.args[position].type != OPDOCK_TYPE_INTS) return -1;
+  if ((def.args[position].flags & OPDOCK_ARG_KEYWORD_ONLY) != 0) return -1;
+  for (; op != nullptr; op = opdock_api->next_overload(op)) {
+    const OpdockOpDef& form = *opdock_api->op_def(op);
+    if (position + 1 < form.arg_count && (form.args[position + 1].flags & OPDOCK_ARG_KEYWORD_ONLY) == 0) return -1;
+  }
+  return position;
+}
+
+}  // namespace
+
+Callee::Callee(const OpdockOp* first_overload, bool writes_first)
+    : op(first_overload),
+      def(opdock_api->op_def(op)),
+      in_place(writes_first),
+      variadic_position(find_variadic_position(op)) {}
+
+[[gnu::flatten]] PyObject* call(const Callee& callee, PyObject* const* objects, std::size_t positional_count,
+                                PyObject* keywords) noexcept {
+  return as_slot([&] {
+    Call call(callee);
+    call.take_positional({objects, positional_count});
+    if (keywords != nullptr) call.take_keywords(keywords, objects + positional_count);
+    return call.run();
+  });
+}
+
+[[gnu::flatten]] PyObject* call_operator(const Callee& callee, PyObject* left, PyObject* right) noexcept {
+  return as_slot([&] {
+    Call call(callee);
+    return call.take_operand(left) && call.take_operand(right) ? call.run() : nb::not_implemented();
+  });
+}
+
+}  // namespace opdock::python

@@ -1,0 +1,104 @@
+#include "exporting.hpp"
+
+#include <dlpack/dlpack.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+#include <opdock/interop.hpp>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "long_calls.hpp"
+#include "tensor_object.hpp"
+
+namespace opdock::python {
+namespace {
+
+using IntPair = std::pair<int, int>;
+constexpr IntPair kCpuDevice{kDLCPU, 0};
+
+template <class Content>
+constexpr const char* kCapsuleName = std::is_same_v<Content, DLManagedTensor> ? "dltensor" : "dltensor_versioned";
+
+/// A consumer renames the capsule when it takes over the content.
+template <class Content>
+nb::object make_capsule(Content* content) {
+  PyObject* capsule = PyCapsule_New(content, kCapsuleName<Content>, [](PyObject* self) {
+    if (PyCapsule_IsValid(self, kCapsuleName<Content>) == 0) return;
+    auto* unused = static_cast<Content*>(PyCapsule_GetPointer(self, kCapsuleName<Content>));
+    unused->deleter(unused);
+  });
+  if (capsule == nullptr) content->deleter(content);
+  return checked(capsule);
+}
+
+DLManagedTensor* without_version(DLManagedTensorVersioned* managed) {
+  const auto delete_both = [](DLManagedTensor* self) {
+    auto* inner = static_cast<DLManagedTensorVersioned*>(self->manager_ctx);
+    inner->deleter(inner);
+    delete self;
+  };
+  return new DLManagedTensor{.dl_tensor = managed->dl_tensor, .manager_ctx = managed, .deleter = delete_both};
+}
+
+/// PyTorch aborts the process on a negative stride and ignores the read-only flag. The protocol gives a consumer no way
+/// to say so, which leaves looking at who is calling.
+bool is_called_by_torch() {
+  PyObject* globals = PyEval_GetGlobals();
+  PyObject* module = globals != nullptr ? PyDict_GetItemString(globals, "__name__") : nullptr;
+  return module != nullptr && std::string_view(nb::str(module).c_str()).starts_with("torch.");
+}
+
+/// Why this consumer cannot share the tensor; null if it can.
+const char* obstacle_to_sharing(const Tensor& tensor, bool versioned) {
+  if (!tensor.device().is_cpu()) return "the tensor is not on the CPU";
+  const bool reversed = std::ranges::any_of(tensor.strides(), [](std::int64_t stride) { return stride < 0; });
+  if ((!reversed && !tensor.is_read_only()) || (versioned && !is_called_by_torch())) return nullptr;
+  return reversed ? "this consumer cannot take negative strides" : "this consumer cannot keep a tensor read-only";
+}
+
+nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<IntPair> max_version,
+                      std::optional<IntPair> device, std::optional<bool> copy) {
+  if (!stream.is_none() && !stream.equal(nb::int_(-1))) fail<ValueError>("'stream' must be None on the CPU");
+  if (device ? *device != kCpuDevice : !tensor.device().is_cpu()) {
+    throw nb::buffer_error("only memory on the CPU can be exported");
+  }
+  const bool versioned = max_version && max_version->first >= DLPACK_MAJOR_VERSION;
+  const char* obstacle = obstacle_to_sharing(tensor, versioned);
+  if (obstacle != nullptr && copy == false) throw nb::buffer_error(to_text("a copy is needed: ", obstacle).c_str());
+
+  const bool copies = obstacle != nullptr || copy == true;
+  DLManagedTensorVersioned* managed = to_dlpack(copies ? contiguous_copy(tensor, tensor.dtype(), kCpu) : tensor);
+  if (copies) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+  return versioned ? make_capsule(managed) : make_capsule(without_version(managed));
+}
+
+nb::object to_numpy(nb::handle self) {
+  const auto tensor = nb::cast<Tensor>(self);
+  if (tensor.dtype() == DType::bfloat16) fail<TypeError>("NumPy has no bfloat16; convert with .to(opdock.float32)");
+  if (!tensor.device().is_cpu()) fail<TypeError>("the tensor is on ", tensor.device(), "; move it with .to('cpu')");
+  return nb::module_::import_("numpy").attr("from_dlpack")(self);
+}
+
+}  // namespace
+
+void define_export_methods() {
+  using nb::literals::operator""_a;
+  define_method("__dlpack__", to_capsule, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
+                "dl_device"_a = nb::none(), "copy"_a = nb::none());
+  define_method("__dlpack_device__",
+                [](const Tensor& self) { return self.device().is_cpu() ? kCpuDevice : IntPair{kDLExtDev, 0}; });
+  define_method("numpy", to_numpy, "A NumPy array that shares this tensor's memory.");
+  define_method(
+      "__array__",
+      [](nb::handle self, nb::handle dtype, nb::handle copy) {
+        return nb::module_::import_("numpy").attr("asarray")(to_numpy(self), dtype, "copy"_a = copy);
+      },
+      "dtype"_a = nb::none(), "copy"_a = nb::none());
+  // With this, `array + tensor` is left to the tensor.
+  nb::handle(tensor_type).attr("__array_priority__") = 1000;
+}
+
+}  // namespace opdock::python

@@ -1,0 +1,104 @@
+#include "long_calls.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <opdock/ops.hpp>
+#include <span>
+
+namespace opdock::python {
+namespace {
+
+using Values = std::span<const OpdockValue>;
+
+/// A matrix product does about this many multiplications while `add` does one element.
+constexpr double kProductsPerElement = 8;
+
+double size_of_broadcast(Values args) {
+  double size = 1;
+  for (int back = 1;; ++back) {
+    std::int64_t length = -1;
+    for (const OpdockValue& value : args) {
+      if (value.kind != OPDOCK_VALUE_TENSOR || value.as.tensor->ndim < back) continue;
+      length = std::max(length, value.as.tensor->shape[value.as.tensor->ndim - back]);
+    }
+    if (length < 0) return size;
+    size *= static_cast<double>(length);
+  }
+}
+
+double elementwise_work(const OpdockOpDef& def, Values args) {
+  double bound = def.cost;
+  for (const OpdockValue& value : args) {
+    if (value.kind == OPDOCK_VALUE_TENSOR) bound *= static_cast<double>(value.as.tensor->numel);
+  }
+  return bound < kLongWork ? bound : def.cost * size_of_broadcast(args);
+}
+
+/// For an op that is given only numbers: a count may be the side of a square, and a fraction the step of a range.
+double size_from_numbers(const OpdockOpDef& def, Values args) {
+  double size = 1;
+  for (int index = 0; index < def.arg_count; ++index) {
+    if (args[index].kind != OPDOCK_VALUE_INT && args[index].kind != OPDOCK_VALUE_FLOAT) continue;
+    const double magnitude = std::abs(read<Scalar>(args[index]).to<double>());
+    const bool is_side = index == 0 && def.args[0].type == OPDOCK_TYPE_INT;
+    if (magnitude > 0) size *= is_side ? magnitude * magnitude : std::max(magnitude, 1 / magnitude);
+  }
+  return size;
+}
+
+/// Two tensors may be multiplied along the last dimension of the first.
+double product_work(const OpdockTensor& left, const OpdockTensor& right) {
+  const std::int64_t inner = left.ndim > 0 ? left.shape[left.ndim - 1] : 1;
+  const double products = static_cast<double>(left.numel) * static_cast<double>(right.numel);
+  return products / (kProductsPerElement * static_cast<double>(std::max<std::int64_t>(inner, 1)));
+}
+
+double general_work(const OpdockOpDef& def, Values args) {
+  double work = 0;
+  bool sized = false;
+  for (const OpdockValue& value : args) {
+    if (value.kind == OPDOCK_VALUE_TENSOR) {
+      work += static_cast<double>(value.as.tensor->numel);
+    } else if (value.kind == OPDOCK_VALUE_TENSORS) {
+      for (const Tensor& tensor : read<Tensors>(value)) work += static_cast<double>(tensor.numel());
+    } else if (value.kind == OPDOCK_VALUE_INTS) {
+      double size = 1;
+      for (const std::int64_t length : read<Ints>(value)) size *= static_cast<double>(length);
+      work += std::max(size, 0.0);
+    } else if (value.kind == OPDOCK_VALUE_INT && def.args[&value - args.data()].type == OPDOCK_TYPE_INTS) {
+      work += static_cast<double>(value.as.integer);
+    } else {
+      continue;
+    }
+    sized = true;
+  }
+  if (!sized) return size_from_numbers(def, args);
+  if (args.size() < 2 || args[0].kind != OPDOCK_VALUE_TENSOR || args[1].kind != OPDOCK_VALUE_TENSOR) return work;
+  return work + product_work(*args[0].as.tensor, *args[1].as.tensor);
+}
+
+/// A view copies only to rearrange a strided input, or because more than sizes and dimensions are asked of it.
+bool is_sure_to_share(Values args) {
+  const auto is_geometry = [](const OpdockValue& value) {
+    return value.kind == OPDOCK_VALUE_INT || value.kind == OPDOCK_VALUE_INTS;
+  };
+  return !args.empty() && args[0].kind == OPDOCK_VALUE_TENSOR && read<Tensor>(args[0]).is_contiguous() &&
+         std::ranges::all_of(args.subspan(1), is_geometry);
+}
+
+}  // namespace
+
+double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
+  const Values values(args, def.arg_count);
+  if ((def.flags & OPDOCK_OP_ELEMENTWISE) != 0) return elementwise_work(def, values);
+  const bool calls_no_op = (def.flags & OPDOCK_OP_COMPOSITE) != 0 && (def.uses == nullptr || *def.uses == nullptr);
+  if (calls_no_op || ((def.flags & OPDOCK_OP_VIEW) != 0 && is_sure_to_share(values))) return 0;
+  return general_work(def, values);
+}
+
+void copy_into(const Tensor& target, const Operand& source) {
+  run_sized(static_cast<double>(target.numel()), [&] { copy_(target, source); });
+  issue_warnings();
+}
+
+}  // namespace opdock::python

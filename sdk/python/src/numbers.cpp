@@ -1,0 +1,61 @@
+#include "numbers.hpp"
+
+#include "peers.hpp"
+
+namespace opdock::python {
+namespace {
+
+bool read_builtin_number(PyObject* object, OpdockValue& value) {
+  if (PyBool_Check(object)) {
+    value = Value(object == Py_True);
+  } else if (PyLong_Check(object)) {
+    read_long_integer(object, value);
+  } else if (PyFloat_Check(object)) {
+    value = Value(PyFloat_AS_DOUBLE(object));
+  } else if (PyComplex_Check(object)) {
+    value = Value(std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void read_long_integer(PyObject* object, OpdockValue& value) {
+  int overflow = 0;
+  value = Value(PyLong_AsLongLongAndOverflow(object, &overflow));
+  if (overflow == 0) return;
+  value = Value(PyLong_AsUnsignedLongLong(object));
+  if (PyErr_Occurred() == nullptr) return;
+  PyErr_Clear();
+  fail<ValueError>("an integer does not fit in 64 bits");
+}
+
+bool read_number(PyObject* object, OpdockValue& value) {
+  if (read_builtin_number(object, value)) return true;
+  if (PyIndex_Check(object) != 0 && PyMapping_Check(object) == 0) {
+    return read_builtin_number(checked(PyNumber_Index(object)).ptr(), value);
+  }
+  return numpy_scalar.has_instance(object) && read_builtin_number(nb::handle(object).attr("item")().ptr(), value);
+}
+
+nb::object number_object(const Scalar& number) {
+  switch (number.kind) {
+    case OPDOCK_VALUE_BOOL: return nb::bool_(number.as.integer != 0);
+    case OPDOCK_VALUE_INT: return checked(PyLong_FromLongLong(number.as.integer));
+    case OPDOCK_VALUE_UINT: return checked(PyLong_FromUnsignedLongLong(number.to<std::uint64_t>()));
+    case OPDOCK_VALUE_FLOAT: return checked(PyFloat_FromDouble(number.as.real));
+    default: return checked(PyComplex_FromDoubles(number.as.parts[0], number.as.parts[1]));
+  }
+}
+
+nb::object tuple_of(IntSpan values) {
+  nb::object tuple = checked(PyTuple_New(values.rank()));
+  for (int index = 0; index < values.rank(); ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, checked(PyLong_FromLongLong(values[index])).release().ptr());
+  }
+  return tuple;
+}
+
+}  // namespace opdock::python

@@ -1,0 +1,16 @@
+// Turning what an op returned into Python objects.
+#pragma once
+
+#include <opdock/schema.h>
+
+#include "errors.hpp"
+
+namespace opdock::python {
+
+/// Takes over what `result` owns, and leaves it zeroed.
+nb::object take_result(OpdockValue& result);
+
+/// A tuple, with named fields if the results have names. A slot for which `outs` has an object gives that object.
+nb::object take_results(const OpdockOpDef& def, OpdockValue* results, PyObject* const* outs);
+
+}  // namespace opdock::python

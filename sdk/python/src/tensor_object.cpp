@@ -1,0 +1,51 @@
+#include "tensor_object.hpp"
+
+#include <array>
+#include <cstddef>
+
+namespace opdock::python {
+namespace {
+
+/// Freed objects, kept for the next results. The GIL guards them.
+constinit std::array<TensorObject*, 64> spares{};
+constinit std::size_t spare_count = 0;
+
+void deallocate(PyObject* self) {
+  auto* object = reinterpret_cast<TensorObject*>(self);
+  if (object->weak_references != nullptr) PyObject_ClearWeakRefs(self);
+  opdock_api->tensor_release(object->handle);
+  if (spare_count < spares.size()) {
+    spares[spare_count++] = object;
+  } else {
+    PyObject_Free(self);
+  }
+  Py_DECREF(tensor_type);
+}
+
+}  // namespace
+
+nb::object wrap(Tensor tensor) {
+  auto* object =
+      spare_count > 0 ? spares[--spare_count] : static_cast<TensorObject*>(PyObject_Malloc(sizeof(TensorObject)));
+  if (object == nullptr) throw std::bad_alloc();
+  object->handle = tensor.release();
+  object->weak_references = nullptr;
+  return nb::steal(PyObject_Init(&object->header, tensor_type));
+}
+
+void define_tensor_type(nb::module_& module, std::vector<PyType_Slot> slots) {
+  static std::array<PyMemberDef, 2> members{
+      {{"__weaklistoffset__", Py_T_PYSSIZET, offsetof(TensorObject, weak_references), Py_READONLY, nullptr}}};
+  static char doc[] = "A strided view of memory on a device. Make one with `tensor`, `from_dlpack` or any op.";
+  slots.insert(slots.end(),
+               {make_slot(Py_tp_dealloc, deallocate), {Py_tp_members, members.data()}, {Py_tp_doc, doc}, {}});
+  PyType_Spec spec{.name = "opdock.Tensor",
+                   .basicsize = sizeof(TensorObject),
+                   .itemsize = 0,
+                   .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                   .slots = slots.data()};
+  tensor_type = reinterpret_cast<PyTypeObject*>(checked(PyType_FromSpec(&spec)).release().ptr());
+  module.attr("Tensor") = nb::handle(tensor_type);
+}
+
+}  // namespace opdock::python
