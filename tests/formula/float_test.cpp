@@ -138,8 +138,8 @@ TYPED_TEST(FloatFormula, ComplexFunctionsMatchTheirDefinitions) {
 TYPED_TEST(FloatFormula, ComplexArithmeticGivesTheSameBitsAloneAndInPlace) {
   using Complex = std::complex<TypeParam>;
   const Columns<TypeParam> parts = sample<TypeParam>(2, 100, 5);
-  std::vector<Complex> points;
-  for (std::size_t row = 0; row < parts[0].size(); ++row) points.emplace_back(parts[0][row], parts[1][row]);
+  std::vector<Complex> points(parts[0].size());
+  for (std::size_t row = 0; row < points.size(); ++row) points[row] = {parts[0][row], parts[1][row]};
   const auto parts_of = [](const Tensor& tensor) {
     const auto* const first = static_cast<const TypeParam*>(tensor.raw_data());
     return std::vector<TypeParam>(first, first + 2 * tensor.numel());

@@ -37,7 +37,8 @@ inline Wide erfinv(const Point& p) {
   Wide high = 6 * a;
   for (int step = 0; step < 66; ++step) {
     const Wide middle = (low + high) / 2;
-    ((a < 0.5 ? std::erf(middle) < a : std::erfc(middle) > 1 - a) ? low : high) = middle;
+    const bool too_low = a < 0.5 ? std::erf(middle) < a : std::erfc(middle) > 1 - a;
+    (too_low ? low : high) = middle;
   }
   return std::copysign(low, p.x);
 }

@@ -77,7 +77,7 @@ inline std::vector<Subject> subjects() {
   std::vector<Subject> found;
   for (const OpdockOp* op : ops) {
     const Subject plain{opdock_api->op_def(op)->name, op, nullptr};
-    if (!(plain.def().flags & OPDOCK_OP_ELEMENTWISE) || !DTypeSet(plain.def().dtypes).contains(DType::float32))
+    if ((plain.def().flags & OPDOCK_OP_ELEMENTWISE) == 0 || !DTypeSet(plain.def().dtypes).contains(DType::float32))
       continue;
     const auto args = plain.args();
     const auto choosing = std::ranges::find(args, OPDOCK_TYPE_CHOICE, &OpdockArgDef::type);
