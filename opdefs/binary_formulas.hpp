@@ -5,7 +5,7 @@
 
 namespace opdock::formula {
 
-struct pow_formula;
+struct pow_formula;  // NOLINT(readability-identifier-naming): opgen names it after the op
 
 /// Gives each common exponent a loop of its own, where it comes as a number.
 template <Lanes V>
