@@ -2,36 +2,12 @@
 #include "mistakes.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <opdock/spelling.hpp>
 
 #include "opgen.hpp"
 #include "text.hpp"
 
 namespace opgen {
-namespace {
-
-constexpr std::size_t kMaxDistance = 3;
-
-bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
-
-/// The insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`, whatever their case.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> table((a.size() + 1) * (b.size() + 1));
-  const auto at = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[i * (b.size() + 1) + j]; };
-  for (std::size_t i = 0; i <= a.size(); ++i) at(i, 0) = i;
-  for (std::size_t j = 0; j <= b.size(); ++j) at(0, j) = j;
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = at(i - 1, j - 1) + (same_letter(a[i - 1], b[j - 1]) ? 0 : 1);
-      at(i, j) = std::min({at(i - 1, j) + 1, at(i, j - 1) + 1, replaced});
-      const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
-      if (swapped) at(i, j) = std::min(at(i, j), at(i - 2, j - 2) + 1);
-    }
-  }
-  return table.back();
-}
-
-}  // namespace
 
 Location Location::after(std::string_view text) const {
   const std::string_view last_line = text.substr(text.rfind('\n') + 1);
@@ -55,17 +31,7 @@ void Mistakes::stop_if_any() const {
 }
 
 std::string suggest(std::string_view wrong, const std::vector<std::string_view>& names) {
-  std::string_view nearest;
-  std::size_t least = std::min(wrong.size() / 3 + 1, kMaxDistance) + 1;
-  for (const std::string_view name : names) {
-    if (name.size() >= wrong.size() + least || wrong.size() >= name.size() + least) continue;
-    const std::size_t distance = edit_distance(wrong, name);
-    if (distance < least) {
-      least = distance;
-      nearest = name;
-    }
-  }
-  return nearest.empty() ? "" : fmt::format("; did you mean '{}'?", nearest);
+  return opdock::suggest(wrong, names);
 }
 
 std::string suggest_or_list(std::string_view wrong, const std::vector<std::string_view>& names) {
