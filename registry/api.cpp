@@ -7,6 +7,7 @@
 #include "dispatch/bind.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
+#include "files/files.hpp"
 #include "memory/buffer_cache.hpp"
 #include "support/machine.hpp"
 #include "support/messages.hpp"
@@ -144,6 +145,30 @@ OpdockStatus explain_op(const OpdockOp* op, OpdockDevice device, OpdockDType dty
   return status == OPDOCK_OK || op == nullptr ? status : blame(op->name, status);
 }
 
+OpdockStatus load_from_file(const char* path, const char* name, OpdockTensor** out) {
+  return guard([&] { *out = load_tensor_file(required(path, "path"), name).release(); });
+}
+
+OpdockStatus list_in_file(const char* path, OpdockTextFn visit, void* context) {
+  return guard([&] {
+    for (const std::string& name : list_tensor_file(required(path, "path"))) visit(context, name.c_str());
+  });
+}
+
+OpdockStatus save_to_file(const char* path, const char* const* names, OpdockTensor* const* tensors,
+                          std::int32_t count) {
+  return guard([&] {
+    if (count < 0) fail<ValueError>("the count of tensors is negative");
+    std::vector<NamedTensor> named;
+    named.reserve(count);
+    for (int index = 0; index < count; ++index) {
+      named.push_back({.name = names != nullptr ? names[index] : nullptr,
+                       .tensor = Tensor::borrow(required(required(tensors, "tensors")[index], "tensor"))});
+    }
+    save_tensor_file(required(path, "path"), named);
+  });
+}
+
 constexpr OpdockApi kApi{
     .struct_size = sizeof(OpdockApi),
     .abi_version = OPDOCK_ABI_VERSION,
@@ -180,9 +205,9 @@ constexpr OpdockApi kApi{
     .cpu_isa = cpu_isa,
     .set_cache_limit = set_cache_limit,
     .cached_bytes = cached_bytes,
-    .load_tensor = nullptr,
-    .list_tensors = nullptr,
-    .save_tensors = nullptr,
+    .load_tensor = load_from_file,
+    .list_tensors = list_in_file,
+    .save_tensors = save_to_file,
 };
 
 }  // namespace

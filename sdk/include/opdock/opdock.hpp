@@ -1,9 +1,11 @@
 // The whole C++ API for hosts.
 #pragma once
 
+#include <opdock/files.hpp>
 #include <opdock/interop.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/parallel.hpp>
+#include <opdock/print.hpp>
 #include <opdock/runtime.hpp>
 #include <opdock/tensor.hpp>

@@ -1,0 +1,127 @@
+#include "files/input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <chrono>
+#include <memory>
+#include <span>
+
+#include "tensor/record.hpp"
+
+namespace opdock::core {
+namespace {
+
+/// Smaller tensors are read, which is quick and spares the process's limited number of mappings.
+constexpr std::int64_t kLeastMappedBytes = 1 << 20;
+
+class Mapping {
+ public:
+  Mapping(int descriptor, std::int64_t offset, std::size_t size)
+      : size_(size), start_(::mmap(nullptr, size, PROT_READ | PROT_WRITE, kFlags, descriptor, offset)) {
+    if (start_ != MAP_FAILED) return;
+    const int cause = errno;
+    throw_error(cause == ENOMEM ? OPDOCK_MEMORY_ERROR : OPDOCK_FILE_ERROR,
+                "mapping it failed: " + std::generic_category().message(cause));
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { ::munmap(start_, size_); }
+
+  std::byte* start() const { return static_cast<std::byte*>(start_); }
+
+ private:
+  static constexpr int kFlags = MAP_PRIVATE | MAP_NORESERVE;
+
+  std::size_t size_;
+  void* start_;
+};
+
+/// Kernels take a bool to be 0 or 1, but NumPy saves whatever bytes it was given.
+void make_zero_or_one(const Tensor& flags) {
+  for (std::uint8_t& flag : std::span(static_cast<std::uint8_t*>(flags.raw_data()), flags.numel())) {
+    if (flag > 1) flag = 1;
+  }
+}
+
+}  // namespace
+
+std::int64_t count_bytes(IntSpan shape, DType dtype) {
+  std::int64_t bytes = 0;
+  if (__builtin_mul_overflow(count_elements(shape), size_of(dtype), &bytes)) {
+    fail<FileError>("the shape ", shape, " needs more than 2^63 bytes");
+  }
+  return bytes;
+}
+
+// O_NONBLOCK: opening a named pipe would otherwise wait for a writer.
+InputFile::InputFile(const char* path)
+    : descriptor_(system_call([&] { return ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); })) {
+  using namespace std::chrono;
+  const auto now = system_clock::now().time_since_epoch();
+  struct stat status{};
+  system_call([&] { return ::fstat(descriptor_.get(), &status); });
+  if (!S_ISREG(status.st_mode)) fail<FileError>(S_ISDIR(status.st_mode) ? "it is a folder" : "it is no regular file");
+
+  const nanoseconds changed = seconds(status.st_ctim.tv_sec) + nanoseconds(status.st_ctim.tv_nsec);
+  stamp_ = {.device = status.st_dev, .inode = status.st_ino, .size = status.st_size, .changed_ns = changed.count()};
+  // File times advance with the kernel's timer, or on old file systems by whole seconds.
+  const milliseconds tick(status.st_ctim.tv_nsec != 0 ? 25 : 2000);
+  is_settled_ = abs(now - changed) > tick;
+}
+
+void InputFile::require(std::int64_t offset, std::int64_t count, std::string_view what) const {
+  if (count <= size() - offset) return;
+  fail<FileError>("it is truncated: ", what, " needs ", count, " bytes, and only ",
+                  std::max<std::int64_t>(size() - offset, 0), " are there");
+}
+
+std::string InputFile::read_bytes(std::int64_t offset, std::int64_t count, std::string_view what) const {
+  require(offset, count, what);
+  std::string bytes(count, '\0');
+  read_into(bytes.data(), offset, count);
+  return bytes;
+}
+
+std::uint64_t InputFile::read_number(std::int64_t offset, std::int64_t count, std::string_view what) const {
+  require(offset, count, what);
+  std::uint64_t number = 0;
+  read_into(&number, offset, count);
+  return number;
+}
+
+Tensor InputFile::read_tensor(std::int64_t offset, IntSpan shape, DType dtype) const {
+  const std::int64_t bytes = count_bytes(shape, dtype);
+  require(offset, bytes, "the data");
+  const bool mapped = bytes >= kLeastMappedBytes && offset % size_of(real_part(dtype)) == 0;
+  Tensor tensor = mapped ? map(offset, shape, dtype) : allocate_tensor(shape, dtype, kCpu);
+  if (!mapped) read_into(tensor.raw_data(), offset, bytes);
+  if (dtype == DType::boolean) make_zero_or_one(tensor);
+  return tensor;
+}
+
+void InputFile::read_into(void* target, std::int64_t offset, std::int64_t count) const {
+  for (std::int64_t done = 0; done < count;) {
+    const std::int64_t got = system_call([&] {
+      return ::pread(descriptor_.get(), static_cast<std::byte*>(target) + done, count - done, offset + done);
+    });
+    if (got == 0) fail<FileError>("it was truncated while it was being read");
+    done += got;
+  }
+}
+
+Tensor InputFile::map(std::int64_t offset, IntSpan shape, DType dtype) const {
+  const std::int64_t lead = offset % ::sysconf(_SC_PAGESIZE);
+  auto mapping = std::make_unique<Mapping>(descriptor_.get(), offset - lead, lead + count_bytes(shape, dtype));
+  OpdockTensor view{};
+  view.data = mapping->start() + lead;
+  view.shape = shape.data();
+  view.ndim = shape.rank();
+  view.dtype = to_c(dtype);
+  Tensor tensor = wrap_memory(view, [](void* owned) { delete static_cast<Mapping*>(owned); }, mapping.get());
+  std::ignore = mapping.release();
+  return tensor;
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,53 @@
+// A file that tensors are read from.
+#pragma once
+
+#include <cstdint>
+#include <opdock/tensor.hpp>
+#include <string>
+
+#include "files/descriptor.hpp"
+
+namespace opdock::core {
+
+/// Which file it is, and which version of it.
+struct FileStamp {
+  std::uint64_t device;
+  std::uint64_t inode;
+  std::int64_t size;
+  std::int64_t changed_ns;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// Errors give only the cause; the caller adds the path.
+class InputFile {
+ public:
+  explicit InputFile(const char* path);
+
+  std::int64_t size() const { return stamp_.size; }
+  const FileStamp& stamp() const { return stamp_; }
+  /// False if it had changed so lately, when opened, that one more change might leave the same stamp.
+  bool is_settled() const { return is_settled_; }
+
+  /// Says that the file is truncated unless it has these bytes, which hold `what`.
+  void require(std::int64_t offset, std::int64_t count, std::string_view what) const;
+
+  std::string read_bytes(std::int64_t offset, std::int64_t count, std::string_view what) const;
+  /// A little-endian unsigned number of up to 8 bytes.
+  std::uint64_t read_number(std::int64_t offset, std::int64_t count, std::string_view what) const;
+  /// A contiguous, writable tensor. A large one is mapped privately, unless it is misaligned in the file.
+  Tensor read_tensor(std::int64_t offset, IntSpan shape, DType dtype) const;
+
+ private:
+  void read_into(void* target, std::int64_t offset, std::int64_t count) const;
+  Tensor map(std::int64_t offset, IntSpan shape, DType dtype) const;
+
+  Descriptor descriptor_;
+  FileStamp stamp_{};
+  bool is_settled_ = false;
+};
+
+/// Throws if that overflows.
+std::int64_t count_bytes(IntSpan shape, DType dtype);
+
+}  // namespace opdock::core
