@@ -16,7 +16,6 @@ dependencies:
   - onednn=3.13.*=omp_*
   - libhwy=1.4.*
   - sleef=3.9.*
-  - eigen
   - libboost-devel=1.91.*
   - yaml-cpp=0.8.*
   - fmt=12.*

@@ -1,0 +1,73 @@
+// The types in which products are summed, and moving one register of them to and from memory.
+#pragma once
+
+#include <opdock/formula/vec_memory.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace opdock::gemm::inline OPDOCK_ISA {
+
+namespace hn = formula::hn;
+using formula::Vec;
+
+/// Integers come here as unsigned, whose products and sums wrap to the same bits.
+template <class T>
+inline constexpr bool kIsShortInteger = std::is_integral_v<T> && sizeof(T) < 4;
+
+/// The type in which the products of two T are summed.
+template <class T>
+using Sum = std::conditional_t<kIsShortInteger<T>, std::uint32_t, formula::Computed<T>>;
+
+template <class T>
+inline constexpr bool kIsOwnSum = std::is_same_v<T, Sum<T>>;
+
+/// A complex number fills two neighbouring lanes.
+template <class T>
+using Lane = Element<real_part(dtype_of<Sum<T>>)>;
+template <class T>
+inline constexpr int kParts = category(dtype_of<T>) == Category::complex ? 2 : 1;
+
+template <class T>
+using Register = Vec<Lane<T>>;
+/// The elements in one register.
+template <class T>
+inline constexpr std::int64_t kWidth = Register<T>::kLanes / kParts<T>;
+
+inline constexpr bool kHas32Registers = HWY_REGISTERS >= 32;
+
+template <class T>
+OPDOCK_LANEWISE auto* parts_of(T* elements) {
+  using Part = Element<real_part(dtype_of<T>)>;
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Part, Part>*>(elements);
+}
+
+/// Reads a whole register, or only `count` elements and zeros.
+template <class T, class... Count>
+OPDOCK_LANEWISE Register<T> load_elements(const T* from, Count... count) {
+  if constexpr (kIsShortInteger<T>) {
+    using Tag = Register<T>::Tag;
+    return hn::PromoteTo(Tag(), formula::packing::read<hn::Rebind<T, Tag>>(from, count...));
+  } else {
+    return formula::load(parts_of(from), (count * kParts<T>)...);
+  }
+}
+
+/// Writes a whole register, or only `count` elements.
+template <class T, class... Count>
+OPDOCK_LANEWISE void store_elements(T* to, Register<T> values, Count... count) {
+  if constexpr (kIsShortInteger<T>) {
+    const auto truncated = hn::TruncateTo(hn::Rebind<T, typename Register<T>::Tag>(), values.raw);
+    formula::packing::write(to, truncated, std::min({kWidth<T>, count...}));
+  } else {
+    formula::store(parts_of(to), values, (count * kParts<T>)...);
+  }
+}
+
+/// Swaps the real and the imaginary part of each complex number.
+template <class Real>
+OPDOCK_LANEWISE Vec<Real> swap_parts(Vec<Real> values) {
+  return hn::Reverse2(typename Vec<Real>::Tag(), values.raw);
+}
+
+}  // namespace opdock::gemm::inline OPDOCK_ISA

@@ -1,0 +1,118 @@
+// A batch of matrix products, shared among threads.
+#pragma once
+
+#include <opdock/matrix_product.hpp>
+#include <opdock/parallel.hpp>
+
+#include <cstdint>
+
+#include "gemm/plan.hpp"
+#include "gemm/worker.hpp"
+
+namespace opdock::gemm::inline OPDOCK_ISA {
+
+inline constexpr std::int64_t kSmallSize = 32;
+
+/// Whether the tile kernel can take the product as it lies, and would be done before a plan could help.
+inline bool is_small(const MatrixProduct<void>& product) {
+  return product.rows <= kSmallSize && product.columns <= kSmallSize && product.depth <= kSmallSize &&
+         (product.columns >= 4 || product.rows * product.depth <= 128) && product.right.column_stride == 1 &&
+         product.result.column_stride == 1 && (!product.has_bias() || product.bias.column_stride == 1);
+}
+
+/// Narrows `product` to one of the plan's blocks.
+template <class T, class S>
+void keep_block(MatrixProduct<T, S>& product, const Plan& plan, std::int64_t block) {
+  const std::int64_t down = block / plan.columns.count;
+  const std::int64_t across = block % plan.columns.count;
+  const std::int64_t row = plan.rows.start(down);
+  const std::int64_t column = plan.columns.start(across);
+  product.rows = plan.rows.start(down + 1) - row;
+  product.columns = plan.columns.start(across + 1) - column;
+  product.left = product.left.from(row, 0);
+  product.right = product.right.from(0, column);
+  product.bias = product.bias.from(row, column);
+  product.result = product.result.from(row, column);
+}
+
+template <class T>
+void multiply_in_blocks(const BatchedProduct& batch, const Plan& plan) {
+  const std::int64_t blocks = plan.blocks();
+  parallel_for(batch.count() * blocks, plan.grain, [&](std::int64_t begin, std::int64_t end) {
+    const Worker<T> worker(plan);
+    for (std::int64_t task = begin; task < end; ++task) {
+      MatrixProduct<T> product = batch.at<T>(blocks == 1 ? task : task / blocks);
+      if (blocks > 1) keep_block(product, plan, task % blocks);
+      worker.multiply(product);
+    }
+  });
+}
+
+/// Sums each segment of the depth by itself, and then adds those sums in order.
+template <class T>
+void multiply_in_segments(const MatrixProduct<T>& whole, const Plan& plan) {
+  using S = Sum<T>;
+  const std::int64_t stride = round_up(whole.rows * whole.columns, kWidth<S>);
+  const Tensor scratch = Tensor::allocate({plan.segments.count, stride}, dtype_of<S>);
+  const Matrix<S> totals{static_cast<S*>(scratch.raw_data()), whole.columns, 1};
+  if (whole.has_bias()) convert_block(whole.bias, totals, whole.rows, whole.columns);
+
+  parallel_for(plan.segments.count * plan.blocks(), plan.grain, [&](std::int64_t begin, std::int64_t end) {
+    const Worker<T> worker(plan);
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t segment = task / plan.blocks();
+      const std::int64_t start = plan.segments.start(segment);
+      MatrixProduct<T, S> product{whole.rows,
+                                  whole.columns,
+                                  plan.segments.start(segment + 1) - start,
+                                  whole.left.from(0, start),
+                                  whole.right.from(start, 0),
+                                  segment == 0 && whole.has_bias() ? totals.read_only() : Matrix<const S>{},
+                                  {totals.data + segment * stride, whole.columns, 1}};
+      keep_block(product, plan, task % plan.blocks());
+      worker.sum(product);
+    }
+  });
+
+  for (std::int64_t index = 0; index < stride; index += kWidth<S>) {
+    const std::int64_t count = std::min(kWidth<S>, whole.rows * whole.columns - index);
+    Register<S> total = 0;
+    for (std::int64_t segment = 0; segment < plan.segments.count; ++segment) {
+      total += load_elements(totals.data + segment * stride + index, count);
+    }
+    store_elements(totals.data + index, total);
+  }
+  convert_block(totals.read_only(), whole.result, whole.rows, whole.columns);
+}
+
+template <class T>
+[[gnu::noinline]] void multiply_by_plan(BatchedProduct& batch) {
+  if (is_better_transposed(batch.first, kFacts<T>)) batch.transpose();
+  const Plan plan(batch, kFacts<T>);
+  if (plan.segments.count > 1) {
+    multiply_in_segments(batch.at<T>(0), plan);
+  } else {
+    multiply_in_blocks<T>(batch, plan);
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void multiply_small_batch(const BatchedProduct& batch) {
+  parallel_for(batch.count(), grain_for(cycles_of(batch.first, kFacts<T>)), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t index = begin; index < end; ++index) multiply_tiles(batch.at<T>(index));
+  });
+}
+
+/// T is a floating, complex or unsigned type.
+template <class T>
+OPDOCK_LANEWISE void multiply(BatchedProduct& batch) {
+  if constexpr (kIsOwnSum<T>) {
+    if (is_small(batch.first)) {
+      batch.dims().empty() ? multiply_tiles(batch.at<T>(0)) : multiply_small_batch<T>(batch);
+      return;
+    }
+  }
+  multiply_by_plan<T>(batch);
+}
+
+}  // namespace opdock::gemm::inline OPDOCK_ISA

@@ -1,0 +1,174 @@
+// Choosing, from sizes and strides, the kernel for a product and how it is cut up for the caches and the threads.
+#pragma once
+
+#include <opdock/matrix_product.hpp>
+#include <opdock/parallel.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+
+#include "gemm/dots.hpp"
+#include "gemm/tiles.hpp"
+
+namespace opdock::gemm::inline OPDOCK_ISA {
+
+/// What a plan must know of an element type.
+struct ElementFacts {
+  std::int64_t sum_bytes;
+  std::int64_t width;
+  std::int64_t parts;
+  bool is_own_sum;
+};
+template <class T>
+inline constexpr ElementFacts kFacts{sizeof(Sum<T>), kWidth<T>, kParts<T>, kIsOwnSum<T>};
+
+inline constexpr std::int64_t kFirstLevelBytes = 32 << 10;
+/// A packed block of `right` takes about half of the second-level cache.
+inline constexpr std::int64_t kPackedBytes = kHas32Registers ? 512 << 10 : 256 << 10;
+/// The rows of `left` that are packed at a time: whole tiles, and whole registers.
+inline constexpr std::int64_t kPackedRows = 48;
+inline constexpr std::int64_t kMaxDotRows = 16;
+inline constexpr std::int64_t kMaxStreamedRows = 8;
+inline constexpr std::int64_t kMaxSegments = 64;
+inline constexpr double kCyclesPerThread = 6000;
+
+constexpr std::int64_t divide_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
+constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return divide_up(count, unit) * unit; }
+
+/// A size cut into `count` nearly equal pieces, each but the last a multiple of `unit`.
+struct Cut {
+  std::int64_t size;
+  std::int64_t unit;
+  std::int64_t count;
+
+  static Cut at_most(std::int64_t longest, std::int64_t size, std::int64_t unit) {
+    return {size, unit, size <= longest ? 1 : divide_up(size, longest)};
+  }
+
+  std::int64_t start(std::int64_t piece) const {
+    if (piece == 0 || piece == count) return piece == 0 ? 0 : size;
+    const std::int64_t units = divide_up(size, unit);
+    return std::min(size, (units / count * piece + units % count * piece / count) * unit);
+  }
+  std::int64_t longest() const { return count == 1 ? size : round_up(divide_up(size, count), unit); }
+  bool can_be_finer() const { return size > count * unit; }
+};
+
+/// Rough cycles for one product: its multiplications, and reading and writing its matrices.
+inline double cycles_of(const MatrixProduct<void>& product, const ElementFacts& element) {
+  const auto rows = static_cast<double>(product.rows);
+  const auto columns = static_cast<double>(product.columns);
+  const auto depth = static_cast<double>(product.depth);
+  const double per_term = static_cast<double>(element.parts) / static_cast<double>(2 * element.width);
+  const double per_element = static_cast<double>(element.sum_bytes) / 32;
+  return 30 + rows * columns * depth * per_term + (rows * depth + depth * columns + rows * columns) * per_element;
+}
+
+/// How many of the tasks that each take `cycles` are worth a thread.
+inline std::int64_t grain_for(double cycles) { return static_cast<std::int64_t>(kCyclesPerThread / cycles) + 1; }
+
+inline bool suits_dots(const MatrixProduct<void>& product) {
+  if (product.right.row_stride != 1 || product.depth < 2) return false;
+  return product.rows == 1 || (product.rows <= kMaxDotRows && product.depth >= 16 * product.rows);
+}
+
+/// Registers run along the columns, so a narrow product or a column-major result is better computed transposed.
+inline bool is_better_transposed(const MatrixProduct<void>& product, const ElementFacts& element) {
+  const auto wastes_lanes = [&](const MatrixProduct<void>& narrow) {
+    return narrow.columns < narrow.rows && narrow.columns <= std::max<std::int64_t>(element.width / 2, 1) &&
+           (narrow.left.row_stride == 1 || suits_dots(narrow.transposed()));
+  };
+  if (wastes_lanes(product)) return true;
+  if (product.rows == 1 && product.columns == 1) return product.right.row_stride != 1;
+  return product.result.column_stride != 1 && product.result.row_stride == 1 && !wastes_lanes(product.transposed());
+}
+
+/// The order of each sum is set by `by_dots`, `segments` and `depth_step`, which never depend on the thread count.
+struct Plan {
+  bool by_dots;
+  bool packs_left;
+  bool packs_right = false;
+  bool buffers_sums;        ///< sums are made in scratch memory, and then converted into the result
+  std::int64_t depth_step;  ///< the terms that are summed before they join the rest
+  Cut segments;             ///< of the depth; each has sums of its own
+  Cut rows;
+  Cut columns;
+  std::int64_t grain;
+
+  Plan(const BatchedProduct& batch, const ElementFacts& element) : by_dots(suits_dots(batch.first)) {
+    const MatrixProduct<void>& product = batch.first;
+    buffers_sums = !element.is_own_sum || (!by_dots && product.result.column_stride != 1);
+    packs_left = !element.is_own_sum || product.left.column_stride != 1;
+    segments = {product.depth, 64, 1};
+    rows = {product.rows, 6, 1};
+    const bool has_small_result = product.rows * product.columns <= 4096;
+    if (by_dots) {
+      depth_step = 256 * element.width;
+      columns = Cut::at_most(1024, product.columns, kDotColumns);
+    } else if (product.rows <= kMaxStreamedRows && product.right.column_stride == 1) {
+      stream_right(product, element);
+    } else {
+      block_right(product, element);
+    }
+    if (batch.count() == 1) {
+      const bool streams = !by_dots && product.rows <= kMaxStreamedRows && product.right.column_stride == 1;
+      if (streams && product.columns >= 256 && product.columns <= 8192) {
+        cut_depth(128 * product.rows);
+      } else if (has_small_result) {
+        cut_depth(2048);
+      }
+    }
+    depth_step = std::max<std::int64_t>(std::min(depth_step, segments.longest()), 1);
+    share_out(batch.count() * segments.count, cycles_of(product, element) * static_cast<double>(batch.count()));
+  }
+
+  std::int64_t blocks() const { return rows.count * columns.count; }
+
+ private:
+  /// Few rows use each element of `right` too seldom to pay for a copy. It is read in place, a few whole rows at a
+  /// time.
+  void stream_right(const MatrixProduct<void>& product, const ElementFacts& element) {
+    packs_right = !element.is_own_sum;
+    const std::int64_t longest = packs_right ? 512 : kFirstLevelBytes / element.sum_bytes / product.rows;
+    columns = Cut::at_most(longest, product.columns, 2 * element.width);
+    depth_step = product.columns <= 2 * kTileVectors * element.width ? 64 : 8;
+  }
+
+  void block_right(const MatrixProduct<void>& product, const ElementFacts& element) {
+    const bool stays_cached =
+        product.depth * std::abs(product.right.row_stride) * element.sum_bytes <= kFirstLevelBytes;
+    packs_right = !element.is_own_sum || product.right.column_stride != 1 || !stays_cached;
+    depth_step = Cut::at_most(std::min<std::int64_t>(512, 4096 / element.sum_bytes), product.depth, 16).longest();
+    const std::int64_t longest = kPackedBytes / element.sum_bytes / std::max<std::int64_t>(depth_step, 128);
+    columns = Cut::at_most(longest, product.columns, 2 * element.width);
+    if (buffers_sums) rows = Cut::at_most(516, product.rows, rows.unit);
+  }
+
+  void cut_depth(std::int64_t shortest) {
+    if (segments.size < 2 * shortest) return;
+    const auto count = static_cast<std::uint64_t>(std::min(segments.size / shortest, kMaxSegments));
+    segments.count = static_cast<std::int64_t>(std::bit_floor(count));
+  }
+
+  /// Cuts the result finer until the threads have equal shares, or so many that it does not matter.
+  void share_out(std::int64_t products, double cycles) {
+    grain = products * blocks();
+    if (cycles < 2 * kCyclesPerThread) return;
+    const auto threads = static_cast<std::int64_t>(std::min<double>(num_threads(), cycles / kCyclesPerThread));
+    while (products * blocks() % threads != 0 && products * blocks() < 16 * threads) {
+      const bool cuts_rows = !by_dots && rows.can_be_finer();
+      if (cuts_rows && (rows.longest() >= columns.longest() || !columns.can_be_finer())) {
+        ++rows.count;
+      } else if (columns.can_be_finer()) {
+        ++columns.count;
+      } else {
+        break;
+      }
+    }
+    grain = std::max<std::int64_t>(products * blocks() / threads, 1);
+  }
+};
+
+}  // namespace opdock::gemm::inline OPDOCK_ISA

@@ -1,0 +1,116 @@
+// The inner kernel: a tile of the result stays in registers while elements of `left` scale rows of `right`.
+#pragma once
+
+#include <opdock/matrix_product.hpp>
+
+#include <array>
+#include <cstdint>
+
+#include "gemm/elements.hpp"
+
+namespace opdock::gemm::inline OPDOCK_ISA {
+
+/// The largest tile leaves just enough registers for one row of `right` and one element of `left`.
+inline constexpr int kTileVectors = kHas32Registers ? 4 : 2;
+template <class S>
+inline constexpr int kTileRows = 6 / kParts<S>;
+template <class S>
+inline constexpr std::int64_t kTileColumns = kTileVectors * kWidth<S>;
+
+/// Computes the tile that starts at (`row`, `column`), whose part of `right` starts at `panel`. Unless it is `Whole`,
+/// it ends with the product's last column. Every size of tile gives an element the same bits.
+///
+/// The real and the imaginary parts of a complex `left` count as two rows, which are combined at the end.
+template <class S, int Rows, int Vectors, bool Whole>
+[[gnu::noinline]] void multiply_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
+                                     const S* panel) {
+  constexpr int kLines = Rows * kParts<S>;
+  const std::int64_t in_last = product.columns - column - (Vectors - 1) * kWidth<S>;
+  const auto load_vector = [&](const S* from, int vector) __attribute__((always_inline)) {
+    from += vector * kWidth<S>;
+    return Whole || vector + 1 < Vectors ? load_elements(from) : load_elements(from, in_last);
+  };
+
+  std::array<std::array<Register<S>, Vectors>, kLines> sums;
+#pragma GCC unroll 24
+  for (int index = 0; index < kLines * Vectors; ++index) sums[index / Vectors][index % Vectors] = 0;
+
+  Matrix<const S> left = product.left.from(row, 0);
+  for (std::int64_t step = product.depth; step > 0; --step) {
+    std::array<Register<S>, Vectors> right;
+#pragma GCC unroll 4
+    for (int vector = 0; vector < Vectors; ++vector) right[vector] = load_vector(panel, vector);
+#pragma GCC unroll 6
+    for (int line = 0; line < kLines; ++line) {
+      const Register<S> factor = parts_of(left.at(line / kParts<S>, 0))[line % kParts<S>];
+#pragma GCC unroll 4
+      for (int vector = 0; vector < Vectors; ++vector) {
+        sums[line][vector] = fma(factor, right[vector], sums[line][vector]);
+      }
+    }
+    left.data += left.column_stride;
+    panel += product.right.row_stride;
+  }
+
+  if constexpr (kParts<S> == 2) {
+#pragma GCC unroll 12
+    for (int index = 0; index < Rows * Vectors; ++index) {
+      const int line = index / Vectors;
+      const int vector = index % Vectors;
+      sums[line][vector] = hn::AddSub(sums[2 * line][vector].raw, swap_parts(sums[2 * line + 1][vector]).raw);
+    }
+  }
+  if (product.has_bias()) {
+    const Matrix<const S> bias = product.bias.from(row, column);
+#pragma GCC unroll 24
+    for (int index = 0; index < Rows * Vectors; ++index) {
+      sums[index / Vectors][index % Vectors] += load_vector(bias.at(index / Vectors, 0), index % Vectors);
+    }
+  }
+  const Matrix<S> result = product.result.from(row, column);
+#pragma GCC unroll 24
+  for (int index = 0; index < Rows * Vectors; ++index) {
+    const int vector = index % Vectors;
+    S* const to = result.at(index / Vectors, 0) + vector * kWidth<S>;
+    if (Whole || vector + 1 < Vectors) {
+      store_elements(to, sums[index / Vectors][vector]);
+    } else {
+      store_elements(to, sums[index / Vectors][vector], in_last);
+    }
+  }
+}
+
+/// Computes the last, narrower tile of some rows with as few registers as hold it.
+template <class S, int Rows, int Vectors = 1>
+OPDOCK_LANEWISE void multiply_last_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
+                                        const S* panel) {
+  if constexpr (Vectors < kTileVectors) {
+    if (product.columns - column > Vectors * kWidth<S>) {
+      multiply_last_tile<S, Rows, Vectors + 1>(product, row, column, panel);
+      return;
+    }
+  }
+  multiply_tile<S, Rows, Vectors, false>(product, row, column, panel);
+}
+
+/// Computes the rows from `row` on. `right`, `bias` and `result` have a column stride of 1, but each panel of `right`,
+/// one tile wide, starts `panel_stride` elements after the one before.
+template <class S, int Rows = kTileRows<S>>
+OPDOCK_LANEWISE void multiply_rows(const MatrixProduct<S>& product, std::int64_t panel_stride, std::int64_t row) {
+  for (; row + Rows <= product.rows; row += Rows) {
+    const S* panel = product.right.data;
+    std::int64_t column = 0;
+    for (; column + kTileColumns<S> <= product.columns; column += kTileColumns<S>, panel += panel_stride) {
+      multiply_tile<S, Rows, kTileVectors, true>(product, row, column, panel);
+    }
+    if (column < product.columns) multiply_last_tile<S, Rows>(product, row, column, panel);
+  }
+  if constexpr (Rows > 1) multiply_rows<S, (Rows > 3 ? Rows - 2 : Rows - 1)>(product, panel_stride, row);
+}
+
+template <class S>
+[[gnu::noinline]] void multiply_tiles(const MatrixProduct<S>& product, std::int64_t panel_stride = kTileColumns<S>) {
+  multiply_rows(product, panel_stride, 0);
+}
+
+}  // namespace opdock::gemm::inline OPDOCK_ISA

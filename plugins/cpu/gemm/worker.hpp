@@ -1,0 +1,106 @@
+// One thread's share of a product: its scratch memory, and the loops that pack blocks and feed them to a kernel.
+#pragma once
+
+#include <opdock/matrix_product.hpp>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "gemm/convert.hpp"
+#include "gemm/dots.hpp"
+#include "gemm/plan.hpp"
+#include "gemm/tiles.hpp"
+
+namespace opdock::gemm::inline OPDOCK_ISA {
+
+template <class T>
+class Worker {
+  using S = Sum<T>;
+
+ public:
+  explicit Worker(const Plan& plan) : plan_(plan), panel_stride_(plan.depth_step * kTileColumns<S>) {
+    const std::int64_t rows = plan.rows.longest();
+    const std::int64_t columns = plan.columns.longest();
+    // The extra register keeps rows whose length is a power of two out of one set of the cache.
+    left_.row_stride = round_up(plan.depth_step, kWidth<S>) + kWidth<S>;
+    sums_.row_stride = round_up(columns, kWidth<S>) + kWidth<S>;
+    const std::int64_t for_left = plan.packs_left ? std::min(rows, kPackedRows) * left_.row_stride : 0;
+    const std::int64_t for_right = plan.packs_right ? divide_up(columns, kTileColumns<S>) * panel_stride_ : 0;
+    const std::int64_t for_sums = plan.buffers_sums ? rows * sums_.row_stride : 0;
+    if (for_left + for_right + for_sums == 0) return;
+    scratch_ = Tensor::allocate({for_left + for_right + for_sums}, dtype_of<S>);
+    left_.data = static_cast<S*>(scratch_.raw_data());
+    panels_ = left_.data + for_left;
+    sums_.data = panels_ + for_right;
+  }
+
+  /// Computes one block of the plan.
+  void multiply(const MatrixProduct<T>& block) const {
+    Matrix<S> sums = sums_;
+    if constexpr (kIsOwnSum<T>) {
+      if (!plan_.buffers_sums) sums = block.result;
+    }
+    Matrix<const S> bias{};
+    if (block.has_bias()) bias = as_sums(block.bias, block.rows, block.columns, block.bias.column_stride != 1, sums);
+    sum({block.rows, block.columns, block.depth, block.left, block.right, bias, sums});
+    if (plan_.buffers_sums) convert_block(sums.read_only(), block.result, block.rows, block.columns);
+  }
+
+  /// Likewise, but leaves the sums unrounded.
+  [[gnu::noinline]] void sum(const MatrixProduct<T, S>& block) const {
+    MatrixProduct<T, S> slice = block;
+    std::int64_t done = 0;
+    do {
+      slice.depth = std::min(plan_.depth_step, block.depth - done);
+      slice.left = block.left.from(0, done);
+      slice.right = block.right.from(done, 0);
+      if (plan_.by_dots) {
+        const Matrix<const S> left = as_sums(slice.left, slice.rows, slice.depth, plan_.packs_left, left_);
+        multiply_dots<T>({slice.rows, slice.columns, slice.depth, left, slice.right, slice.bias, slice.result});
+      } else {
+        sum_by_tiles(slice);
+      }
+      slice.bias = block.result.read_only();
+      done += slice.depth;
+    } while (done < block.depth);
+  }
+
+ private:
+  void sum_by_tiles(const MatrixProduct<T, S>& slice) const {
+    const Matrix<const S> right = pack_right(slice);
+    const std::int64_t step = plan_.packs_left ? kPackedRows : slice.rows;
+    for (std::int64_t row = 0; row < slice.rows; row += step) {
+      const std::int64_t rows = std::min(step, slice.rows - row);
+      const Matrix<const S> left = as_sums(slice.left.from(row, 0), rows, slice.depth, plan_.packs_left, left_);
+      multiply_tiles<S>(
+          {rows, slice.columns, slice.depth, left, right, slice.bias.from(row, 0), slice.result.from(row, 0)},
+          plan_.packs_right ? panel_stride_ : kTileColumns<S>);
+    }
+  }
+
+  /// Gives the first panel.
+  Matrix<const S> pack_right(const MatrixProduct<T, S>& slice) const {
+    if constexpr (kIsOwnSum<T>) {
+      if (!plan_.packs_right) return slice.right;
+    }
+    // Row-major memory is read a few whole rows at a time, which the processor can prefetch.
+    const std::int64_t step = slice.right.column_stride == 1 ? 8 : slice.depth;
+    for (std::int64_t row = 0; row < slice.depth; row += step) {
+      Matrix<S> panel{panels_ + row * kTileColumns<S>, kTileColumns<S>, 1};
+      for (std::int64_t column = 0; column < slice.columns; column += kTileColumns<S>, panel.data += panel_stride_) {
+        convert_block(slice.right.from(row, column), panel, std::min(step, slice.depth - row),
+                      std::min(kTileColumns<S>, slice.columns - column));
+      }
+    }
+    return {panels_, kTileColumns<S>, 1};
+  }
+
+  const Plan& plan_;
+  std::int64_t panel_stride_;
+  Tensor scratch_;
+  Matrix<S> left_{nullptr, 0, 1};
+  S* panels_ = nullptr;
+  Matrix<S> sums_{nullptr, 0, 1};
+};
+
+}  // namespace opdock::gemm::inline OPDOCK_ISA
