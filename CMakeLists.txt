@@ -43,6 +43,9 @@ add_subdirectory(opdefs)
 add_subdirectory(registry)
 
 add_subdirectory(plugins/cpu)
+if(OPDOCK_ONEDNN)
+  add_subdirectory(plugins/onednn)
+endif()
 
 if(OPDOCK_PYTHON)
   add_subdirectory(sdk/python)

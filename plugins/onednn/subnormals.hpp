@@ -1,0 +1,12 @@
+// The processor's bfloat16 dot products, which oneDNN uses, take subnormal inputs and sums for zero.
+#pragma once
+
+#include <opdock/matrix_product.hpp>
+
+namespace opdock::onednn {
+
+/// Reads the bfloat16 inputs of `batch`, and tells whether any of them, or any sum of their products, could be
+/// subnormal. Each matrix must have a stride of 1.
+bool may_meet_subnormals(const BatchedProduct& batch);
+
+}  // namespace opdock::onednn
