@@ -1,0 +1,130 @@
+// Copies of tiles that keep the dtype, and so depend only on the size of an element.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+
+#include "copy/transfer.hpp"
+#include "copy/transpose.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+
+/// The ends of a row share their cache lines with ordinary stores, which spoils streaming for a shorter one.
+inline constexpr std::int64_t kShortestStream = 1024;
+
+/// Writes a row of `bytes`, which is at least one vector, from `vector_at(offset)`. The first and last vectors overlap
+/// the others, so that those are aligned and none is partial.
+template <std::int64_t Size, class Tag, class Source>
+OPDOCK_LANEWISE void write_row(Tag tag, std::byte* to, std::int64_t bytes, bool streaming, Source vector_at) {
+  constexpr auto kBytes = static_cast<std::int64_t>(Tag().MaxBytes());
+  const auto write = [&](std::int64_t at) OPDOCK_INLINED { hn::StoreU(vector_at(at), tag, lanes_at(tag, to + at)); };
+  std::int64_t offset = 0;
+  if constexpr (kBytes == kVectorBytes) {
+    if (bytes > 2 * kBytes) {
+      const std::int64_t head = bytes_to_alignment(to, kBytes);
+      if (head != 0) write(0);
+      offset = head / Size * Size;
+      if (streaming && offset == head && bytes >= kShortestStream) {
+        for (; offset + kBytes <= bytes; offset += kBytes)
+          hn::Stream(vector_at(offset), tag, lanes_at(tag, to + offset));
+        if (offset == bytes) return;
+      }
+#pragma GCC unroll 2
+      for (; offset + 2 * kBytes < bytes; offset += kBytes) write(offset);
+    }
+  }
+  if (offset + kBytes < bytes) write(offset);
+  write(bytes - kBytes);
+}
+
+/// Rows of `bytes` adjacent bytes, in the widest vectors that they hold.
+template <std::int64_t Bytes = kVectorBytes>
+void copy_rows(const Transfer& transfer, std::int64_t bytes) {
+  if constexpr (Bytes > 1) {
+    if (bytes < Bytes) return copy_rows<Bytes / 2>(transfer, bytes);
+  }
+  const WordTag<1, Bytes> tag;
+  const auto [from, to, rows, columns, streaming] = transfer;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    write_row<1>(tag, to.at(row), bytes, streaming, [&](std::int64_t offset) OPDOCK_INLINED {
+      return hn::LoadU(tag, lanes_at(tag, from.at(row) + offset));
+    });
+  }
+}
+
+/// Rows that each repeat one element.
+template <std::int64_t Size, std::int64_t Bytes = kVectorBytes>
+void fill_rows(const Transfer& transfer) {
+  const auto [from, to, rows, columns, streaming] = transfer;
+  if constexpr (Bytes > Size) {
+    if (columns * Size < Bytes) return fill_rows<Size, Bytes / 2>(transfer);
+  }
+  const WordTag<Size, Bytes> tag;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    hn::Vec<WordTag<Size, Bytes>> repeated;
+    if constexpr (Size == 16) {
+      repeated = hn::LoadDup128(tag, lanes_at(tag, from.at(row)));
+    } else {
+      hwy::UnsignedFromSize<Size> word;
+      std::memcpy(&word, from.at(row), Size);
+      repeated = hn::Set(tag, word);
+    }
+    write_row<Size>(tag, to.at(row), columns * Size, streaming, [&](std::int64_t) OPDOCK_INLINED { return repeated; });
+  }
+}
+
+/// Rows of more than one vector, whose source has the stride -1, 2, 3 or 4.
+template <std::int64_t Size, std::int64_t Stride>
+void gather_rows(const Transfer& transfer) {
+  const WordTag<Size> tag;
+  const auto [from, to, rows, columns, streaming] = transfer;
+  // A vector takes in the gap after its last element. After a row's last element, there may be no memory.
+  const std::int64_t in_vectors = Stride > 0 ? columns - 1 : columns;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    write_row<Size>(tag, to.at(row), in_vectors * Size, streaming, [&](std::int64_t offset) OPDOCK_INLINED {
+      std::byte* const first = from.at(row) + offset * Stride;
+      const auto vector = [&](std::int64_t at) OPDOCK_INLINED { return hn::LoadU(tag, lanes_at(tag, first + at)); };
+      const auto evens = [&](std::int64_t at)
+                             OPDOCK_INLINED { return hn::ConcatEven(tag, vector(at + kVectorBytes), vector(at)); };
+      if constexpr (Stride == -1) return hn::Reverse(tag, vector(Size - kVectorBytes));
+      if constexpr (Stride == 2) return evens(0);
+      if constexpr (Stride == 3) return load_channels<3>(tag, first)[0];
+      if constexpr (Stride == 4) return hn::ConcatEven(tag, evens(2 * kVectorBytes), evens(0));
+    });
+    if (Stride > 0) std::memcpy(to.at(row, in_vectors), from.at(row, in_vectors), Size);
+  }
+}
+
+template <std::int64_t Size>
+void move_one_by_one(Transfer transfer) {
+  if (transfer.columns < 8 && transfer.rows > transfer.columns) transfer.swap_axes();
+  const auto [from, to, rows, columns, streaming] = transfer;
+  for (std::int64_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+    for (std::int64_t column = 0; column < columns; ++column)
+      std::memcpy(to.at(row, column), from.at(row, column), Size);
+  }
+}
+
+template <std::int64_t Size>
+void move_tile(const Transfer& transfer) {
+  const auto& [from, to, rows, columns, streaming] = transfer;
+  if (to.column_step != Size) return move_one_by_one<Size>(transfer);
+  if (from.column_step == Size) return copy_rows(transfer, columns * Size);
+  if (from.column_step == 0) return fill_rows<Size>(transfer);
+  if (from.row_step == Size && rows > 1 && transpose<Size>(transfer)) return;
+  if constexpr (Size <= 8) {
+    switch (columns * Size > kVectorBytes ? from.column_step : 0) {
+      case -Size: return gather_rows<Size, -1>(transfer);
+      case 2 * Size: return gather_rows<Size, 2>(transfer);
+      case 3 * Size: return gather_rows<Size, 3>(transfer);
+      case 4 * Size: return gather_rows<Size, 4>(transfer);
+      default: break;
+    }
+  }
+  move_one_by_one<Size>(transfer);
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA

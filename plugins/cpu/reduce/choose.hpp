@@ -1,0 +1,122 @@
+// The Reducer that finds where the first extreme element is.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "reduce/fold.hpp"
+#include "work.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+
+/// `Op` is one that picks either of its operands, and says which by `beats(challenger, holder)`.
+template <template <class> class Op, class T>
+class Choice {
+  using Lane = Computed<T>;
+  using Wide = std::conditional_t<std::is_integral_v<Lane>, std::int64_t, double>;
+  static constexpr std::int64_t kLanes = Vec<Lane>::kLanes;
+  /// A long row is folded in pieces, so that only one of them has to be searched.
+  static constexpr std::int64_t kPiece = 16 * kLanes;
+  static constexpr std::int64_t kBatch = 64;
+
+  struct Partial {
+    std::int64_t position;
+    Wide value;
+  };
+
+  /// The first position of `wanted`, which must be there.
+  template <class Element>
+  static OPDOCK_LANEWISE std::int64_t find(const Element* data, std::int64_t count, Lane wanted) {
+    const auto matches = [&](Vec<Lane> values) OPDOCK_INLINED { return ((values == wanted) | isnan(values)).raw; };
+    std::int64_t index = 0;
+    for (; index + kLanes < count; index += kLanes) {
+      const std::int64_t lane = hn::FindFirstTrue(TagOf<Lane>(), matches(load(data + index)));
+      if (lane >= 0) return index + lane;
+    }
+    return index + hn::FindKnownFirstTrue(TagOf<Lane>(), matches(load(data + index, count - index)));
+  }
+
+  static Partial choose_in_long_row(const T* row, std::int64_t length) {
+    std::array<Lane, std::max(kLeafElements / kPiece, kLanes)> extremes;
+    const std::int64_t whole = length / kPiece;
+    const std::int64_t pieces = divide_up(length, kPiece);
+    fold_rows<Op<Lane>, T>({row, kPiece, whole, kPiece, 0}, extremes.data());
+    fold_rows<Op<Lane>, T>({row + whole * kPiece, 0, pieces - whole, length % kPiece, 0}, extremes.data() + whole);
+    Lane extreme;
+    fold_rows<Op<Lane>, Lane>({extremes.data(), 0, 1, pieces, 0}, &extreme);
+    const std::int64_t start = find(extremes.data(), pieces, extreme) * kPiece;
+    return {start + find(row + start, std::min(kPiece, length - start), extreme), extreme};
+  }
+
+  static void along(const Leaf& leaf, void* results) {
+    const auto [data, row_stride, rows, columns, position] = leaf;
+    auto* const partials = static_cast<Partial*>(results);
+    const auto row_at = [&](std::int64_t row) { return static_cast<const T*>(data) + row * row_stride; };
+    if (columns > 8 * kPiece) {
+      for (std::int64_t row = 0; row < rows; ++row) {
+        const Partial chosen = choose_in_long_row(row_at(row), columns);
+        partials[row] = {position + chosen.position, chosen.value};
+      }
+      return;
+    }
+    const std::int64_t batch = columns > kPiece ? 4 : kBatch;
+    std::array<Lane, kBatch> extremes;
+    for (std::int64_t first = 0; first < rows; first += batch) {
+      const std::int64_t count = std::min(batch, rows - first);
+      fold_rows<Op<Lane>, T>({row_at(first), row_stride, count, columns, 0}, extremes.data());
+      for (std::int64_t row = 0; row < count; ++row) {
+        partials[first + row] = {position + find(row_at(first + row), columns, extremes[row]), extremes[row]};
+      }
+    }
+  }
+
+  static void across(const Leaf& leaf, void* results) {
+    using Row = hwy::MakeUnsigned<Lane>;
+    const auto [data, row_stride, rows, columns, position] = leaf;
+    for_each_vector<Lane>(columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
+      const T* const top = static_cast<const T*>(data) + column;
+      Vec<Lane> best = load(top, left...);
+      Vec<Row> best_row = 0;
+      for (std::int64_t row = 1; row < rows; ++row) {
+        const Vec<Lane> values = load(top + row * row_stride, left...);
+        best_row = where(formula::math::mask_for<Row>(Op<Lane>::beats(values, best)), Vec<Row>(row), best_row);
+        best = Op<Lane>::combine(best, values);
+      }
+      std::array<Lane, kLanes> values;
+      std::array<Row, kLanes> value_rows;
+      store(values.data(), best);
+      store(value_rows.data(), best_row);
+      for (std::int64_t lane = 0; lane < std::min({kLanes, left...}); ++lane) {
+        static_cast<Partial*>(results)[column + lane] = {position + static_cast<std::int64_t>(value_rows[lane]),
+                                                         values[lane]};
+      }
+    });
+  }
+
+  /// Each partial is two lanes, which follow the verdict on the second.
+  static void merge(void* partials, const void* later, std::int64_t count) {
+    for_each_vector<Wide>(2 * count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+      Wide* const into = static_cast<Wide*>(partials) + index;
+      const Vec<Wide> holder = load(into, left...);
+      const Vec<Wide> challenger = load(static_cast<const Wide*>(later) + index, left...);
+      store(into, where(Op<Wide>::beats(hn::DupOdd(challenger.raw), hn::DupOdd(holder.raw)), challenger, holder),
+            left...);
+    });
+  }
+
+ public:
+  static constexpr Reducer kReducer{.input = dtype_of<T>,
+                                    .output = DType::int64,
+                                    .partial_bytes = sizeof(Partial),
+                                    .cost = 2,
+                                    .ordered = true,
+                                    .along = along,
+                                    .across = across,
+                                    .merge = merge,
+                                    .finish = nullptr,
+                                    .copy = copy_tile};
+};
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA

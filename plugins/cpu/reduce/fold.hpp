@@ -1,0 +1,194 @@
+// Folds rows or columns of elements with an operation on vectors, and makes a Reducer of that.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+
+#include "copy/cast.hpp"
+#include "copy/copy.hpp"
+#include "reduce/reduce.hpp"
+#include "simd.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+
+/// An operation has a `Lane` type, a `kIdentity`, and a `combine` that may be applied in any order.
+template <class T>
+struct Add {
+  using Lane = T;
+  static constexpr T kIdentity = 0;
+  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) { return a + b; }
+};
+
+template <class T>
+struct Max {
+  using Lane = T;
+  using Limits = std::numeric_limits<T>;
+  static constexpr T kIdentity = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) { return maximum(a, b); }
+  /// NaN beats every number.
+  static OPDOCK_LANEWISE Mask<T> beats(Vec<T> a, Vec<T> b) { return ~((a <= b) | isnan(b)); }
+};
+
+template <class Op>
+using LanesOf = Vec<typename Op::Lane>;
+
+/// Elements can be mapped before they are combined. `terms_of(row)` or `terms_of(column, count...)` gives the function
+/// of a Vec that does it there. This leaves them as they are.
+struct Unmapped {
+  OPDOCK_LANEWISE auto operator()(auto...) const {
+    return [](auto values) OPDOCK_INLINED { return values; };
+  }
+};
+
+/// The most vectors that are combined in four chains, which bounds the rounding error. More are halved first.
+inline constexpr std::int64_t kChainedVectors = 64;
+
+/// Combines `term_at(0)` to `term_at(count - 1)`, of which there is at least one.
+template <class Op, class TermAt>
+OPDOCK_LANEWISE LanesOf<Op> fold_chained(std::int64_t count, TermAt term_at) {
+  LanesOf<Op> first = term_at(0);
+  std::int64_t index = 1;
+  if (count >= 4) {
+    LanesOf<Op> second = term_at(1);
+    LanesOf<Op> third = term_at(2);
+    LanesOf<Op> fourth = term_at(3);
+    for (index = 4; index + 4 <= count; index += 4) {
+      first = Op::combine(first, term_at(index));
+      second = Op::combine(second, term_at(index + 1));
+      third = Op::combine(third, term_at(index + 2));
+      fourth = Op::combine(fourth, term_at(index + 3));
+    }
+    first = Op::combine(Op::combine(first, second), Op::combine(third, fourth));
+  }
+  for (; index < count; ++index) first = Op::combine(first, term_at(index));
+  return first;
+}
+
+template <class Op, class T, class Term>
+OPDOCK_LANEWISE LanesOf<Op> fold_adjacent(const T* data, std::int64_t vectors, Term term) {
+  return fold_chained<Op>(vectors, [&](std::int64_t index) OPDOCK_INLINED {
+    return term(load_as<typename Op::Lane>(data + index * LanesOf<Op>::kLanes));
+  });
+}
+
+/// Folds each chain, and combines those pairwise in the way that a binary counter carries.
+template <class Op, class T, class Term>
+[[gnu::noinline]] LanesOf<Op> fold_pairwise(const T* data, std::int64_t vectors, Term term) {
+  std::array<LanesOf<Op>, 58> pending;
+  std::size_t depth = 0;
+  for (std::int64_t chain = 0; vectors > 0; ++chain, vectors -= kChainedVectors) {
+    const T* first = data + chain * kChainedVectors * LanesOf<Op>::kLanes;
+    LanesOf<Op> folded = fold_adjacent<Op>(first, std::min(vectors, kChainedVectors), term);
+    for (std::int64_t carry = chain; carry % 2 != 0; carry /= 2) folded = Op::combine(pending[--depth], folded);
+    pending[depth++] = folded;
+  }
+  LanesOf<Op> total = Op::kIdentity;
+  while (depth > 0) total = Op::combine(pending[--depth], total);
+  return total;
+}
+
+/// Combines neighbouring lanes, first those of `low` and then those of `high`.
+template <class Op>
+OPDOCK_LANEWISE LanesOf<Op> fold_neighbours(LanesOf<Op> low, LanesOf<Op> high) {
+  return Op::combine(even_lanes(low, high), odd_lanes(low, high));
+}
+
+/// With as many `lines` as lanes, each lane becomes the fold of one line.
+template <class Op, std::int64_t Count>
+OPDOCK_LANEWISE LanesOf<Op> fold_lines(const LanesOf<Op>* lines) {
+  if constexpr (Count == 1) {
+    return *lines;
+  } else {
+    return fold_neighbours<Op>(fold_lines<Op, Count / 2>(lines), fold_lines<Op, Count / 2>(lines + Count / 2));
+  }
+}
+
+/// Folds the lanes of each of `count` lines, up to as many as there are lanes. A line gives the same bits either way.
+template <class Op>
+inline void fold_each_line(LanesOf<Op>* lines, std::int64_t count, typename Op::Lane* results) {
+  constexpr std::int64_t kLanes = LanesOf<Op>::kLanes;
+  if (count == kLanes) return store(results, fold_lines<Op, kLanes>(lines));
+  for (std::int64_t index = 0; index < count; ++index) {
+    LanesOf<Op> line = lines[index];
+#pragma GCC unroll 6
+    for (std::int64_t width = 1; width < kLanes; width *= 2) line = fold_neighbours<Op>(line, line);
+    results[index] = hn::GetLane(line.raw);
+  }
+}
+
+/// One result for each row of `leaf`, whose elements are of type T.
+template <class Op, class T, class Terms = Unmapped>
+void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}) {
+  using Lane = Op::Lane;
+  constexpr std::int64_t kLanes = Vec<Lane>::kLanes;
+  const auto [data, row_stride, rows, columns, position] = leaf;
+  const std::int64_t vectors = columns / kLanes;
+  const std::int64_t left = columns % kLanes;
+  const Vec<Lane> identity = Op::kIdentity;
+  std::array<Vec<Lane>, kLanes> lines;
+  for (std::int64_t first = 0; first < rows; first += kLanes) {
+    const std::int64_t count = std::min(kLanes, rows - first);
+    for (std::int64_t line = 0; line < count; ++line) {
+      const T* row = static_cast<const T*>(data) + (first + line) * row_stride;
+      const auto term = terms_of(first + line);
+      Vec<Lane> folded = identity;
+      if (left > 0)
+        folded = where(first_lanes<Lane>(left), term(load_as<Lane>(row + vectors * kLanes, left)), identity);
+      if (vectors > kChainedVectors) [[unlikely]] {
+        folded = Op::combine(folded, fold_pairwise<Op>(row, vectors, term));
+      } else if (vectors > 0) {
+        folded = Op::combine(folded, fold_adjacent<Op>(row, vectors, term));
+      }
+      lines[line] = folded;
+    }
+    fold_each_line<Op>(lines.data(), count, results + first);
+  }
+}
+
+/// One result for each column of `leaf`, whose elements are of type T.
+template <class Op, class T, class Terms = Unmapped>
+void fold_columns(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}) {
+  using Lane = Op::Lane;
+  const auto [data, row_stride, rows, columns, position] = leaf;
+  for (std::int64_t first = 0; first < rows; first += kRowsAtOnce) {
+    const T* band = static_cast<const T*>(data) + first * row_stride;
+    const std::int64_t height = std::min(kRowsAtOnce, rows - first);
+    for_each_vector<Lane>(columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
+      const auto term = terms_of(column, left...);
+      const Vec<Lane> folded = fold_chained<Op>(height, [&](std::int64_t row) OPDOCK_INLINED {
+        return term(load_as<Lane>(band + row * row_stride + column, left...));
+      });
+      const Vec<Lane> before = first == 0 ? Vec<Lane>(Op::kIdentity) : load(results + column, left...);
+      store(results + column, Op::combine(before, folded), left...);
+    });
+  }
+}
+
+template <class Op>
+void merge_lanes(void* partials, const void* later, std::int64_t count) {
+  using Lane = Op::Lane;
+  for_each_vector<Lane>(count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+    Lane* const into = static_cast<Lane*>(partials) + index;
+    store(into, Op::combine(load(into, left...), load(static_cast<const Lane*>(later) + index, left...)), left...);
+  });
+}
+
+/// The reduction of elements of type T whose partial is one lane of `Op`.
+template <class Op, class T>
+constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
+  using Lane = Op::Lane;
+  return {.input = dtype_of<T>,
+          .output = dtype_of<Lane>,
+          .partial_bytes = sizeof(Lane),
+          .cost = sizeof(Lane) / sizeof(Computed<T>),
+          .ordered = false,
+          .along = [](const Leaf& leaf, void* partials) { fold_rows<Op, T>(leaf, static_cast<Lane*>(partials)); },
+          .across = [](const Leaf& leaf, void* partials) { fold_columns<Op, T>(leaf, static_cast<Lane*>(partials)); },
+          .merge = merge_lanes<Op>,
+          .finish = finish,
+          .copy = copy_tile};
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA

@@ -1,0 +1,210 @@
+#include "reduce/reduce.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <opdock/parallel.hpp>
+
+#include "reduce/cut.hpp"
+#include "reduce/layout.hpp"
+#include "work.hpp"
+
+namespace opdock::cpu {
+namespace {
+
+struct alignas(kCacheLineBytes) Partials : std::array<std::byte, kGroupBytes> {};
+
+/// Reduces `leaf`, which is one row, and writes the outcome to `count` adjacent results.
+void reduce_row(const Reducer& reducer, const Leaf& leaf, void* result, DType dtype, std::int64_t count) {
+  Partials partial;
+  reducer.along(leaf, partial.data());
+  if (reducer.finish != nullptr) reducer.finish(partial.data(), 1, leaf.columns);
+  const OpdockTile from{.data = partial.data(), .row_stride = 0, .column_stride = 0, .dtype = to_c(reducer.output)};
+  const OpdockTile to{.data = result, .row_stride = 0, .column_stride = 1, .dtype = to_c(dtype)};
+  reducer.copy(&from, &to, 1, count, 0);
+}
+
+/// The leaves of each group are merged as a binary tree that halves their range at each level.
+class Walk {
+ public:
+  Walk(const Reducer& reducer, const Layout& layout, const Strided& input, void* result, DType result_dtype)
+      : reducer_(reducer),
+        layout_(layout),
+        cut_(layout, reducer, input.dtype),
+        groups_(layout.kept, cut_.group),
+        leaves_(layout.reduced, cut_.leaf),
+        input_(static_cast<std::byte*>(input.data) + layout.input_offset * size_of(input.dtype)),
+        result_(static_cast<std::byte*>(result) + layout.result_offset * size_of(result_dtype)),
+        input_dtype_(input.dtype),
+        result_dtype_(result_dtype) {}
+
+  void run() const {
+    if (groups_.count() == 1 && leaves_.count() == 1) return reduce_groups(0, 1);
+    const std::int64_t cost = size_of(widened(reducer_.input)) * reducer_.cost * (cut_.gathers ? 2 : 1);
+    const std::int64_t group_cost = layout_.kept_count * layout_.reduced_count / groups_.count() * cost;
+    const std::int64_t threads = std::min<std::int64_t>(num_threads(), groups_.count() * group_cost / kBytesPerThread);
+    // Few groups do not share out evenly, so threads take subtrees of them.
+    constexpr std::int64_t kTasksPerThread = 8;
+    const std::int64_t wanted = threads < 2 ? 1 : 2 * kTasksPerThread * threads / groups_.count();
+    const auto subtrees = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::min(wanted, leaves_.count())));
+    if (subtrees > 1 && groups_.count() % threads != 0) {
+      reduce_in_subtrees(subtrees, grain_for(group_cost / subtrees));
+    } else {
+      parallel_for(groups_.count(), grain_for(group_cost),
+                   [&](std::int64_t begin, std::int64_t end) { reduce_groups(begin, end); });
+    }
+  }
+
+ private:
+  static std::int64_t size_of_group(const Patch& group) { return group.sizes[0] * group.sizes[1]; }
+
+  void reduce_groups(std::int64_t begin, std::int64_t end) const {
+    Partials partials;
+    for (std::int64_t number = begin; number < end; ++number) {
+      const Patch group = groups_[number];
+      reduce_leaves(group, 0, leaves_.count(), partials.data());
+      write_results(group, partials.data());
+    }
+  }
+
+  /// `subtrees` is a power of two.
+  void reduce_in_subtrees(std::int64_t subtrees, std::int64_t grain) const {
+    const std::int64_t bytes = divide_up(groups_.largest() * reducer_.partial_bytes, kCacheLineBytes) * kCacheLineBytes;
+    const Tensor scratch = Tensor::allocate({groups_.count() * subtrees, bytes}, DType::uint8);
+    const auto partials_of = [&](std::int64_t task) {
+      return static_cast<std::byte*>(scratch.raw_data()) + task * bytes;
+    };
+    parallel_for(groups_.count() * subtrees, grain, [&](std::int64_t first_task, std::int64_t end_task) {
+      for (std::int64_t task = first_task; task < end_task; ++task) {
+        std::int64_t begin = 0;
+        std::int64_t end = leaves_.count();
+        for (std::int64_t bit = subtrees / 2; bit > 0; bit /= 2) ((task & bit) != 0 ? begin : end) = (begin + end) / 2;
+        reduce_leaves(groups_[task / subtrees], begin, end, partials_of(task));
+      }
+    });
+    for (std::int64_t number = 0; number < groups_.count(); ++number) {
+      const Patch group = groups_[number];
+      for (std::int64_t gap = 1; gap < subtrees; gap *= 2) {
+        for (std::int64_t task = number * subtrees; task < (number + 1) * subtrees; task += 2 * gap) {
+          reducer_.merge(partials_of(task), partials_of(task + gap), size_of_group(group));
+        }
+      }
+      write_results(group, partials_of(number * subtrees));
+    }
+  }
+
+  void reduce_leaves(const Patch& group, std::int64_t begin, std::int64_t end, std::byte* partials) const {
+    if (end - begin == 1) return reduce_leaf(group, leaves_[begin], partials);
+    Partials later;
+    reduce_leaves(group, begin, (begin + end) / 2, partials);
+    reduce_leaves(group, (begin + end) / 2, end, later.data());
+    reducer_.merge(partials, later.data(), size_of_group(group));
+  }
+
+  [[gnu::noinline]] void reduce_leaf(const Patch& group, const Patch& patch, std::byte* partials) const {
+    const Axis& kept = layout_.kept[0];
+    const Axis& reduced = layout_.reduced[0];
+    alignas(kCacheLineBytes) std::array<std::byte, kGatherBytes> buffer;
+    const auto leaf_at = [&](std::int64_t offset, const Axis& down, std::int64_t rows, const Axis& right,
+                             std::int64_t columns) {
+      std::byte* const data = input_ + offset * size_of(input_dtype_);
+      if (!cut_.gathers) return Leaf{data, down.stride, rows, columns, patch.position};
+      const OpdockTile from{data, down.stride, right.stride, to_c(input_dtype_)};
+      const OpdockTile to{buffer.data(), columns, 1, to_c(reducer_.input)};
+      reducer_.copy(&from, &to, rows, columns, 0);
+      return Leaf{buffer.data(), columns, rows, columns, patch.position};
+    };
+    for (std::int64_t line = 0; line < group.sizes[1]; ++line, partials += group.sizes[0] * reducer_.partial_bytes) {
+      const std::int64_t offset = group.offset + patch.offset + line * layout_.kept[1].stride;
+      if (cut_.sweep == Sweep::along) {
+        reducer_.along(leaf_at(offset, kept, group.sizes[0], reduced, patch.sizes[0]), partials);
+      } else if (cut_.sweep == Sweep::across) {
+        sweep_across(leaf_at(offset, reduced, patch.sizes[0], kept, group.sizes[0]), partials);
+      } else {
+        for (std::int64_t index = 0; index < group.sizes[0]; ++index) {
+          sweep_whole(
+              leaf_at(offset + index * kept.stride, layout_.reduced[1], patch.sizes[1], reduced, patch.sizes[0]),
+              partials + index * reducer_.partial_bytes);
+        }
+      }
+    }
+  }
+
+  void sweep_across(const Leaf& leaf, std::byte* partials) const {
+    constexpr std::int64_t kShortestWidened = 16;
+    const bool narrow = leaf.columns < kNarrowColumns && leaf.row_stride == leaf.columns;
+    if (!narrow || reducer_.ordered || leaf.rows < 2 * kShortestWidened) return reducer_.across(leaf, partials);
+
+    const std::int64_t room = std::min(kWidenedColumns, kGroupBytes / reducer_.partial_bytes) / leaf.columns;
+    const auto side_by_side =
+        static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::min(room, leaf.rows / kShortestWidened)));
+    const std::int64_t columns = side_by_side * leaf.columns;
+    const std::int64_t rows = leaf.rows / side_by_side;
+    Partials wide;
+    reducer_.across({leaf.data, columns, rows, columns, 0}, wide.data());
+    if (const std::int64_t left = leaf.rows * leaf.columns - rows * columns; left > 0) {
+      Partials last;
+      const void* data = static_cast<const std::byte*>(leaf.data) + rows * columns * size_of(reducer_.input);
+      reducer_.across({data, columns, 1, left, 0}, last.data());
+      reducer_.merge(wide.data(), last.data(), left);
+    }
+    merge_lines(wide.data(), side_by_side, leaf.columns, partials);
+  }
+
+  void sweep_whole(const Leaf& leaf, std::byte* partial) const {
+    Partials of_rows;
+    reducer_.along(leaf, of_rows.data());
+    merge_lines(of_rows.data(), leaf.rows, 1, partial);
+  }
+
+  /// Merges `count` lines of `width` partials pairwise, in place, and copies the one that remains to `merged`.
+  void merge_lines(std::byte* lines, std::int64_t count, std::int64_t width, std::byte* merged) const {
+    const std::int64_t line_bytes = width * reducer_.partial_bytes;
+    for (; count > 1; count -= count / 2) {
+      reducer_.merge(lines, lines + (count - count / 2) * line_bytes, count / 2 * width);
+    }
+    std::copy_n(lines, line_bytes, merged);
+  }
+
+  void write_results(const Patch& group, std::byte* partials) const {
+    if (reducer_.finish != nullptr) reducer_.finish(partials, size_of_group(group), layout_.reduced_count);
+    const std::int64_t stride = reducer_.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer_.output));
+    const OpdockTile from{partials, group.sizes[0] * stride, stride, to_c(reducer_.output)};
+    const OpdockTile to{result_ + group.result_offset * size_of(result_dtype_), layout_.kept[1].result_stride,
+                        layout_.kept[0].result_stride, to_c(result_dtype_)};
+    reducer_.copy(&from, &to, group.sizes[1], group.sizes[0], 0);
+  }
+
+  const Reducer& reducer_;
+  const Layout& layout_;
+  Cut cut_;
+  Patches groups_;
+  Patches leaves_;
+  std::byte* input_;
+  std::byte* result_;
+  DType input_dtype_;
+  DType result_dtype_;
+};
+
+}  // namespace
+
+void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, void* result, DType result_dtype) {
+  const Layout layout(input, reduced, reducer.ordered);
+  if (layout.reduced_count == 0) {
+    reduce_row(reducer, {input.data, 0, 1, 0, 0}, result, result_dtype, layout.kept_count);
+  } else {
+    Walk(reducer, layout, input, result, result_dtype).run();
+  }
+}
+
+void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result) {
+  if (result.numel() == 1 && input.is_contiguous() && input.numel() <= kLeafElements &&
+      input.dtype() == reducer.input) {
+    reduce_row(reducer, {input.raw_data(), 0, 1, input.numel(), 0}, result.raw_data(), result.dtype(), 1);
+  } else {
+    reduce(reducer, Strided::of(input), reduced, result.raw_data(), result.dtype());
+  }
+}
+
+}  // namespace opdock::cpu

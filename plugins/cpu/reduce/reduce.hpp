@@ -1,0 +1,72 @@
+// The one walk behind every reduction: any dimensions and strides, combined pairwise, on any number of threads.
+#pragma once
+
+#include <opdock/plugin.h>
+
+#include <cstdint>
+#include <opdock/tensor.hpp>
+
+namespace opdock::cpu {
+
+/// What a kernel that calls `reduce` takes.
+inline constexpr std::uint32_t kTakesAnyStrides = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
+
+/// The most elements in a leaf.
+inline constexpr std::int64_t kLeafElements = 32 << 10;
+/// The most rows that `Reducer::across` is given. A byte can count them.
+inline constexpr std::int64_t kTallestLeaf = 256;
+/// It walks this many side by side, which the prefetcher can still follow.
+inline constexpr std::int64_t kRowsAtOnce = 16;
+
+/// Rows of adjacent elements.
+struct Leaf {
+  const void* data;
+  std::int64_t row_stride;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t position;  ///< of its first element along the reduced dimension; only for an ordered Reducer
+};
+
+/// One reduction of one dtype. A partial is what it knows of some of the elements of one result.
+struct Reducer {
+  DType input;                 ///< of a leaf; a tensor of another dtype is converted on the way
+  DType output;                ///< of the value that a finished partial begins with; it is converted to the result's
+  std::int64_t partial_bytes;  ///< a multiple of the size of `output`
+  std::int64_t cost;           ///< time per element, where a sum takes 1
+  bool ordered;                ///< Positions matter. The reduced dimensions must then amount to one.
+  /// Makes a partial of each row.
+  void (*along)(const Leaf& leaf, void* partials);
+  /// Makes a partial of each column.
+  void (*across)(const Leaf& leaf, void* partials);
+  void (*merge)(void* partials, const void* later, std::int64_t count);
+  /// Given the number of elements behind each partial. May be null.
+  void (*finish)(void* partials, std::int64_t count, std::int64_t reduced_count);
+  OpdockTileCopyFn copy;
+};
+
+/// Elements in CPU memory, as a tensor has them.
+struct Strided {
+  void* data;
+  DType dtype;
+  IntSpan shape;
+  IntSpan strides;
+
+  static Strided of(const Tensor& tensor) {
+    return {tensor.raw_data(), tensor.dtype(), tensor.shape(), tensor.strides()};
+  }
+};
+
+constexpr DimSet dim_set(IntSpan dims) {
+  DimSet set = 0;
+  for (const std::int64_t dim : dims) set |= DimSet{1} << dim;
+  return set;
+}
+
+/// Writes one element for each index of the dimensions that are not `reduced`, in row-major order. There must be at
+/// least one. How elements are combined depends on the shape and strides, and never on the threads.
+void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, void* result, DType result_dtype);
+
+/// `result` is contiguous.
+void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result);
+
+}  // namespace opdock::cpu

@@ -1,0 +1,74 @@
+// Walks a contiguous input and result of one shape in cache-sized blocks of rows, in the type that they compute in.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <opdock/parallel.hpp>
+
+#include "copy/copy.hpp"
+#include "reduce/reduce.hpp"
+#include "work.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+
+/// A block of more than one row stays within both of these.
+inline constexpr std::int64_t kBlockBytes = 8 << 10;
+inline constexpr std::int64_t kMostBlockRows = 128;
+
+/// Whole rows, or a piece of one, with no gaps. `input` and `output` may be the same memory.
+template <class T>
+struct RowBlock {
+  const T* input;
+  T* output;
+  std::int64_t first_row;
+  std::int64_t rows;
+  std::int64_t first_column;
+  std::int64_t columns;
+
+  Leaf leaf() const { return {input, columns, rows, columns, 0}; }
+};
+
+enum class LongRows : std::uint8_t { whole, in_pieces };
+
+/// Whether a row's statistics are best found by the thread that then rescales it, while it is in the cache. If not,
+/// all threads find them, in a pass of their own.
+constexpr bool suits_one_pass(std::int64_t rows, std::int64_t length) {
+  return length <= (rows < 4 ? 16 << 10 : 256 << 10);
+}
+
+/// Calls `compute(block)` on blocks that cover the rows of `length` elements. `cost` is as in Reducer.
+template <class T, class Compute>
+void for_each_row_block(const Tensor& input, const Tensor& result, std::int64_t length, LongRows long_rows,
+                        std::int64_t cost, Compute compute) {
+  constexpr std::int64_t kBlockElements = kBlockBytes / sizeof(T);
+  const std::int64_t rows = input.numel() / length;
+  const std::int64_t width = long_rows == LongRows::whole ? length : std::min(length, kBlockElements);
+  const std::int64_t height = std::clamp<std::int64_t>(kBlockElements / length, 1, std::min(rows, kMostBlockRows));
+  const std::int64_t pieces = divide_up(length, width);
+  const std::uint32_t hints = hints_for(2 * input.numel() * size_of(input.dtype()));
+  const bool converts = input.dtype() != dtype_of<T>;
+  const bool stages = converts || hints != 0;
+
+  const std::int64_t grain = grain_for(height * width * cost * std::int64_t{sizeof(T)});
+  parallel_for(divide_up(rows, height) * pieces, grain, [&](std::int64_t begin, std::int64_t end) {
+    const Tensor scratch = stages ? Tensor::allocate({height * width}, dtype_of<T>) : Tensor();
+    for (std::int64_t number = begin; number < end; ++number) {
+      const std::int64_t row = (pieces == 1 ? number : number / pieces) * height;
+      const std::int64_t column = pieces == 1 ? 0 : number % pieces * width;
+      const std::int64_t first = row * length + column;
+      T* const output = stages ? scratch.data<T>() : result.data<T>() + first;
+      const RowBlock<T> block{.input = converts ? output : input.data<T>() + first,
+                              .output = output,
+                              .first_row = row,
+                              .rows = std::min(height, rows - row),
+                              .first_column = column,
+                              .columns = std::min(width, length - column)};
+      if (converts) copy_run(run_at(input, first), run_at(output), block.rows * block.columns);
+      compute(block);
+      if (stages) copy_run(run_at(output), run_at(result, first), block.rows * block.columns, hints);
+    }
+    finish_writes(hints);
+  });
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA

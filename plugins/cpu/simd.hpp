@@ -1,0 +1,42 @@
+// What every hand-written SIMD kernel starts from.
+#pragma once
+
+#include <cstdint>
+#include <opdock/formula/vec.hpp>
+
+/// Goes after the parameters of a lambda that is the body of a hot loop.
+#define OPDOCK_INLINED __attribute__((always_inline))
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+namespace packing = formula::packing;
+using formula::Computed;
+using formula::first_lanes;
+using formula::load;
+using formula::Mask;
+using formula::store;
+using formula::TagOf;
+using formula::Vec;
+
+inline constexpr std::int64_t kVectorBytes = Vec<std::uint8_t>::kLanes;
+
+/// Calls `step(index)` for each whole Vec<T> of `count` elements, and `step(index, left)` for any that are left.
+template <class T, class Step>
+OPDOCK_LANEWISE void for_each_vector(std::int64_t count, Step step) {
+  std::int64_t index = 0;
+  for (; index + Vec<T>::kLanes <= count; index += Vec<T>::kLanes) step(index);
+  if (index < count) step(index, count - index);
+}
+
+/// The even lanes of `low` and then those of `high`.
+template <class T>
+OPDOCK_LANEWISE Vec<T> even_lanes(Vec<T> low, Vec<T> high) {
+  return hn::ConcatEven(TagOf<T>(), high.raw, low.raw);
+}
+template <class T>
+OPDOCK_LANEWISE Vec<T> odd_lanes(Vec<T> low, Vec<T> high) {
+  return hn::ConcatOdd(TagOf<T>(), high.raw, low.raw);
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA
