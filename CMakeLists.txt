@@ -54,6 +54,7 @@ endif()
 if(OPDOCK_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tools/bench/cpp EXCLUDE_FROM_ALL)
 endif()
 
 include(sdk/cmake/package.cmake)

@@ -1,0 +1,30 @@
+find_package(benchmark CONFIG REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
+find_library(C10_LIBRARY c10 REQUIRED)
+find_path(TORCH_INCLUDE_DIRECTORY ATen/ATen.h REQUIRED)
+
+add_library(libtorch INTERFACE)
+target_include_directories(libtorch SYSTEM INTERFACE ${TORCH_INCLUDE_DIRECTORY})
+target_link_libraries(libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
+
+add_executable(first-add-opdock first_add_opdock.cpp)
+target_link_libraries(first-add-opdock PRIVATE opdock::opdock)
+add_executable(first-add-libtorch first_add_libtorch.cpp)
+target_link_libraries(first-add-libtorch PRIVATE libtorch)
+
+add_executable(opdock-bench main.cpp calls.cpp calls_libtorch.cpp limits.cpp startup.cpp)
+target_link_libraries(opdock-bench PRIVATE opdock::opdock libtorch benchmark::benchmark DNNL::dnnl OpenMP::OpenMP_CXX fmt::fmt)
+target_compile_definitions(opdock-bench PRIVATE
+  FIRST_ADD_OPDOCK="$<TARGET_FILE:first-add-opdock>"
+  FIRST_ADD_LIBTORCH="$<TARGET_FILE:first-add-libtorch>"
+  PYTHON_PROGRAM="${Python_EXECUTABLE}"
+  STRIPPED_CORE="${CMAKE_CURRENT_BINARY_DIR}/libopdock.stripped")
+
+add_custom_command(
+  OUTPUT libopdock.stripped
+  COMMAND ${CMAKE_STRIP} -o libopdock.stripped $<TARGET_FILE:opdock>
+  DEPENDS opdock)
+add_custom_target(benchmarks DEPENDS libopdock.stripped)
+add_dependencies(benchmarks opdock-bench first-add-opdock first-add-libtorch plugins)
