@@ -1,17 +1,22 @@
 # Building plugins, inside opdock's tree and outside it. See docs/plugins.md.
 
 set_property(GLOBAL PROPERTY OPDOCK_CMAKE_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
+set(OPDOCK_ISAS baseline avx2 avx512 CACHE STRING "The x86-64 instruction sets for which SIMD kernels are compiled")
 
 # Runs opgen on YAML files. Sets <PREFIX>_DEFINITIONS and <PREFIX>_BLOCKS to the generated sources, and makes the target
 # <PACK>_generated. The headers are under <DIRECTORY>/include.
 function(opdock_generate_ops pack)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "DIRECTORY;PREFIX" "FILES;IMPORTS")
   set(files)
+  set(rule_headers)
   set(definitions)
   set(blocks)
   foreach(file IN LISTS arg_FILES)
     cmake_path(ABSOLUTE_PATH file NORMALIZE)
-    cmake_path(GET file STEM family)
+    cmake_path(GET file STEM LAST_ONLY family)
+    cmake_path(GET file PARENT_PATH folder)
+    file(GLOB beside CONFIGURE_DEPENDS ${folder}/${family}.hpp ${folder}/${family}_formulas.hpp)
+    list(APPEND rule_headers ${beside})
     list(APPEND files ${file})
     list(APPEND definitions ${arg_DIRECTORY}/src/${family}_ops.cpp)
     list(APPEND blocks ${arg_DIRECTORY}/src/${family}_blocks.cpp)
@@ -26,7 +31,7 @@ function(opdock_generate_ops pack)
     BYPRODUCTS ${headers} ${definitions} ${blocks}
     COMMAND opdock::opgen --pack ${pack} --out ${arg_DIRECTORY} ${imports} ${files}
     COMMAND ${CMAKE_COMMAND} -E touch ${arg_DIRECTORY}/stamp
-    DEPENDS opdock::opgen ${files} ${arg_IMPORTS}
+    DEPENDS opdock::opgen ${files} ${rule_headers} ${arg_IMPORTS}
     COMMENT "Generating the ops of ${pack}"
     VERBATIM)
   add_custom_target(${pack}_generated DEPENDS ${arg_DIRECTORY}/stamp)
@@ -45,7 +50,7 @@ function(opdock_add_registering_sources target)
   set(simd_calls "")
 
   foreach(source IN LISTS arg_SOURCES)
-    cmake_path(GET source STEM stem)
+    cmake_path(GET source STEM LAST_ONLY stem)
     string(MAKE_C_IDENTIFIER "opdock_register_file_${stem}" function)
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS OPDOCK_REGISTER_FUNCTION=${function})
     string(APPEND declarations "void ${function}(opdock::Registrar&);\n")
@@ -56,7 +61,9 @@ function(opdock_add_registering_sources target)
   # one which every machine that reaches it can run.
   set(isas baseline)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(APPEND isas avx2 avx512)
+    set(isas baseline avx2 avx512)
+    list(JOIN OPDOCK_ISAS "|" wanted)
+    list(FILTER isas INCLUDE REGEX "^(${wanted})$")
   endif()
   set(flags_avx2 -march=x86-64-v3)
   set(flags_avx512 -march=x86-64-v4)
@@ -66,11 +73,11 @@ function(opdock_add_registering_sources target)
     target_link_libraries(${target} PRIVATE sleef::sleef)
     foreach(isa IN LISTS isas)
       string(TOUPPER ${isa} upper)
-      string(APPEND simd_calls "    if (opdock_api->cpu_isa() == OPDOCK_ISA_${upper}) {\n")
-      string(APPEND simd_calls "      opdock::Registrar vectorised(registrar, \"${isa}\");\n")
+      set(branch "    if (opdock_api->cpu_isa() >= OPDOCK_ISA_${upper}) {\n")
+      string(APPEND branch "      opdock::Registrar vectorised(registrar, \"${isa}\");\n")
       foreach(source IN LISTS arg_SIMD_SOURCES)
         cmake_path(ABSOLUTE_PATH source NORMALIZE)
-        cmake_path(GET source STEM stem)
+        cmake_path(GET source STEM LAST_ONLY stem)
         cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${directory} OUTPUT_VARIABLE relative)
         string(MAKE_C_IDENTIFIER "opdock_register_${isa}_${stem}" function)
         set(wrapper ${directory}/${stem}.${isa}.cpp)
@@ -81,9 +88,9 @@ function(opdock_add_registering_sources target)
           COMPILE_DEFINITIONS
             "OPDOCK_ISA=${isa};OPDOCK_REGISTER_FUNCTION=${function};HWY_COMPILE_ONLY_STATIC;HWY_DISABLE_PCLMUL_AES;NDEBUG")
         string(APPEND declarations "void ${function}(opdock::Registrar&);\n")
-        string(APPEND simd_calls "      ${function}(vectorised);\n")
+        string(APPEND branch "      ${function}(vectorised);\n")
       endforeach()
-      string(APPEND simd_calls "    }\n")
+      string(PREPEND simd_calls "${branch}      return;\n    }\n")
     endforeach()
   endif()
 
