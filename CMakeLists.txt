@@ -51,6 +51,9 @@ if(OPDOCK_PYTHON)
   add_subdirectory(sdk/python)
 endif()
 
+add_subdirectory(tools/cli)
+add_subdirectory(sdk/examples)
+
 if(OPDOCK_TESTS)
   enable_testing()
   add_subdirectory(tests)

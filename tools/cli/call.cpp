@@ -1,0 +1,165 @@
+#include "call.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <deque>
+#include <opdock/ops.hpp>
+
+#include "literal.hpp"
+
+namespace opdock::cli {
+namespace {
+
+/// The name in `name=value`, or nothing.
+std::string keyword_of(const std::string& word) {
+  const auto end = std::ranges::find_if_not(word, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+  return end != word.end() && *end == '=' && !names_a_file(word) ? std::string(word.begin(), end) : "";
+}
+
+const OpdockArgDef& arg_at(const OpdockArgDef* array, int index) {
+  return *reinterpret_cast<const OpdockArgDef*>(reinterpret_cast<const char*>(array) + index * array->struct_size);
+}
+
+/// Whether every overload that has this argument takes it as one of `types`.
+bool is_always(std::initializer_list<int> types, const OpdockOp* op, std::string_view keyword, int position) {
+  bool found = false;
+  for (; op != nullptr; op = opdock_api->next_overload(op)) {
+    const OpdockOpDef& def = *opdock_api->op_def(op);
+    for (int index = 0; index < def.arg_count; ++index) {
+      const OpdockArgDef& arg = arg_at(def.args, index);
+      if (keyword.empty() ? index != position : arg.name != keyword) continue;
+      if (std::ranges::find(types, arg.type) == types.end()) return false;
+      found = true;
+    }
+  }
+  return found;
+}
+
+/// Turns words into values, and owns what those point to.
+class WordBinder {
+ public:
+  WordBinder(const OpdockOp* op, Device device) : op_(op), device_(device) {}
+
+  void add(const std::string& word) {
+    const std::string keyword = keyword_of(word);
+    try {
+      const Value value = value_of(parse_literal(keyword.empty() ? word : word.substr(keyword.size() + 1)), keyword);
+      if (keyword.empty()) {
+        values_.insert(values_.begin() + positional_count_++, value);
+      } else {
+        values_.push_back(value);
+        keywords_.push_back(keep(keyword).c_str());
+      }
+    } catch (const ValueError& error) {
+      fail<ValueError>("in '", word, "': ", error.what());
+    }
+  }
+
+  /// Fills `args`, and returns the overload that takes them.
+  const OpdockOp* bind(OpdockValue* args) const {
+    const OpdockOp* overload = nullptr;
+    const OpdockStatus status = opdock_api->bind(op_, values_.data(), positional_count_, keywords_.data(),
+                                                 static_cast<std::int32_t>(keywords_.size()), &overload, args);
+    // Of several overloads, the message already gives the signatures.
+    if (status == OPDOCK_TYPE_ERROR && opdock_api->next_overload(op_) == nullptr) {
+      const OpdockOpDef& def = *opdock_api->op_def(op_);
+      fail<TypeError>(opdock_api->error_message(), "\n  ", def.name, def.signature);
+    }
+    check(status);
+    return overload;
+  }
+
+ private:
+  /// Where the op takes nothing else that they could be, numbers become a tensor, and a word is a file's name.
+  Value value_of(const Literal& literal, std::string_view keyword) {
+    const auto takes = [&](std::initializer_list<int> types) {
+      return is_always(types, op_, keyword, positional_count_);
+    };
+    if (std::holds_alternative<None>(literal.value)) return std::nullopt;
+    if (const auto* number = std::get_if<Scalar>(&literal.value)) {
+      if (!takes({OPDOCK_TYPE_TENSOR, OPDOCK_TYPE_CONDITION})) return *number;
+    } else if (!takes({OPDOCK_TYPE_TENSOR, OPDOCK_TYPE_CONDITION, OPDOCK_TYPE_OPERAND})) {
+      if (const auto* text = std::get_if<std::string>(&literal.value)) return keep(*text).c_str();
+      if (const auto* list = std::get_if<List>(&literal.value)) return value_of(*list);
+    }
+    return keep(placed_tensor(literal));
+  }
+
+  Value value_of(const List& list) {
+    std::vector<std::int64_t> integers;
+    std::vector<double> reals;
+    for (const Literal& item : list) {
+      const auto* number = std::get_if<Scalar>(&item.value);
+      if (number == nullptr || number->category() == Category::complex) break;
+      reals.push_back(number->to<double>());
+      if (number->kind == OPDOCK_VALUE_INT) integers.push_back(number->to<std::int64_t>());
+    }
+    if (integers.size() == list.size()) return IntSpan(keep(integers));
+    if (reals.size() == list.size()) return std::span(keep(reals));
+    std::vector<Tensor> tensors;
+    for (const Literal& item : list) {
+      if (const auto* text = std::get_if<std::string>(&item.value))
+        fail<ValueError>("'", *text, "' is no number or file");
+      tensors.push_back(placed_tensor(item));
+    }
+    return std::span(keep(tensors));
+  }
+
+  Tensor placed_tensor(const Literal& literal) const {
+    if (const auto* loaded = std::get_if<Tensor>(&literal.value)) return to(*loaded, device_);
+    const auto* path = std::get_if<std::string>(&literal.value);
+    return to(path != nullptr ? load_file(*path) : tensor_from(literal), device_);
+  }
+
+  template <class T>
+  const T& keep(T owned) {
+    return std::get<T>(kept_.emplace_back(std::move(owned)));
+  }
+
+  const OpdockOp* op_;
+  Device device_;
+  std::vector<Value> values_;
+  std::int32_t positional_count_ = 0;
+  std::vector<const char*> keywords_;
+  std::deque<std::variant<std::string, Tensor, std::vector<std::int64_t>, std::vector<double>, std::vector<Tensor>>>
+      kept_;
+};
+
+std::vector<Result> take_results(const OpdockOpDef& def, OpdockValue* slots) {
+  std::vector<Result> results;
+  const auto position = [&] { return to_text(results.size()); };
+  for (int index = 0; index < def.result_count; ++index) {
+    OpdockValue& slot = slots[index];
+    std::string name = arg_at(def.results, index).name;
+    if (name.empty()) name = def.result_count == 1 ? "result" : position();
+    if (slot.kind == OPDOCK_VALUE_TENSORS) {
+      for (const Tensor& tensor : read<Tensors>(slot)) results.push_back({position(), tensor});
+    } else if (slot.kind == OPDOCK_VALUE_TENSOR) {
+      results.push_back({name, read<Tensor>(slot)});
+    } else if (slot.kind != OPDOCK_VALUE_NONE) {
+      results.push_back({name, Scalar(slot)});
+    }
+    opdock_api->value_release(&slot);
+  }
+  return results;
+}
+
+}  // namespace
+
+std::vector<Result> call_with_words(const OpdockOp* op, const Words& words, Device device) {
+  WordBinder binder(op, device);
+  for (const std::string& word : words) binder.add(word);
+  std::array<OpdockValue, OPDOCK_MAX_ARGS> args{};
+  const OpdockOp* overload = binder.bind(args.data());
+
+  const OpdockOpDef& def = *opdock_api->op_def(overload);
+  for (int index = 0; index < def.arg_count && !device.is_cpu(); ++index) {
+    const bool is_unset_device = arg_at(def.args, index).type == OPDOCK_TYPE_DEVICE && Value(args[index]).is_none();
+    if (is_unset_device) args[index] = Value(device);
+  }
+  std::array<OpdockValue, OPDOCK_MAX_RESULTS> slots{};
+  check(opdock_api->call(overload, args.data(), def.arg_count, slots.data()));
+  return take_results(def, slots.data());
+}
+
+}  // namespace opdock::cli

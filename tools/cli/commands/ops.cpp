@@ -1,0 +1,129 @@
+// `opdock ops`: each op's signature, and how a device serves it for each dtype.
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <iostream>
+#include <utility>
+
+#include "command.hpp"
+#include "lookup.hpp"
+#include "report.hpp"
+
+namespace opdock::cli {
+namespace {
+
+/// The dtypes that are served in one way.
+struct Support {
+  std::string_view route;
+  DTypeSet dtypes;
+};
+
+std::vector<DType> members_of(DTypeSet set) {
+  std::vector<DType> members;
+  for (int index = 0; index < kDTypeCount; ++index) {
+    if (set.contains(static_cast<DType>(index))) members.push_back(static_cast<DType>(index));
+  }
+  return members;
+}
+
+std::string_view first_route(const OpdockOpDef& def, Device device, DType dtype) {
+  const std::vector<CandidateInfo> candidates = explain(def.name, device, dtype);
+  if (!candidates.empty() && candidates.front().rank == 0) return route_name(candidates.front().route);
+  return device.is_meta() ? "inferred" : "missing";
+}
+
+std::vector<Support> support_of(const OpdockOpDef& def, Device device) {
+  const bool composite = (def.flags & OPDOCK_OP_COMPOSITE) != 0;
+  const DTypeSet accepted = composite && def.dtypes == 0 ? dtypes::all : DTypeSet(def.dtypes);
+  std::vector<Support> support;
+  for (const DType dtype : members_of(accepted)) {
+    const std::string_view route = first_route(def, device, dtype);
+    const auto known = std::ranges::find(support, route, &Support::route);
+    Support& same = known != support.end() ? *known : support.emplace_back(route);
+    same.dtypes = same.dtypes | dtype;
+  }
+  return support;
+}
+
+/// With whole groups by their names in op definitions.
+std::string describe_dtypes(DTypeSet set) {
+  constexpr std::array<std::pair<std::string_view, DTypeSet>, 4> kGroups{{{"all", dtypes::all},
+                                                                          {"integer", dtypes::integer},
+                                                                          {"floating", dtypes::floating},
+                                                                          {"complex", dtypes::complex}}};
+  Words names;
+  for (const DType dtype : members_of(set)) {
+    const auto* group = std::ranges::find_if(
+        kGroups, [&](const auto& named) { return named.second.contains(dtype) && named.second.without(set).empty(); });
+    const std::string_view word = group != kGroups.end() ? group->first : name(dtype);
+    if (names.empty() || names.back() != word) names.emplace_back(word);
+  }
+  return join(names);
+}
+
+Json op_as_json(const OpdockOpDef& def, Device device) {
+  Json support = Json::object();
+  for (const auto& [route, served] : support_of(def, device)) {
+    for (const DType dtype : members_of(served)) support[route].push_back(name(dtype));
+  }
+  return {{"name", def.name},
+          {"signature", def.signature},
+          {"doc", def.doc != nullptr ? def.doc : ""},
+          {"aliases", words_of(def.aliases)},
+          {"support", support}};
+}
+
+void print_op(const OpdockOpDef& def, Device device, bool with_doc) {
+  std::cout << def.name << def.signature << '\n';
+  if (with_doc && def.doc != nullptr) std::cout << "    " << def.doc << '\n';
+  if (const Words aliases = words_of(def.aliases); !aliases.empty())
+    std::cout << "    aliases: " << join(aliases) << '\n';
+  for (const auto& [route, served] : support_of(def, device)) {
+    std::cout << "    " << route << ": " << describe_dtypes(served) << '\n';
+  }
+}
+
+class OpsCommand final : public Command {
+ public:
+  Syntax syntax() override {
+    return {.name = "ops",
+            .summary = "List the ops, and how a device serves each",
+            .options = {{"PATTERN", &pattern_, "Part of a name, or a whole one with * and ?; adds the descriptions"},
+                        {"--device", &device_, "The device to report on", "D"},
+                        json_option(json_)}};
+  }
+
+  int run() override {
+    const Device device(device_.c_str());
+    std::vector<const OpdockOpDef*> matching;
+    for (const OpdockOp* op : list_ops()) {
+      if (is_wanted(*opdock_api->op_def(op))) matching.push_back(opdock_api->op_def(op));
+    }
+    if (matching.empty()) fail<ValueError>("no op matches '", pattern_, "'", suggest_op(pattern_));
+
+    if (json_) {
+      Json report = Json::array();
+      for (const OpdockOpDef* def : matching) report.push_back(op_as_json(*def, device));
+      print_json(report);
+    } else {
+      for (const OpdockOpDef* def : matching) print_op(*def, device, !pattern_.empty());
+    }
+    return 0;
+  }
+
+ private:
+  bool is_wanted(const OpdockOpDef& def) const {
+    const std::string glob = pattern_.find_first_of("*?[") != std::string::npos ? pattern_ : "*" + pattern_ + "*";
+    const auto matches = [&](const std::string& name) { return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0; };
+    return matches(def.name) || std::ranges::any_of(words_of(def.aliases), matches);
+  }
+
+  std::string pattern_;
+  std::string device_ = "cpu";
+  bool json_ = false;
+};
+
+const Registration<OpsCommand> kOpsCommand;
+
+}  // namespace
+}  // namespace opdock::cli
