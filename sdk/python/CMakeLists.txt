@@ -14,10 +14,17 @@ set_target_properties(opdock_python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OU
 set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 target_compile_options(nanobind-static PRIVATE -w)
 
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/opdock opdock/*.py opdock/*.pyi opdock/py.typed)
-foreach(module IN LISTS modules)
-  configure_file(opdock/${module} ${package}/${module} COPYONLY)
-endforeach()
+file(GLOB modules CONFIGURE_DEPENDS opdock/*.py opdock/*.pyi opdock/py.typed)
+add_custom_command(OUTPUT ${package}/_ops.pyi
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${modules} ${package}
+  COMMAND ${CMAKE_COMMAND} -E env --unset=OPDOCK_PLUGIN_PATH
+    ${Python_EXECUTABLE} -W ignore -m opdock._stubs ${package}/_ops.pyi
+  WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/python
+  DEPENDS ${modules} opdock_python_core opdock
+  COMMENT "Writing the Python package and its stubs")
+add_custom_target(python_package ALL DEPENDS ${package}/_ops.pyi)
+add_dependencies(generated python_package)
 
-add_custom_target(python DEPENDS opdock_python_core plugins)
+add_custom_target(python)
+add_dependencies(python python_package plugins)
 add_dependencies(product python)

@@ -5,22 +5,30 @@ Every built-in op is a function here, and most are methods of `Tensor`. Those of
 
 from opdock import _core, ops
 from opdock._core import (
+    Candidate,
     Op,
+    PluginInfo,
     Tensor,
     cached_bytes,
     device,
     dtype,
+    explain,
     from_dlpack,
     get_num_threads,
+    load,
+    load_plugin,
+    plugins,
+    save,
     set_cache_limit,
     set_num_threads,
     tensor,
 )
-from opdock._runtime import explain, load_plugin, plugins
 
 __version__ = _core.version
 __all__ = [
+    "Candidate",
     "Op",
+    "PluginInfo",
     "Tensor",
     "cached_bytes",
     "device",
@@ -28,14 +36,21 @@ __all__ = [
     "explain",
     "from_dlpack",
     "get_num_threads",
+    "load",
     "load_plugin",
     "ops",
     "plugins",
+    "save",
     "set_cache_limit",
     "set_num_threads",
     "tensor",
 ]
 
-# They are plain globals because a module with `__getattr__` makes every look-up in it slower.
-globals().update(_core.dtypes, **_core.built_in_functions)
-__all__ += [*_core.dtypes, *_core.built_in_functions]
+TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
+if TYPE_CHECKING:
+    from opdock._ops import *  # noqa: F403
+else:
+    # They are plain globals because a module with `__getattr__` makes every look-up in it slower.
+    globals().update(_core.dtypes, **_core.built_in_functions)
+    __all__ += [*_core.dtypes, *_core.built_in_functions]
+del TYPE_CHECKING

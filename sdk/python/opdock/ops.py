@@ -1,31 +1,32 @@
 """The ops of plugins, as `opdock.ops.NAMESPACE.NAME`."""
 
-import sys as _sys
+from types import ModuleType as _Module
 
 from opdock import _core
 
-# The standard `types` would be the package's only import that Python has not already made.
-_Module = type(_sys)
+_namespaces: dict[str, _Module] = {}
 
 
 def _refresh() -> None:
     """Gives each namespace in the registry a module here, and each of its ops a function there."""
     for full_name, function in _core.list_functions().items():
         namespace, _, name = full_name.rpartition("::")
-        if namespace:
-            module = globals().setdefault(namespace, _Module(f"{__name__}.{namespace}", f"The {namespace} ops."))
-            vars(module).setdefault(name, function)
+        if not namespace:
+            continue
+        members = vars(_namespaces.setdefault(namespace, _Module(f"{__name__}.{namespace}")))
+        if members.setdefault(name, function) is function:
+            members.setdefault("__all__", []).append(name)
+    globals().update(_namespaces)
 
 
 def __getattr__(namespace: str) -> _Module:
-    if not namespace.startswith("_"):
+    if not namespace.startswith("_"):  # The import system asks for `__path__`.
         _refresh()
-    if namespace not in globals():
+    if namespace not in _namespaces:
         raise AttributeError(f"no plugin defines ops in the namespace {namespace!r}; see opdock.plugins()")
-    module: _Module = globals()[namespace]
-    return module
+    return _namespaces[namespace]
 
 
 def __dir__() -> list[str]:
     _refresh()
-    return [name for name in globals() if not name.startswith("_")]
+    return list(_namespaces)

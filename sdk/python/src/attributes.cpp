@@ -6,12 +6,14 @@
 #include <array>
 #include <cstring>
 #include <opdock/ops.hpp>
+#include <opdock/print.hpp>
 #include <optional>
 
-#include "converter.hpp"
 #include "dtypes.hpp"
 #include "long_calls.hpp"
 #include "nested.hpp"
+#include "numbers.hpp"
+#include "tensor_object.hpp"
 
 namespace opdock::python {
 namespace {
@@ -48,7 +50,7 @@ nb::object with_reversed_dims(const Tensor& self) {
 }
 
 PyObject* represent(PyObject* self) {
-  return as_slot([&] { return nb::str("tensor({})").format(to_list(tensor_of(self))); });
+  return as_slot([&] { return decode(to_string(tensor_of(self))); });
 }
 
 /// The arguments of `restore_tensor`.

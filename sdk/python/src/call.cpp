@@ -5,9 +5,11 @@
 #include <span>
 #include <string>
 
+#include "adaptation.hpp"
 #include "converter.hpp"
 #include "long_calls.hpp"
 #include "results.hpp"
+#include "schemas.hpp"
 
 namespace opdock::python {
 namespace {
@@ -71,12 +73,7 @@ class Call {
  private:
   template <class Failure, class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
-    fail<Failure>(op_name(), ": ", parts...);
-  }
-
-  std::string_view op_name() const {
-    const std::string_view label = callee_.def->name;
-    return label.substr(0, label.find('.'));
+    fail<Failure>(without_label(callee_.def->name), ": ", parts...);
   }
 
   template <class Body>
@@ -84,7 +81,7 @@ class Call {
     try {
       return body();
     } catch (const Error& error) {
-      throw_error(error.status(), to_text(op_name(), ": ", error.what()));
+      throw_error(error.status(), to_text(without_label(callee_.def->name), ": ", error.what()));
     }
   }
 
@@ -101,9 +98,19 @@ class Call {
   }
 
   void bind() {
-    check(opdock_api->bind(callee_.op, given_.data(), positional_count_, keywords_.data(), count_ - positional_count_,
-                           &op_, args_.data()));
+    const OpdockStatus status = opdock_api->bind(callee_.op, given_.data(), positional_count_, keywords_.data(),
+                                                 count_ - positional_count_, &op_, args_.data());
+    if (status != OPDOCK_OK) bind_again(status);
     if (op_ != callee_.op) def_ = opdock_api->op_def(op_);
+  }
+
+  [[gnu::cold, gnu::noinline]] void bind_again(OpdockStatus status) {
+    const std::string mismatch = opdock_api->error_message();
+    const Given given{.objects = std::span(objects_).first(count_),
+                      .values = std::span(given_).first(count_),
+                      .keywords = std::span(keywords_).first(count_ - positional_count_)};
+    op_ = in_name_of_op([&] { return bind_adapted(callee_.op, given, converter_, args_.data()); });
+    if (op_ == nullptr) throw_error(status, mismatch);
   }
 
   /// Null if the tensor was not itself an argument.

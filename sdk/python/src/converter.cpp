@@ -6,7 +6,6 @@
 
 #include "dtypes.hpp"
 #include "importing.hpp"
-#include "peers.hpp"
 
 namespace opdock::python {
 namespace {
@@ -30,32 +29,34 @@ Item* Converter::claim(std::size_t count) {
 }
 
 bool Converter::convert_other(PyObject* object, OpdockValue& value) {
-  const auto convert_array = [&] {
-    Tensor tensor = import_array(object);
-    if (!tensor.defined()) return false;
-    hold(std::move(tensor), value);
-    return true;
-  };
   if (object == Py_None) {
     value.kind = OPDOCK_VALUE_NONE;
+  } else if (PyBool_Check(object)) {
+    value = Value(object == Py_True);
   } else if (PyTuple_Check(object) || PyList_Check(object)) {
     convert_list(items_of(object), value);
   } else if (PyUnicode_Check(object)) {
     value = Value(to_c_string(object));
+  } else if (PyNumber_Check(object) != 0) {
+    // An array has a number's methods too.
+    const bool is_array = PyMapping_Check(object) != 0 && PySequence_Check(object) != 0;
+    return (!is_array && read_number(object, value)) || convert_array(object, value);
   } else if (PyRange_Check(object)) {
     convert_list(items_of(checked(PySequence_Tuple(object)).ptr()), value);
-  } else if (PyMapping_Check(object) != 0 && PyNumber_Check(object) != 0) {
-    // Arrays have both items and a number's methods. So have some of NumPy's scalars.
-    return (numpy_scalar.has_instance(object) && read_number(object, value)) || convert_array();
-  } else if (PyNumber_Check(object) != 0) {
-    return read_number(object, value) || convert_array();
   } else if (const std::optional<DType> dtype = as_dtype(object)) {
     value = Value(*dtype);
   } else if (const std::optional<Device> device = as_device(object)) {
     value = Value(*device);
   } else {
-    return convert_array();
+    return convert_array(object, value);
   }
+  return true;
+}
+
+bool Converter::convert_array(PyObject* object, OpdockValue& value) {
+  Tensor tensor = import_array(object);
+  if (!tensor.defined()) return false;
+  hold(std::move(tensor), value);
   return true;
 }
 

@@ -36,6 +36,7 @@ class Converter {
 
  private:
   bool convert_other(PyObject* object, OpdockValue& value);
+  bool convert_array(PyObject* object, OpdockValue& value);
   void convert_mixed_list(std::span<PyObject* const> items, OpdockValue& value);
 
   /// Room for the items of a list. Integers, reals and pointers are all one word long.

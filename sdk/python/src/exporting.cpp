@@ -75,11 +75,12 @@ nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<Int
   return versioned ? make_capsule(managed) : make_capsule(without_version(managed));
 }
 
-nb::object to_numpy(nb::handle self) {
-  const auto tensor = nb::cast<Tensor>(self);
+nb::object to_numpy(const Tensor& tensor) {
   if (tensor.dtype() == DType::bfloat16) fail<TypeError>("NumPy has no bfloat16; convert with .to(opdock.float32)");
   if (!tensor.device().is_cpu()) fail<TypeError>("the tensor is on ", tensor.device(), "; move it with .to('cpu')");
-  return nb::module_::import_("numpy").attr("from_dlpack")(self);
+  static constinit PyObject* from_dlpack = nullptr;
+  if (from_dlpack == nullptr) from_dlpack = nb::getattr(nb::module_::import_("numpy"), "from_dlpack").release().ptr();
+  return checked(PyObject_CallOneArg(from_dlpack, wrap(tensor).ptr()));
 }
 
 }  // namespace
@@ -93,7 +94,7 @@ void define_export_methods() {
   define_method("numpy", to_numpy, "A NumPy array that shares this tensor's memory.");
   define_method(
       "__array__",
-      [](nb::handle self, nb::handle dtype, nb::handle copy) {
+      [](const Tensor& self, nb::handle dtype, nb::handle copy) {
         return nb::module_::import_("numpy").attr("asarray")(to_numpy(self), dtype, "copy"_a = copy);
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());

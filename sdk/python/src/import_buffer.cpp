@@ -3,17 +3,15 @@
 #include <memory>
 #include <string_view>
 
+#include "gil.hpp"
 #include "importing.hpp"
 
 namespace opdock::python {
 namespace {
 
-/// The last view of a buffer may go on any thread, and even after the interpreter.
 void release_buffer(void* context) {
-  const std::unique_ptr<Py_buffer> buffer(static_cast<Py_buffer*>(context));
-  if (Py_IsInitialized() == 0) return;
-  const nb::gil_scoped_acquire gil;
-  PyBuffer_Release(buffer.get());
+  const std::unique_ptr<Py_buffer> owned(static_cast<Py_buffer*>(context));
+  release_with_gil([](void* buffer) { PyBuffer_Release(static_cast<Py_buffer*>(buffer)); }, context);
 }
 
 struct BufferDeleter {
@@ -54,20 +52,39 @@ DType dtype_of_elements(const Py_buffer& buffer) {
   return sized(kinds, buffer.itemsize, format);
 }
 
-Tensor read_only_copy(const Py_buffer& buffer, OpdockTensor view) {
+Tensor read_only_copy(const Py_buffer& buffer, ForeignMemory memory) {
   Tensor bytes = Tensor::allocate({buffer.len}, DType::uint8);
   if (PyBuffer_ToContiguous(bytes.raw_data(), &buffer, buffer.len, 'C') != 0) nb::raise_python_error();
-  view.data = bytes.raw_data();
-  view.strides = nullptr;
-  view.flags = OPDOCK_TENSOR_READ_ONLY;
+  memory.data = bytes.raw_data();
+  memory.byte_strides = nullptr;
+  memory.read_only = true;
   const auto release_bytes = [](void* owner) { opdock_api->tensor_release(static_cast<OpdockTensor*>(owner)); };
-  OpdockTensor* copy = nullptr;
-  check(opdock_api->tensor_wrap(&view, release_bytes, bytes.handle(), &copy));
+  Tensor copy = share(memory, release_bytes, bytes.handle());
   bytes.release();
-  return Tensor::adopt(copy);
+  return copy;
 }
 
 }  // namespace
+
+Tensor share(const ForeignMemory& memory, void (*release)(void*), void* owner) {
+  const std::int64_t size = size_of(memory.dtype);
+  if ((reinterpret_cast<std::intptr_t>(memory.data) & (size_of(real_part(memory.dtype)) - 1)) != 0) return {};
+  Dims strides;
+  for (int dim = 0; memory.byte_strides != nullptr && dim < memory.shape.rank(); ++dim) {
+    if (memory.shape[dim] > 1 && (memory.byte_strides[dim] & (size - 1)) != 0) return {};
+    strides.push_back(memory.byte_strides[dim] >> std::countr_zero(static_cast<std::uint64_t>(size)));
+  }
+  OpdockTensor view{};
+  view.data = memory.data;
+  view.shape = memory.shape.data();
+  view.strides = strides.empty() ? nullptr : strides.data();
+  view.ndim = memory.shape.rank();
+  view.dtype = to_c(memory.dtype);
+  view.flags = memory.read_only ? OPDOCK_TENSOR_READ_ONLY : 0;
+  OpdockTensor* handle = nullptr;
+  check(opdock_api->tensor_wrap(&view, release, owner, &handle));
+  return Tensor::adopt(handle);
+}
 
 Tensor import_buffer(nb::handle object) {
   std::unique_ptr<Py_buffer, BufferDeleter> buffer(new Py_buffer{});
@@ -75,28 +92,22 @@ Tensor import_buffer(nb::handle object) {
     const nb::python_error cause;
     fail<TypeError>("this ", name_of_type(object), " cannot be read as a tensor: ", nb::str(cause.value()).c_str());
   }
-  const DType dtype = dtype_of_elements(*buffer);
-  check_rank(buffer->ndim);
-  Dims strides;
-  bool aligned = (reinterpret_cast<std::intptr_t>(buffer->buf) & (size_of(real_part(dtype)) - 1)) == 0;
-  for (int dim = 0; buffer->strides != nullptr && dim < buffer->ndim; ++dim) {
-    strides.push_back(buffer->strides[dim] >> std::countr_zero(static_cast<std::size_t>(buffer->itemsize)));
-    aligned &= buffer->shape[dim] <= 1 || strides.back() * buffer->itemsize == buffer->strides[dim];
-  }
-
-  OpdockTensor view{};
-  view.data = buffer->buf;
-  view.shape = buffer->shape;
-  view.strides = strides.empty() ? nullptr : strides.data();
-  view.ndim = buffer->ndim;
-  view.dtype = to_c(dtype);
-  view.flags = buffer->readonly != 0 ? OPDOCK_TENSOR_READ_ONLY : 0;
-  if (!aligned) return read_only_copy(*buffer, view);
-
-  OpdockTensor* handle = nullptr;
-  check(opdock_api->tensor_wrap(&view, release_buffer, buffer.get(), &handle));
+  const ForeignMemory memory{.data = buffer->buf,
+                             .shape = {buffer->shape, static_cast<std::size_t>(buffer->ndim)},
+                             .byte_strides = buffer->strides,
+                             .dtype = dtype_of_elements(*buffer),
+                             .read_only = buffer->readonly != 0};
+  Tensor tensor = share(memory, release_buffer, buffer.get());
+  if (!tensor.defined()) return read_only_copy(*buffer, memory);
   std::ignore = buffer.release();
-  return Tensor::adopt(handle);
+  return tensor;
+}
+
+Tensor import_numpy_scalar(nb::handle object) {
+  Tensor tensor = import_buffer(object);
+  // One that is no number, such as a date, offers its bytes.
+  if (tensor.ndim() != 0) fail<TypeError>("no dtype matches ", name_of_type(object));
+  return tensor;
 }
 
 }  // namespace opdock::python

@@ -63,7 +63,7 @@ Managed ask_for_capsule(nb::handle producer) {
   return open_capsule(method());
 }
 
-/// Ten times as fast as `__dlpack__`, which PyTorch writes in Python.
+/// DLPack 1.3's table of C functions spares a call to `__dlpack__`, which PyTorch writes in Python.
 Managed exchange_with_torch(nb::handle tensor) {
   static const auto* const api = static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(
       nb::getattr(tensor.type(), "__dlpack_c_exchange_api__", nb::none()).ptr(), "dlpack_exchange_api"));
@@ -105,10 +105,12 @@ Tensor import_torch(nb::handle tensor) {
 Tensor import_capsule(nb::handle capsule) { return adopt(open_capsule(capsule)); }
 
 Tensor import_array(nb::handle object) {
-  if (PyObject_CheckBuffer(object.ptr()) != 0 && numpy_array.has_instance(object)) return import_buffer(object);
+  const bool has_buffer = PyObject_CheckBuffer(object.ptr()) != 0;
+  if (has_buffer && numpy_array.has_instance(object)) return import_numpy(object);
+  if (has_buffer && numpy_scalar.has_instance(object)) return import_numpy_scalar(object);
   if (torch_tensor.has_instance(object)) return import_torch(object);
   if (nb::hasattr(object.type(), "__dlpack__")) return adopt(ask_for_capsule(object));
-  return PyObject_CheckBuffer(object.ptr()) != 0 ? import_buffer(object) : Tensor();
+  return has_buffer ? import_buffer(object) : Tensor();
 }
 
 }  // namespace opdock::python

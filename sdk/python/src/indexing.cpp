@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <span>
 
-#include "converter.hpp"
 #include "long_calls.hpp"
 #include "nested.hpp"
+#include "numbers.hpp"
+#include "tensor_object.hpp"
 
 namespace opdock::python {
 namespace {

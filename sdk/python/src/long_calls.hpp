@@ -3,7 +3,7 @@
 
 #include <opdock/value.hpp>
 
-#include "errors.hpp"
+#include "gil.hpp"
 
 namespace opdock::python {
 
@@ -16,7 +16,7 @@ double estimate_work(const OpdockOpDef& def, const OpdockValue* args);
 template <class Body>
 auto run_sized(double work, Body body) {
   if (work < kLongWork) return body();
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return body();
 }
 

@@ -8,7 +8,6 @@
 #include "importing.hpp"
 #include "long_calls.hpp"
 #include "numbers.hpp"
-#include "peers.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -23,8 +22,7 @@ bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || 
 Tensor find_array(nb::handle object) {
   if (is_tensor(object)) return tensor_of(object);
   const bool is_plain = is_list_or_tuple(object) || PyLong_Check(object.ptr()) || PyFloat_CheckExact(object.ptr());
-  if (is_plain || PyUnicode_Check(object.ptr())) return {};
-  return numpy_scalar.has_instance(object) ? import_buffer(object) : import_array(object);
+  return is_plain || PyUnicode_Check(object.ptr()) ? Tensor() : import_array(object);
 }
 
 /// The leaves of nested sequences in row-major order, with the shape and dtype that they make.

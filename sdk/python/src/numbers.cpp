@@ -34,10 +34,17 @@ void read_long_integer(PyObject* object, OpdockValue& value) {
 
 bool read_number(PyObject* object, OpdockValue& value) {
   if (read_builtin_number(object, value)) return true;
-  if (PyIndex_Check(object) != 0 && PyMapping_Check(object) == 0) {
-    return read_builtin_number(checked(PyNumber_Index(object)).ptr(), value);
+  nb::object plain;
+  if (numpy_floating.has_instance(object)) {
+    plain = checked(PyNumber_Float(object));
+  } else if (numpy_bool.has_instance(object)) {
+    plain = nb::bool_(nb::handle(object));
+  } else if (numpy_complex.has_instance(object)) {
+    plain = nb::handle(&PyComplex_Type)(nb::handle(object));
+  } else if (PyIndex_Check(object) != 0 && (PyMapping_Check(object) == 0 || numpy_scalar.has_instance(object))) {
+    plain = checked(PyNumber_Index(object));
   }
-  return numpy_scalar.has_instance(object) && read_builtin_number(nb::handle(object).attr("item")().ptr(), value);
+  return plain.is_valid() && read_builtin_number(plain.ptr(), value);
 }
 
 nb::object number_object(const Scalar& number) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "call.hpp"
+#include "numbers.hpp"
 #include "schemas.hpp"
 #include "tensor_object.hpp"
 
@@ -80,7 +81,6 @@ void define_op_type(nb::module_& module) {
   module.attr("Op") = nb::handle(op_type);
 }
 
-/// Keeps a function that `functions` already has: the registry lists an op's first overload first.
 void add_function(const nb::dict& functions, const std::string& name, bool in_place) {
   const nb::object key = decode(in_place ? name + '_' : name);
   if (functions.contains(key)) return;
@@ -98,7 +98,7 @@ nb::dict list_functions() {
   for (const OpdockOp* op : list_ops()) {
     const OpdockOpDef& def = *opdock_api->op_def(op);
     const auto add_forms = [&](std::string_view label) {
-      const std::string name(label.substr(0, label.find('.')));
+      const std::string name(without_label(label));
       add_function(functions, name, false);
       if ((def.flags & OPDOCK_OP_HAS_IN_PLACE) != 0) add_function(functions, name, true);
     };
@@ -110,6 +110,12 @@ nb::dict list_functions() {
 }
 
 }  // namespace
+
+std::string to_op_name(nb::handle op) {
+  if (Py_IS_TYPE(op.ptr(), op_type)) return op_of(op).callee.def->name;
+  if (!PyUnicode_Check(op.ptr())) fail<TypeError>("'op' must be an op or the name of one, got ", name_of_type(op));
+  return to_c_string(op);
+}
 
 void define_ops(nb::module_& module) {
   define_op_type(module);

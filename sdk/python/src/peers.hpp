@@ -32,6 +32,9 @@ class PeerType {
 
 inline constinit PeerType numpy_array{"numpy", "ndarray"};
 inline constinit PeerType numpy_scalar{"numpy", "generic"};
+inline constinit PeerType numpy_bool{"numpy", "bool_"};
+inline constinit PeerType numpy_floating{"numpy", "floating"};
+inline constinit PeerType numpy_complex{"numpy", "complexfloating"};
 inline constinit PeerType numpy_dtype{"numpy", "dtype"};
 inline constinit PeerType torch_tensor{"torch", "Tensor"};
 inline constinit PeerType torch_dtype{"torch", "dtype"};

@@ -1,33 +1,37 @@
 #include "results.hpp"
 
-#include <array>
 #include <boost/scope/defer.hpp>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "numbers.hpp"
+#include "schemas.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
 namespace {
 
-/// Made at the op's first call, and kept until the process ends.
-PyTypeObject* named_tuple_type(const OpdockOpDef& def) {
+/// Made at the op's first call.
+PyTypeObject* result_type_of(const OpdockOpDef& def) {
   static std::unordered_map<const OpdockOpDef*, PyTypeObject*> types;
   PyTypeObject*& type = types[&def];
   if (type != nullptr) return type;
-
-  std::array<PyStructSequence_Field, OPDOCK_MAX_RESULTS + 1> fields{};
-  for (int index = 0; index < def.result_count; ++index) fields[index].name = def.results[index].name;
-  const std::string_view label = def.name;
-  const std::string name = to_text("opdock.", label.substr(0, label.find('.')));
-  PyStructSequence_Desc description{name.c_str(), nullptr, fields.data(), def.result_count};
-  type = PyStructSequence_NewType(&description);
-  if (type == nullptr) nb::raise_python_error();
-  return type;
+  std::vector<const char*> fields;
+  for (const OpdockArgDef& result : std::span(def.results, def.result_count)) fields.push_back(result.name);
+  return type = make_named_tuple_type(to_text("opdock.", without_label(def.name)).c_str(), fields);
 }
 
 }  // namespace
+
+PyTypeObject* make_named_tuple_type(const char* name, std::span<const char* const> field_names) {
+  std::vector<PyStructSequence_Field> fields(field_names.size() + 1);
+  for (std::size_t index = 0; index < field_names.size(); ++index) fields[index].name = field_names[index];
+  PyStructSequence_Desc description{name, nullptr, fields.data(), static_cast<int>(field_names.size())};
+  PyTypeObject* type = PyStructSequence_NewType(&description);
+  if (type == nullptr) nb::raise_python_error();
+  return type;
+}
 
 nb::object take_result(OpdockValue& result) {
   if (result.kind == OPDOCK_VALUE_TENSOR) return wrap(Tensor::adopt(std::exchange(result, {}).as.tensor));
@@ -48,7 +52,7 @@ nb::object take_results(const OpdockOpDef& def, OpdockValue* results, PyObject* 
     }
   });
   const bool named = *def.results[0].name != '\0';
-  nb::object tuple = checked(named ? PyStructSequence_New(named_tuple_type(def)) : PyTuple_New(def.result_count));
+  nb::object tuple = checked(named ? PyStructSequence_New(result_type_of(def)) : PyTuple_New(def.result_count));
   for (int index = 0; index < def.result_count; ++index) {
     nb::object item = outs[index] != nullptr ? nb::borrow(outs[index]) : take_result(results[index]);
     PyTuple_SET_ITEM(tuple.ptr(), index, item.release().ptr());

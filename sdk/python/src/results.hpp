@@ -3,9 +3,14 @@
 
 #include <opdock/schema.h>
 
+#include <span>
+
 #include "errors.hpp"
 
 namespace opdock::python {
+
+/// The type lasts until the process ends, and so must the text of `field_names`.
+PyTypeObject* make_named_tuple_type(const char* name, std::span<const char* const> field_names);
 
 /// Takes over what `result` owns, and leaves it zeroed.
 nb::object take_result(OpdockValue& result);

@@ -1,9 +1,14 @@
 // An op's schemas as plain Python data, from which signatures, docs and stubs are written.
 #pragma once
 
+#include <string_view>
+
 #include "call.hpp"
 
 namespace opdock::python {
+
+/// "arange" for the overload "arange.end".
+inline std::string_view without_label(std::string_view name) { return name.substr(0, name.find('.')); }
 
 /// One dict per overload; `Form` in _core.pyi gives the keys.
 nb::list list_forms(const Callee& callee);
