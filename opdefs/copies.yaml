@@ -10,6 +10,14 @@
   primitive: true
   examples:
     - {input: [[0, 0], [0, 0]], src: [1.5, -2.5], result: [[1, -2], [1, -2]]}
+  bound: {ulp: 0, reason: A conversion rounds to the nearest.}
+  samples:
+    - {input: [m, n], src: [m, n]}
+    - {input: [a, b, c], src: [b, 1]}
+    - {input: [n], src: [n]}
+    - {input: [m, n], src: []}
+    - {input: [], src: []}
+    - {input: [2], src: [3], error: value}
 
 - op: fill_
   doc: Sets every element to `value`, a number or a 0-d tensor.
@@ -18,6 +26,11 @@
   uses: [copy_]
   examples:
     - {input: [1, 2], value: 7, result: [7, 7]}
+  samples:
+    - {input: [m, n], value: 2}
+    - {input: [a, b, c], value: []}
+    - {input: [], value: 1}
+    - {input: [2], value: [2], error: value}
 
 - op: clone
   doc: A copy, with its dimensions laid out in the same order.
@@ -26,6 +39,11 @@
   uses: [copy_]
   examples:
     - {input: [1, 2], result: [1, 2]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: contiguous
   doc: The tensor itself if it is row-major with no gaps, or else such a copy.
@@ -34,6 +52,11 @@
   uses: [copy_]
   examples:
     - {input: [1, 2], result: [1, 2]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: to
   doc: Converts to `dtype`, as `copy_` does. If there is nothing to change it gives the tensor itself, unless `copy`.
@@ -43,6 +66,12 @@
   uses: [copy_]
   examples:
     - {input: [1.9, -1.9], dtype: int64, result: [1, -1]}
+  oracle: input.to(dtype, copy=copy)
+  samples:
+    - {input: [m, n], dtype: float32, timed: true}
+    - {input: [m, n], dtype: bfloat16, timed: true}
+    - {input: [n], dtype: int32}
+    - {input: [], dtype: float64}
 
 - op: to
   overload: device
@@ -50,6 +79,10 @@
   signature: "(Tensor input, Device? device = None, DType? dtype = None, *, bool copy = False) -> Tensor"
   view: to_device
   uses: [copy_]
+  oracle: input.to(device, dtype, copy=copy)
+  samples:
+    - {input: [m, n], device: cpu}
+    - {input: [n], device: cpu, dtype: float64}
 
 - op: to
   overload: like
@@ -57,6 +90,10 @@
   signature: "(Tensor input, Tensor other, *, bool copy = False) -> Tensor"
   view: to_match
   uses: [copy_]
+  oracle: input.to(other, copy=copy)
+  samples:
+    - {input: [m, n], other: [2]}
+    - {input: [], other: [n]}
 
 - op: item
   doc: The value of a tensor of one element, as a number.
@@ -65,3 +102,7 @@
   uses: [copy_]
   examples:
     - {input: [2.5], result: 2.5}
+  samples:
+    - {input: []}
+    - {input: [1, 1]}
+    - {input: [2], error: value}

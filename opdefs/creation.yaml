@@ -5,6 +5,12 @@
   doc: A tensor whose elements are not set.
   signature: "(int[1] size, *, DType? dtype = None, Device? device = None) -> Tensor"
   compose: unset
+  bound: {ulp: .inf, reason: The elements are not set.}
+  samples:
+    - {size: [m, n]}
+    - {size: [n]}
+    - {size: []}
+    - {size: [2, -1], error: value}
 
 - op: zeros
   doc: A tensor of zeros.
@@ -13,6 +19,11 @@
   uses: [copy_]
   examples:
     - {size: [2], result: [0.0, 0.0]}
+  samples:
+    - {size: [m, n]}
+    - {size: [n]}
+    - {size: []}
+    - {size: [2, -1], error: value}
 
 - op: ones
   doc: A tensor of ones.
@@ -21,6 +32,11 @@
   uses: [copy_]
   examples:
     - {size: [1, 2], result: [[1.0, 1.0]]}
+  samples:
+    - {size: [m, n]}
+    - {size: [n]}
+    - {size: []}
+    - {size: [2, -1], error: value}
 
 - op: full
   doc: A tensor of `fill_value`, whose kind gives the dtype unless `dtype` does.
@@ -29,12 +45,23 @@
   uses: [copy_]
   examples:
     - {size: [2], fill_value: 7, result: [7, 7]}
+  samples:
+    - {size: [m, n]}
+    - {size: [n]}
+    - {size: []}
+    - {size: [2, -1], error: value}
 
 - op: empty_like
   doc: A tensor like `input` whose elements are not set.
   signature: "(Tensor input, *, DType? dtype = None, Device? device = None) -> Tensor"
   compose: unset
   method: false
+  bound: {ulp: .inf, reason: The elements are not set.}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: zeros_like
   doc: A tensor of zeros, like `input`.
@@ -44,6 +71,11 @@
   method: false
   examples:
     - {input: [3, 4], result: [0, 0]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: ones_like
   doc: A tensor of ones, like `input`.
@@ -53,6 +85,11 @@
   method: false
   examples:
     - {input: [3.0, 4.0], result: [1.0, 1.0]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: full_like
   doc: A tensor of `fill_value`, like `input`.
@@ -62,6 +99,11 @@
   method: false
   examples:
     - {input: [3.0, 4.0], fill_value: 2, result: [2.0, 2.0]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: eps
   doc: A tensor like `input`, filled with the gap between 1 and the next number of its floating dtype.
@@ -71,6 +113,12 @@
   method: false
   examples:
     - {input: [5.0], result: [1.1920928955078125e-07]}
+  oracle: torch.full_like(input, torch.finfo(input.dtype).eps)
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: eye
   doc: A matrix of `n` rows and `m` columns (by default `n`), with ones on its diagonal and zeros elsewhere.
@@ -79,6 +127,11 @@
   uses: [copy_, diagonal]
   examples:
     - {n: 2, m: 3, result: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]}
+  oracle: torch.eye(n, n if m is None else m, dtype=dtype, device=device)
+  samples:
+    - {n: n, m: m}
+    - {n: 5}
+    - {n: -1, error: value}
 
 - op: arange
   doc: The numbers from `start` up to but not including `end`, `step` apart. They are int64 if all three are integers.
@@ -89,6 +142,13 @@
   examples:
     - {start: 1, end: 6, step: 2, result: [1, 3, 5]}
     - {start: 1.0, end: 0.0, step: -0.5, result: [1.0, 0.5]}
+  bound: {ulp: 1, peak_eps: 1, reason: A range that crosses zero cancels there.}
+  samples:
+    - {start: 0, end: n}
+    - {start: n, end: -2*n, step: -3}
+    - {start: -0.3, end: n, step: 0.7}
+    - {start: 0, end: 3, step: 0, error: value}
+    - {start: 3, end: 0, error: value}
 
 - op: arange
   overload: end
@@ -98,6 +158,9 @@
   uses: [arange]
   examples:
     - {end: 3, result: [0, 1, 2]}
+  samples:
+    - {end: n}
+    - {end: 4.5}
 
 - op: linspace
   doc: "`steps` evenly spaced numbers from `start` to `end`, both included."
@@ -107,3 +170,8 @@
   primitive: true
   examples:
     - {start: 0, end: 1, steps: 3, result: [0.0, 0.5, 1.0]}
+  bound: {ulp: 1, peak_eps: 2, reason: A range that crosses zero cancels there.}
+  samples:
+    - {start: 0, end: 100, steps: n}
+    - {start: 7.3, end: -0.1, steps: n}
+    - {start: 0, end: 1, steps: -1, error: value}

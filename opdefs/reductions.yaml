@@ -9,6 +9,18 @@
   examples:
     - {input: [[1, 2], [3, 4]], dim: 0, result: [4, 6]}
     - {input: [[1.0, 2.0], [3.0, 4.0]], keepdim: true, result: [[10.0]]}
+  bound: {terms: true, reason: Terms of opposite signs cancel.}
+  samples:
+    - {input: [m, n], timed: true}
+    - {input: [m, n], dim: -1, timed: true}
+    - {input: [m, n], dim: 0, timed: true}
+    - {input: [n], dim: 0}
+    - {input: [a, b, c], dim: 1, keepdim: true}
+    - {input: [a, b, c, d], dim: [0, 2]}
+    - {input: [a, b, c], dim: [-1, 1]}
+    - {input: [2, 3], dim: [0, -2], error: value}
+    - {input: []}
+    - {input: [2, 3], dim: 2, error: index}
 
 - op: mean
   doc: Averages elements, after converting them to `dtype` if that is given. The mean of none is NaN.
@@ -19,6 +31,18 @@
   uses: [sum, div]
   examples:
     - {input: [[1.0, 2.0], [3.0, 5.0]], dim: -1, result: [1.5, 4.0]}
+  bound: {terms: true, reason: Terms of opposite signs cancel.}
+  samples:
+    - {input: [m, n], timed: true}
+    - {input: [m, n], dim: -1, timed: true}
+    - {input: [m, n], dim: 0, timed: true}
+    - {input: [n], dim: 0}
+    - {input: [a, b, c], dim: 1, keepdim: true}
+    - {input: [a, b, c, d], dim: [0, 2]}
+    - {input: [a, b, c], dim: [-1, 1]}
+    - {input: [2, 3], dim: [0, -2], error: value}
+    - {input: []}
+    - {input: [2, 3], dim: 2, error: index}
 
 - op: amax
   doc: The largest element, or NaN if there is one.
@@ -28,6 +52,18 @@
   primitive: true
   examples:
     - {input: [[1.0, 5.0], [.nan, 2.0]], dim: 1, result: [5.0, .nan]}
+  bound: {ulp: 0, reason: The result is one of the elements.}
+  samples:
+    - {input: [m, n], timed: true}
+    - {input: [m, n], dim: -1, timed: true}
+    - {input: [m, n], dim: 0, timed: true}
+    - {input: [n], dim: 0}
+    - {input: [a, b, c], dim: 1, keepdim: true}
+    - {input: [a, b, c, d], dim: [0, 2]}
+    - {input: [a, b, c], dim: [-1, 1]}
+    - {input: [0, 3], dim: 0, error: index}
+    - {input: []}
+    - {input: [2, 3], dim: 2, error: index}
 
 - op: argmax
   doc: The position of the first largest element, NaN being the largest. With no `dim`, it counts through all elements.
@@ -38,6 +74,15 @@
   examples:
     - {input: [[1, 7], [7, 2]], result: 1}
     - {input: [[1, 7], [7, 2]], dim: 0, result: [1, 0]}
+  samples:
+    - {input: [m, n], timed: true}
+    - {input: [m, n], dim: -1, timed: true}
+    - {input: [m, n], dim: 0, timed: true}
+    - {input: [n], dim: 0}
+    - {input: [a, b, c], dim: 1, keepdim: true}
+    - {input: [0, 3], dim: 0, error: index}
+    - {input: []}
+    - {input: [2, 3], dim: 2, error: index}
 
 - op: allclose
   doc: Whether `isclose` holds everywhere.
@@ -46,3 +91,7 @@
   uses: [isclose, sum, item]
   examples:
     - {input: [1.0, 2.0], other: [1.0, 2.000001], result: true}
+  samples:
+    - {input: [m, n], other: [m, n]}
+    - {input: [m, n], other: [n], atol: 20.0}
+    - {input: [], other: [], rtol: 1.0}

@@ -7,6 +7,12 @@
   uses: [contiguous]
   examples:
     - {input: [[1, 2, 3], [4, 5, 6]], shape: [-1, 2], result: [[1, 2], [3, 4], [5, 6]]}
+  samples:
+    - {input: [m, n], shape: [n, m]}
+    - {input: [a, b, c], shape: [a*b, -1]}
+    - {input: [2*m, n], shape: [m, 1, 2, n]}
+    - {input: [], shape: [1, 1]}
+    - {input: [2, 3], shape: [4, -1], error: value}
 
 - op: flatten
   doc: Merges the dimensions from `start_dim` to `end_dim` into one, as `reshape` would.
@@ -15,6 +21,11 @@
   uses: [reshape]
   examples:
     - {input: [[1, 2], [3, 4]], result: [1, 2, 3, 4]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c, d], start_dim: 1, end_dim: 2}
+    - {input: []}
+    - {input: [2, 3], start_dim: 2, error: index}
 
 - op: squeeze
   doc: Removes dimensions of size 1, or only those among `dim`.
@@ -22,6 +33,11 @@
   view: squeezed
   examples:
     - {input: [[1], [2]], result: [1, 2]}
+  oracle: torch.squeeze(input) if dim is None else torch.squeeze(input, dim)
+  samples:
+    - {input: [m, 1, n]}
+    - {input: [1, n, 1], dim: [0, 1]}
+    - {input: []}
 
 - op: unsqueeze
   doc: Inserts a dimension of size 1.
@@ -29,6 +45,10 @@
   view: unsqueezed
   examples:
     - {input: [1, 2], dim: -1, result: [[1], [2]]}
+  samples:
+    - {input: [m, n], dim: 1}
+    - {input: [], dim: 0}
+    - {input: [2], dim: 2, error: index}
 
 - op: permute
   doc: Puts the dimensions in the order `dims`.
@@ -36,6 +56,12 @@
   view: permuted
   examples:
     - {input: [[1, 2, 3]], dims: [1, 0], result: [[1], [2], [3]]}
+  oracle: input.permute(dims)
+  samples:
+    - {input: [a, b, c], dims: [2, 0, 1]}
+    - {input: [m, n], dims: [-1, 0]}
+    - {input: [], dims: []}
+    - {input: [2, 3], dims: [0, 0], error: value}
 
 - op: transpose
   doc: Swaps two dimensions.
@@ -44,6 +70,10 @@
   view: transposed
   examples:
     - {input: [[1, 2], [3, 4]], dim0: 0, dim1: 1, result: [[1, 3], [2, 4]]}
+  samples:
+    - {input: [m, n], dim0: 0, dim1: 1}
+    - {input: [a, b, c], dim0: -1, dim1: 0}
+    - {input: [], dim0: 0, dim1: -1}
 
 - op: broadcast_to
   doc: Repeats dimensions of size 1, and adds leading ones, without copying. A size of -1 keeps the input's.
@@ -51,6 +81,12 @@
   view: broadcast
   examples:
     - {input: [1, 2], size: [2, -1], result: [[1, 2], [1, 2]]}
+  oracle: input.broadcast_to(size)
+  samples:
+    - {input: [1, n], size: [m, n]}
+    - {input: [m, 1], size: [b, -1, n]}
+    - {input: [], size: [n]}
+    - {input: [2], size: [3], error: value}
 
 - op: narrow
   doc: Keeps `length` positions along `dim`, from `start`.
@@ -58,6 +94,10 @@
   view: narrowed
   examples:
     - {input: [1, 2, 3, 4], dim: 0, start: -3, length: 2, result: [2, 3]}
+  samples:
+    - {input: [m, 2*n], dim: 1, start: 1, length: n}
+    - {input: [3*n], dim: 0, start: -2*n, length: n}
+    - {input: [3], dim: 0, start: 2, length: 2, error: value}
 
 - op: select
   doc: Keeps one position along `dim`, and drops that dimension.
@@ -65,6 +105,10 @@
   view: selected
   examples:
     - {input: [[1, 2], [3, 4]], dim: 1, index: -1, result: [2, 4]}
+  samples:
+    - {input: [m, n], dim: 1, index: 0}
+    - {input: [4*n], dim: 0, index: -2}
+    - {input: [3], dim: 0, index: 3, error: index}
 
 - op: slice
   doc: Python's `start:end:step` along `dim`. The step may be negative.
@@ -73,6 +117,14 @@
   examples:
     - {input: [1, 2, 3, 4, 5], start: 1, step: 2, result: [2, 4]}
     - {input: [1, 2, 3], step: -1, result: [3, 2, 1]}
+  oracle:
+    call: input[(slice(None),) * range(input.ndim)[dim] + (slice(start, end, step),)]
+    timed: input[start:end:step]
+  samples:
+    - {input: [m, n], start: 1}
+    - {input: [m, 2*n], dim: 1, start: 1, end: n, step: 2}
+    - {input: [n], end: -1}
+    - {input: [3], step: 0, error: value}
 
 - op: diagonal
   doc: Replaces `dim1` and `dim2` with a last dimension that runs along their diagonal, or one `offset` above it.
@@ -80,6 +132,10 @@
   view: diagonal_of
   examples:
     - {input: [[1, 2, 3], [4, 5, 6]], offset: 1, result: [2, 6]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c], offset: 1, dim1: 2, dim2: 0}
+    - {input: [2, 2], dim1: 1, error: value}
 
 - op: split
   doc: Cuts along `dim` into pieces of one size; the last may be smaller.
@@ -87,6 +143,9 @@
   view: split_evenly
   examples:
     - {tensor: [1, 2, 3], split_size_or_sections: 2, result: [[1, 2], [3]]}
+  samples:
+    - {tensor: [3*m, n], split_size_or_sections: m}
+    - {tensor: [m, 5*n], split_size_or_sections: 2*n, dim: 1}
 
 - op: split
   overload: sections
@@ -95,6 +154,10 @@
   view: split_by_sizes
   examples:
     - {tensor: [1, 2, 3], split_size_or_sections: [1, 2], result: [[1], [2, 3]]}
+  samples:
+    - {tensor: [3*m, n], split_size_or_sections: [m, 2*m]}
+    - {tensor: [m, 2*n], split_size_or_sections: [n, 0, n], dim: -1}
+    - {tensor: [3], split_size_or_sections: [1, 1], error: value}
 
 - op: chunk
   doc: Cuts along `dim` into at most `chunks` pieces of one size; the last may be smaller.
@@ -102,6 +165,10 @@
   view: chunked
   examples:
     - {input: [1, 2, 3, 4, 5], chunks: 2, result: [[1, 2, 3], [4, 5]]}
+  samples:
+    - {input: [m, n], chunks: 3}
+    - {input: [a, b, c], chunks: 4, dim: -1}
+    - {input: [3], chunks: 0, error: value}
 
 - op: unbind
   doc: Gives every position along `dim`, without that dimension.
@@ -109,6 +176,10 @@
   view: unbound
   examples:
     - {input: [[1, 2], [3, 4]], dim: 1, result: [[1, 3], [2, 4]]}
+  samples:
+    - {input: [3, n]}
+    - {input: [m, 2, n], dim: 1}
+    - {input: [], error: index}
 
 - op: real
   doc: The real parts of a complex tensor; any other tensor itself.
@@ -117,9 +188,19 @@
   method: false
   examples:
     - {input: [1.5, -2.0], result: [1.5, -2.0]}
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
 
 - op: imag
   doc: The imaginary parts of a complex tensor.
   signature: "(Tensor input) -> Tensor"
   view: imaginary_parts
   method: false
+  samples:
+    - {input: [m, n]}
+    - {input: [a, b, c]}
+    - {input: [n]}
+    - {input: []}
