@@ -51,6 +51,7 @@ if(OPDOCK_PYTHON)
   add_subdirectory(sdk/python)
 endif()
 
+add_subdirectory(tools/check)
 add_subdirectory(tools/cli)
 add_subdirectory(sdk/examples)
 

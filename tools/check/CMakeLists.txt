@@ -1,0 +1,11 @@
+# The inputs on which ops are checked, and the judge of their results. A host over the public SDK.
+file(GLOB sources CONFIGURE_DEPENDS cases/*.cpp)
+add_library(opdock_cases STATIC ${sources})
+target_include_directories(opdock_cases PUBLIC .)
+target_link_libraries(opdock_cases PUBLIC opdock::opdock PRIVATE nlohmann_json::nlohmann_json)
+# Reading samples is quick at any level, and the JSON library is slow to optimise.
+set_source_files_properties(cases/subject.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(OPDOCK_TESTS AND TARGET python)
+  add_subdirectory(python)
+endif()

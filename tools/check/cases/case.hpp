@@ -1,0 +1,31 @@
+// One call of an op, with real tensors.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/recipe.hpp"
+
+namespace opdock::cases {
+
+struct Case {
+  /// The same recipe always gives the same case. `checked` must outlive it.
+  Case(const Subject& checked, const Recipe& recipe);
+
+  /// After the call: tells of a change to anything but the elements of the outputs.
+  std::optional<std::string> find_stray_write() const;
+
+  const Subject* subject;
+  Arguments arguments;
+  Arguments originals;       ///< copies of the arguments, which the call does not change
+  std::vector<Tensor> outs;  ///< empty, or one per result
+  /// The error that the call must give. With none, it must do as its reference does, which may be to refuse.
+  OpdockStatus error = OPDOCK_OK;
+  Arena arena;
+};
+
+/// The results of a call with its tensors moved to `meta`; none if it fails there.
+std::vector<Tensor> infer_results(const Subject& subject, Arguments arguments);
+
+}  // namespace opdock::cases

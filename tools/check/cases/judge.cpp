@@ -1,0 +1,162 @@
+#include "cases/judge.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <opdock/limits.hpp>
+#include <vector>
+
+#include "cases/describe.hpp"
+#include "cases/elements.hpp"
+
+namespace opdock::cases {
+namespace {
+
+bool is_finite(Complex number) { return std::isfinite(number.real()) && std::isfinite(number.imag()); }
+double magnitude(Complex number) { return number.imag() == 0 ? std::abs(number.real()) : std::abs(number); }
+
+/// NaN is the same as NaN, and 0 is not the same as -0.
+bool same(double a, double b) { return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b); }
+
+double largest_finite(const Tensor& tensor) {
+  double peak = 0;
+  Cursor cursor(tensor);
+  for (std::int64_t index = 0; index < tensor.numel(); ++index, cursor.advance()) {
+    const auto value = cursor.get().to<Complex>();
+    if (is_finite(value)) peak = std::max(peak, magnitude(value));
+  }
+  return peak;
+}
+
+/// Walks the result and all that it is compared with in step.
+class Judge {
+ public:
+  Judge(const Case& judged, const Tensor& actual, const Reference& reference)
+      : case_(judged),
+        bound_(judged.subject->bound),
+        result_dtype_(reference.dtype),
+        stored_dtype_(actual.dtype()),
+        shape_(actual.shape()),
+        eps_(limits_of(widened(reference.dtype)).epsilon),
+        least_normal_(real_part(reference.dtype) == DType::float64 ? 0x1p-1022 : 0x1p-126),
+        peak_(bound_.peak_eps > 0 ? largest_finite(reference.values) : 0) {
+    cursors_.reserve(OPDOCK_MAX_ARGS + 5);
+    actual_ = follow(actual);
+    expected_ = follow(reference.values);
+    terms_ = follow(reference.terms);
+    peer_ = follow(reference.peer);
+    excused_ = follow(reference.excused);
+    const bool elementwise = judged.subject->is(OPDOCK_OP_ELEMENTWISE);
+    for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t position) {
+      if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
+    });
+  }
+
+  std::optional<std::string> run() {
+    const std::int64_t count = count_elements(shape_);
+    std::int64_t wrong = 0;
+    std::string first;
+    for (std::int64_t index = 0; index < count; ++index) {
+      if (!is_right() && wrong++ == 0) first = describe_element();
+      for (Cursor& cursor : cursors_) cursor.advance();
+    }
+    if (wrong == 0) return std::nullopt;
+    return to_text(wrong, " of ", count, " elements are wrong; ", first);
+  }
+
+ private:
+  const Cursor* follow(const Tensor& tensor) {
+    return tensor.defined() ? &cursors_.emplace_back(tensor, shape_) : nullptr;
+  }
+
+  bool is_right() const {
+    const Scalar actual = actual_->get();
+    const bool right = actual.category() < Category::floating
+                           ? actual.as.integer == expected_->get().as.integer
+                           : is_near(actual.to<Complex>(), expected_->get().to<Complex>());
+    if (right || (excused_ != nullptr && excused_->get().to<bool>())) return true;
+    return peer_ != nullptr && is_same(actual.to<Complex>(), peer_->get().to<Complex>());
+  }
+
+  double stored(double number) const { return round_to(stored_dtype_, round_to(result_dtype_, number)); }
+
+  bool is_same(Complex actual, Complex expected) const {
+    return same(actual.real(), stored(expected.real())) && same(actual.imag(), stored(expected.imag()));
+  }
+
+  /// Whether `actual` is the rounding of a number within the bound.
+  bool is_near(Complex actual, Complex expected) const {
+    if (is_same(actual, expected)) return true;
+    if (bound_.is_exact() || category(result_dtype_) < Category::floating) return false;
+    const bool complex = category(result_dtype_) == Category::complex;
+    // A complex infinity is one point, however its parts spell it.
+    if (!is_finite(expected)) return complex && !is_finite(actual);
+    const bool zero_has_sign = !complex && case_.subject->is(OPDOCK_OP_ELEMENTWISE) && bound_.input_eps == 0;
+    if (zero_has_sign && expected == 0.0 && actual == 0.0) return false;
+    const double allowed = allowed_error(expected);
+    const auto within = [&](double part, double centre) {
+      return stored(centre - allowed) <= part && part <= stored(centre + allowed);
+    };
+    return within(actual.real(), expected.real()) && within(actual.imag(), expected.imag());
+  }
+
+  double allowed_error(Complex expected) const {
+    const double size = magnitude(expected);
+    double in_eps = bound_.ulp * std::ldexp(1.0, std::ilogb(std::max(size, least_normal_))) + bound_.peak_eps * peak_;
+    if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
+    if (terms_ != nullptr) in_eps += kTermsEps * magnitude(terms_->get().to<Complex>());
+    return eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0);
+  }
+
+  double largest_input() const {
+    double largest = 0;
+    for (std::size_t position = 0; position < case_.originals.size(); ++position) {
+      const auto operand = operand_at(position);
+      if (!operand || !is_finite(operand->to<Complex>())) continue;
+      largest = std::max(largest, magnitude(operand->to<Complex>()));
+    }
+    return largest;
+  }
+
+  std::optional<Scalar> operand_at(std::size_t position) const {
+    if (inputs_[position] != nullptr) return inputs_[position]->get();
+    const auto* number = std::get_if<Scalar>(&case_.originals[position]);
+    return number != nullptr && takes_tensor(case_.subject->args[position]) ? std::optional(*number) : std::nullopt;
+  }
+
+  std::string describe_element() const {
+    std::string text = to_text("at ", actual_->index());
+    for (std::size_t position = 0; position < case_.originals.size(); ++position) {
+      const auto operand = operand_at(position);
+      if (operand) text += to_text(" ", case_.subject->args[position].name, "=", describe(*operand));
+    }
+    const auto expected = expected_->get().to<Complex>();
+    text += to_text(" got ", describe(actual_->get()), ", expected ", describe(expected_->get()));
+    const bool rounded = !bound_.is_exact() && category(result_dtype_) >= Category::floating && is_finite(expected);
+    return rounded ? to_text(text, " within ", static_cast<float>(allowed_error(expected))) : text;
+  }
+
+  const Case& case_;
+  const Bound& bound_;
+  DType result_dtype_;
+  DType stored_dtype_;
+  IntSpan shape_;
+  double eps_;
+  double least_normal_;
+  double peak_;
+  std::vector<Cursor> cursors_;
+  const Cursor* actual_;
+  const Cursor* expected_;
+  const Cursor* terms_;
+  const Cursor* peer_;
+  const Cursor* excused_;
+  std::array<const Cursor*, OPDOCK_MAX_ARGS> inputs_{};
+};
+
+}  // namespace
+
+std::optional<std::string> judge(const Case& judged, const Tensor& actual, const Reference& reference) {
+  if (std::isinf(judged.subject->bound.ulp)) return std::nullopt;
+  return Judge(judged, actual, reference).run();
+}
+
+}  // namespace opdock::cases

@@ -1,0 +1,59 @@
+// An entry of an op's `samples`: a call whose sizes are symbols. See docs/checking.md.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "cases/argument.hpp"
+#include "cases/random.hpp"
+
+namespace opdock::cases {
+
+using Symbols = std::map<std::string, std::int64_t>;
+
+/// A product such as `3`, `n` or `2*m*n`.
+struct Size {
+  static Size parse(std::string_view text);
+  std::int64_t value(const Symbols& values) const;
+
+  std::int64_t factor = 1;
+  std::vector<std::string> symbols{};
+};
+using Sizes = std::vector<Size>;
+std::vector<std::int64_t> values_of(const Sizes& sizes, const Symbols& values);
+
+struct TensorPattern {
+  Sizes shape;
+  std::optional<DType> dtype{};  ///< unset where it follows the case
+  Sizes range{};                 ///< empty, or the lowest value and the first that is too high
+};
+
+using Pattern = std::variant<Argument, Size, Sizes, TensorPattern, std::vector<TensorPattern>>;
+
+/// How large a sample's symbols are to be.
+struct Scale {
+  std::int64_t elements;  ///< at most this many in the largest tensor
+  std::int64_t work;      ///< the limit of the product of all symbols, which is the cost of a product of matrices
+  double skew;            ///< from 0, for equal symbols, to 1
+};
+
+struct Sample {
+  /// Each symbol that occurs, with the value 1.
+  Symbols symbols() const;
+  /// The largest symbols that `scale` allows, in random proportions.
+  Symbols draw_symbols(const Scale& scale, Random& random) const;
+
+  std::vector<Pattern> arguments;  ///< one per argument of the op
+  OpdockStatus error = OPDOCK_OK;  ///< that which the call must give
+  bool timed = false;
+};
+
+/// `pattern` with its symbols replaced. Its tensors are on `meta`, and of `dtype` unless they name their own.
+Argument instantiate(const Pattern& pattern, const Symbols& symbols, DType dtype);
+
+}  // namespace opdock::cases

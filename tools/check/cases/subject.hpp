@@ -1,0 +1,49 @@
+// An op as checks see it: its schema, its samples and its error bound.
+#pragma once
+
+#include <opdock/schema.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "cases/sample.hpp"
+
+namespace opdock::cases {
+
+/// The `c` of `c * eps * sum(|terms|)`.
+inline constexpr double kTermsEps = 16;
+
+/// The allowed error is the sum of these parts, in the precision in which the op computes.
+struct Bound {
+  bool is_exact() const { return ulp == 0 && input_eps == 0 && peak_eps == 0 && log_eps == 0 && !terms; }
+
+  double ulp = 0;        ///< of the result; infinite where the elements are not set
+  double input_eps = 0;  ///< times eps * |input|, with the largest operand as the input
+  double peak_eps = 0;   ///< times eps * the largest finite |result|
+  double log_eps = 0;    ///< times eps * |result * log(result)|, the effect of rounding an exponent
+  bool terms = false;    ///< kTermsEps * eps * the op's result for the magnitudes of its inputs
+};
+
+struct Subject {
+  /// Throws a ValueError that names the op if its `samples` or `bound` are malformed, or it lacks the samples it needs.
+  explicit Subject(const OpdockOp* registered);
+
+  bool is(std::uint32_t flag) const { return (def->flags & flag) != 0; }
+  /// The position of the first argument of this type, or -1.
+  int find_argument(std::int32_t type) const;
+
+  const OpdockOp* op;
+  const OpdockOpDef* def;
+  std::vector<OpdockArgDef> args;
+  std::vector<Sample> samples;  ///< the first is valid, and at least one is timed
+  Bound bound;
+};
+
+inline bool takes_tensor(const OpdockArgDef& arg) {
+  return arg.type == OPDOCK_TYPE_TENSOR || arg.type == OPDOCK_TYPE_OPERAND || arg.type == OPDOCK_TYPE_CONDITION;
+}
+
+/// The values that are worth trying for an argument, besides the tensors of the samples.
+std::vector<Argument> settings_for(const OpdockArgDef& arg);
+
+}  // namespace opdock::cases

@@ -1,0 +1,48 @@
+from typing import Any
+
+class Array:
+    """A tensor of a case, to be passed on through DLPack."""
+
+    @staticmethod
+    def of(tensor: object, /) -> Array: ...
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: str
+    address: int
+    def dense_copy(self) -> Array: ...
+    def __dlpack__(self, **options: object) -> object: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
+class Recipe:
+    name: str
+    sample: int
+
+class Subject:
+    def __init__(self, name: str, /) -> None: ...
+    flags: int
+    checking: str
+    dtypes: str
+    is_exact: bool
+    has_terms: bool
+    signature: str
+    def timed_calls(self, dtype: str, elements: int, work: int, seed: int, /) -> list[dict[str, Any]]: ...
+    def recipes(self, seed: int, /) -> list[Recipe]: ...
+
+class Case:
+    def __init__(self, subject: Subject, recipe: Recipe, /) -> None: ...
+    arguments: dict[str, Any]
+    originals: dict[str, Any]
+    outs: list[Array]
+    error: int
+    def find_stray_write(self) -> str | None: ...
+    def judge(
+        self,
+        actual: object,
+        values: object,
+        dtype: str,
+        terms: object = None,
+        peer: object = None,
+        excused: object = None,
+    ) -> str | None: ...
+
+def op_names() -> list[str]: ...

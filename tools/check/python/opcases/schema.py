@@ -1,0 +1,102 @@
+"""An op's schema, and the text of a call to it."""
+
+import ast
+import enum
+import functools
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from opcases._native import Subject
+
+
+class Flag(enum.IntFlag):
+    """The OPDOCK_OP_ flags of <opdock/schema.h> that matter here."""
+
+    ELEMENTWISE = 1
+    PROMOTES_TO_FLOAT = 2
+    RETURNS_BOOL = 4
+    COMPOSITE = 16
+    VIEW = 32
+    HAS_OUT = 64
+    HAS_IN_PLACE = 128
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str
+    """As in the signature, without `?` or `!`."""
+    optional: bool
+    written: bool
+    keyword_only: bool
+    default: Any
+    """`...` where there is none."""
+
+    @property
+    def choices(self) -> list[str]:
+        return self.type[len("Choice[") : -1].split("|") if self.type.startswith("Choice") else []
+
+
+_PARAMETER = re.compile(r"(\*, )?([\w\[\]|-]+)([!?]*) (\w+)(?: = (\[.*?\]|[^,]+))?")
+
+
+def _parse_default(text: str) -> Any:
+    try:
+        return ast.literal_eval(text) if text else ...
+    except ValueError:
+        return float(text) if text.lstrip("-") in ("inf", "nan") else text
+
+
+def _parse_parameters(signature: str) -> list[Parameter]:
+    parameters = []
+    keyword_only = False
+    for star, kind, marks, name, default in _PARAMETER.findall(signature[1 : signature.index(") ->")]):
+        keyword_only |= bool(star)
+        parameters.append(Parameter(name, kind, "?" in marks, "!" in marks, keyword_only, _parse_default(default)))
+    return parameters
+
+
+class Op:
+    """One overload of a registered op."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.function = name.partition(".")[0]
+        self.subject = Subject(name)
+        self.flags = Flag(self.subject.flags)
+        self.parameters = {each.name: each for each in _parse_parameters(self.subject.signature)}
+        self.checking: dict[str, Any] = json.loads(self.subject.checking)
+
+    @functools.cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: each.default for name, each in self.parameters.items() if each.default is not ...}
+
+    @functools.cached_property
+    def written(self) -> list[str]:
+        return [name for name, each in self.parameters.items() if each.written]
+
+    @functools.cached_property
+    def operands(self) -> list[str]:
+        """The parameters that take part in promotion."""
+        return [name for name, each in self.parameters.items() if each.type in ("Tensor", "Operand")]
+
+    @property
+    def in_opdock(self) -> str:
+        """The Python expression for the op's function."""
+        return "opdock.ops." + self.function.replace("::", ".") if "::" in self.function else f"opdock.{self.function}"
+
+    def spell_arguments(self, given: Collection[str]) -> str:
+        """The argument list of a call, in which each argument is a variable of its parameter's name.
+
+        Required arguments go by position. An omitted one is passed all the same if a later positional one is given, since
+        PyTorch tells its overloads apart that way.
+        """
+        positional = [name for name, each in self.parameters.items() if not each.keyword_only]
+        while positional and positional[-1] not in given:
+            positional.pop()
+        keywords = [name for name, each in self.parameters.items() if each.keyword_only and name in given]
+        spelled = [f"{name}={name}" if name in self.defaults else name for name in positional]
+        return ", ".join(spelled + [f"{name}={name}" for name in keywords])
