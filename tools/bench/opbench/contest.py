@@ -1,0 +1,92 @@
+"""Checks and times one workload on every side."""
+
+from dataclasses import dataclass
+
+import torch
+from opcases.schema import Flag
+
+from opbench import sides
+from opbench.agreement import agree
+from opbench.entrant import LONG_CALL_SECONDS, Entrant
+from opbench.workloads import Workload
+
+FLOOR = 0.9
+"""No case should be slower than this, against the faster peer."""
+ROUNDS = 5
+OPEN_ROUNDS = 3
+"""The first of them, in which a peer also runs if it seems outpaced: it may only have started cold."""
+ROUNDS_OF_LONG_CALLS = 1
+"""Besides the checked call, which for a long one is as good as a round."""
+
+
+class WrongResultError(Exception):
+    """opdock's result is not PyTorch's."""
+
+
+@dataclass(frozen=True)
+class Result:
+    op: str
+    call: str
+    dtype: str
+    size: str
+    layout: str
+    form: str
+    is_view: bool
+    seconds: dict[str, float]
+    """Of one call, by side."""
+
+    @property
+    def speedup(self) -> float:
+        return min(each for side, each in self.seconds.items() if side != "opdock") / self.seconds["opdock"]
+
+
+def run_contest(workload: Workload, effort: int) -> Result:
+    """`effort` multiplies the number of rounds."""
+    variables = workload.op.defaults | workload.arguments
+    try:
+        is_view = gives_view(workload, variables)
+        if workload.form == "out" and not workload.op.written:
+            variables["out"] = torch.from_dlpack(eval(*sides.opdock_call(workload, variables)))
+        ours = sides.enter_opdock(workload, variables)
+    except (TypeError, ValueError, IndexError, RuntimeError) as error:
+        raise WrongResultError(repr(error)) from error
+    oracle = sides.enter_pytorch(workload, variables)
+    if not agree(workload, ours.excerpts, oracle.excerpts):
+        raise WrongResultError("the result is not PyTorch's")
+    candidates = sides.enter_numpy(workload, variables, oracle.seconds)
+    peers = [oracle, *(each for each in candidates if agree(workload, each.excerpts, oracle.excerpts))]
+
+    race(ours, peers, effort)
+    seconds = {each.side: each.seconds for each in sorted([ours, *peers], key=lambda each: -each.seconds)}
+    return Result(
+        workload.op.name, workload.call, workload.dtype, workload.size, workload.layout, workload.form, is_view, seconds
+    )
+
+
+def gives_view(workload: Workload, variables: sides.Variables) -> bool:
+    if Flag.VIEW not in workload.op.flags:
+        return False
+    result = eval(*sides.opdock_call(workload, variables))
+    first = torch.from_dlpack(result[0] if isinstance(result, list | tuple) else result)
+    memory = next(iter(workload.arguments.values())).untyped_storage()
+    return bool(0 <= first.data_ptr() - memory.data_ptr() < memory.nbytes())
+
+
+def race(ours: Entrant, peers: list[Entrant], effort: int) -> None:
+    """The sides take turns, so that a disturbance meets all alike, and each keeps its best round."""
+
+    def quickest() -> float:
+        return min(peer.seconds for peer in peers)
+
+    def run_rounds(count: int) -> None:
+        for _ in range(count):
+            for entrant in [ours, *(peer for peer in peers if peer.seconds < sides.OUTPACED * quickest())]:
+                entrant.run_round()
+
+    is_long = quickest() > 4 * LONG_CALL_SECONDS
+    for _ in range(0 if is_long else OPEN_ROUNDS):
+        for entrant in (ours, *(peer for peer in peers if peer.seconds < max(3 * quickest(), LONG_CALL_SECONDS))):
+            entrant.run_round()
+    run_rounds(effort * ROUNDS_OF_LONG_CALLS if is_long else effort * ROUNDS - OPEN_ROUNDS)
+    if FLOOR * 0.75 < quickest() / ours.seconds < 1:  # Here noise could decide which side of the floor it is.
+        run_rounds(2 * (ROUNDS_OF_LONG_CALLS if is_long else ROUNDS))

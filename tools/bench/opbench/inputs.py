@@ -1,0 +1,47 @@
+"""Seeded tensors, cut from a few blocks of memory that all workloads share."""
+
+import math
+
+import opdock
+import torch
+from opcases import Array
+
+type Domain = tuple[float, float]
+
+PERIOD = 2**20
+"""Values repeat after this many, which is more than a predictor of branches can learn."""
+STAGGER = 320
+"""Elements by which each operand starts later than the last, so that they do not compete for the same cache sets."""
+
+
+class Inputs:
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self._blocks: dict[tuple[str, Domain, int], torch.Tensor] = {}
+
+    def tensor(self, model: Array, layout: str, domain: Domain, position: int, written: bool) -> torch.Tensor:
+        """Like `model` and uniform in `domain`, for the operand at `position`."""
+        step = 2 if layout == "stepped" else 1
+        start = (position + 1) * STAGGER
+        end = start + math.prod(model.shape) * step
+        elements = self._block(model.dtype, domain, -1 if written else position, end)[start:end:step]
+        if layout == "transposed":
+            return elements.view(model.shape[::-1]).permute(*reversed(range(len(model.shape))))
+        return elements.view(model.shape)
+
+    def _block(self, dtype: str, domain: Domain, stream: int, count: int) -> torch.Tensor:
+        key = (dtype, domain, stream)
+        if key not in self._blocks or len(self._blocks[key]) < count:
+            period = torch.empty(PERIOD, dtype=getattr(torch, dtype))
+            generator = torch.Generator().manual_seed(self.seed * 16 + stream + 1)
+            if period.is_floating_point():
+                period.uniform_(*domain, generator=generator)
+            else:
+                low, high = (0, 2) if dtype == "bool" else domain
+                period.random_(int(low), int(high), generator=generator)
+            # It is aligned as PyTorch's memory is, and on huge pages as NumPy's is.
+            rows = torch.from_dlpack(
+                opdock.empty([math.ceil(1.4 * count / PERIOD), PERIOD], dtype=getattr(opdock, dtype))
+            )
+            self._blocks[key] = rows.copy_(period).view(-1)
+        return self._blocks[key]

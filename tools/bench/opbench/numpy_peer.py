@@ -1,0 +1,106 @@
+"""NumPy's quickest expressions for each op. Where there are several, all are timed and the best counts."""
+
+from collections.abc import Collection
+
+import numpy as np
+from opcases import Op
+from opcases.schema import Flag
+
+# `{out}` becomes `, out=out` or nothing. Expressions of several steps reuse one temporary, `t`. An elementwise op that
+# is not listed is the ufunc of its name, if there is one.
+EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
+    "neg": "np.negative(input{out})",
+    "reciprocal": ("np.reciprocal(input{out})", "np.divide(1, input, dtype=np.float32{out})"),
+    "rsqrt": "np.reciprocal(t := np.sqrt(input{out}), t)",
+    "sinc": ("np.sinc(input)", "np.divide(np.sin(t := input * np.pi), t{out})"),
+    "sigmoid": (
+        "np.reciprocal(np.add(np.exp(t := np.negative(input{out}), t), 1, t), t)",
+        "np.reciprocal(np.add(np.exp(t := np.negative(input, dtype=np.float32{out}), t), 1, t), t)",
+    ),
+    "round": ("np.rint(input{out})", "np.positive(input{out})"),
+    "nan_to_num": "np.nan_to_num(input)",
+    "relu": "np.maximum(input, 0{out})",
+    "gelu": "np.multiply(input, (np.tanh(input * (input * input * 0.0356774081 + 0.7978845608)) + 1) * 0.5{out})",
+    "sub": "np.subtract(input, other{out})",
+    "mul": "np.multiply(input, other{out})",
+    "div": ("np.divide(input, other{out})", "np.divide(input, other, dtype=np.float32{out})"),
+    "div.rounded": ("np.floor_divide(input, other{out})", "np.trunc(t := np.divide(input, other{out}), t)"),
+    "pow": ("np.power(input, exponent{out})", "input ** exponent"),
+    "xlogy": "np.multiply(input, np.log(other){out})",
+    "clamp": ("input.clip(min, max{out})", "np.minimum(t := np.maximum(input, min{out}), max, out=t)"),
+    "where": "np.where(condition, input, other)",
+    "lerp": "np.add(np.multiply(t := np.subtract(end, input{out}), weight, t), input, t)",
+    "eq": "np.equal(input, other{out})",
+    "ne": "np.not_equal(input, other{out})",
+    "lt": "np.less(input, other{out})",
+    "le": "np.less_equal(input, other{out})",
+    "gt": "np.greater(input, other{out})",
+    "ge": "np.greater_equal(input, other{out})",
+    "isclose": "np.isclose(input, other)",
+    "allclose": "np.allclose(input, other)",
+    "reshape": "input.reshape(shape)",
+    "flatten": ("input.ravel()", "input.reshape(-1)"),
+    "squeeze": "input.squeeze()",
+    "unsqueeze": "input[:, None]",
+    "permute": "input.transpose(dims)",
+    "transpose": "input.swapaxes(dim0, dim1)",
+    "broadcast_to": "np.broadcast_to(input, size)",
+    "narrow": "input[:, start : start + length]",
+    "select": "input[:, index]",
+    "slice": "input[start:end:step]",
+    "diagonal": "input.diagonal(offset, dim1, dim2)",
+    "split": "[tensor[i : i + split_size_or_sections] for i in range(0, len(tensor), split_size_or_sections)]",
+    "split.sections": "np.split(tensor, split_size_or_sections[:1])",
+    "chunk": "[input[i : i + t] for t in [-(-len(input) // chunks)] for i in range(0, len(input), t)]",
+    "unbind": "list(input)",
+    "real": "input.real",
+    "copy_": "np.copyto(input, src) or input",
+    "fill_": "input.fill(value) or input",
+    "clone": ("input.copy('K')", "np.copyto(out, input) or out"),
+    "contiguous": "np.ascontiguousarray(input)",
+    "to": "input.astype(dtype, copy=False)",
+    "to.device": "input.to_device(device)",
+    "to.like": "input.astype(other.dtype, copy=False)",
+    "item": "input.item()",
+    "empty": "np.empty(size, dtype)",
+    "empty_like": "np.empty_like(input)",
+    "zeros": ("np.zeros(size, dtype)", "out.fill(0) or out"),
+    "ones": ("(t := np.empty(size, dtype)).fill(1) or t", "out.fill(1) or out"),
+    "full": ("(t := np.empty(size, dtype)).fill(fill_value) or t", "out.fill(fill_value) or out"),
+    "zeros_like": ("(t := np.empty_like(input)).fill(0) or t", "out.fill(0) or out"),
+    "ones_like": ("(t := np.empty_like(input)).fill(1) or t", "out.fill(1) or out"),
+    "full_like": ("(t := np.empty_like(input)).fill(fill_value) or t", "out.fill(fill_value) or out"),
+    "eps": ("np.full_like(input, np.finfo(input.dtype).eps)", "out.fill(np.finfo(input.dtype).eps) or out"),
+    "eye": ("np.eye(n, m, dtype=dtype)", "out.fill(0) or np.fill_diagonal(out, 1) or out"),
+    "arange": "np.arange(start, end, step, dtype)",
+    "arange.end": "np.arange(end, dtype=dtype)",
+    "linspace": "np.linspace(start, end, steps, dtype=dtype)",
+    "sum": "np.add.reduce(input, dim{out})",
+    "mean": "input.mean(dim{out})",
+    "amax": "np.maximum.reduce(input, dim{out})",
+    "argmax": "input.argmax(dim{out})",
+    "softmax": (
+        "np.divide(np.exp(t := np.subtract(input, input.max(dim, keepdims=True){out}), t), t.sum(dim, keepdims=True), t)"
+    ),
+    "layer_norm": (
+        "np.add(np.multiply(np.divide(t := np.subtract(input, input.mean(-1, keepdims=True){out}),"
+        " np.sqrt(np.vecdot(t, t)[..., None] / t.shape[-1] + eps), t), weight, t), bias, t)"
+    ),
+    "matmul": ("np.matmul(input, other{out})", "input.dot(other{out})"),
+    "linear": "np.add(t := np.matmul(input, weight.T{out}), bias, t)",
+}
+
+
+def spell(op: Op, given: Collection[str], dtype: str, has_out: bool) -> list[str]:
+    """Some may fail or be wrong for this call, as `np.rint` is for integers; the contest drops those."""
+    listed = EXPRESSIONS.get(op.name, ())
+    expressions = [listed] if isinstance(listed, str) else list(listed)
+    if not listed and Flag.ELEMENTWISE in op.flags and isinstance(getattr(np, op.function, None), np.ufunc):
+        operands = ", ".join(name for name in op.operands if name in given)
+        expressions = [f"np.{op.function}({operands}{{out}})"]
+        if dtype == "int64" and Flag.PROMOTES_TO_FLOAT in op.flags:
+            expressions.append(f"np.{op.function}({operands}, dtype=np.float32{{out}})")
+    if not has_out:
+        return [each.format(out="") for each in expressions]
+    writing = [each.format(out=", out=out") for each in expressions if "out" in each]
+    return writing or [f"np.copyto(out, {each}) or out" for each in expressions]

@@ -1,0 +1,146 @@
+"""The calls that are timed, and their inputs."""
+
+import itertools
+import math
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from opcases import Array, Op, pytorch
+from opcases.schema import Flag
+
+from opbench.inputs import Domain, Inputs
+
+DTYPES = ("float32", "bfloat16", "float64", "int64")
+SIZES = {"16": 16, "4K": 2**12, "260K": 2**18, "16M": 2**24}
+LAYOUTS = ("contiguous", "strided")
+FORMS = ("new", "out")
+
+# Inputs are uniform in the first of these ranges on which the op gives only finite results.
+FLOAT_DOMAINS = ((-3.0, 3.0), (0.1, 3.0), (-0.9, 0.9), (1.1, 4.0))
+INTEGER_DOMAINS = ((1, 50), (1, 8), (-1, 2), (0, 1))
+
+# The multiplications in one product of matrices. The peers have no fast one for integers.
+MOST_FLOAT_WORK = 2**33
+MOST_INTEGER_WORK = 2**27
+
+
+@dataclass(frozen=True)
+class Selection:
+    ops: Collection[Op]
+    dtypes: Collection[str]
+    sizes: Collection[str]
+    layouts: Collection[str]
+    forms: Collection[str]
+
+
+@dataclass(frozen=True)
+class Workload:
+    op: Op
+    dtype: str
+    size: str
+    layout: str
+    """`contiguous`, `stepped` or `transposed`."""
+    form: str
+    arguments: dict[str, Any]
+    """As PyTorch takes them. All sides use the same memory."""
+
+    @property
+    def call(self) -> str:
+        shown = [
+            str(list(value.shape)) if isinstance(value, torch.Tensor) else f"{name}={value}".replace("torch.", "")
+            for name, value in self.arguments.items()
+        ]
+        return f"{self.op.function}({', '.join(shown)})"
+
+    @property
+    def has_bfloat16(self) -> bool:
+        return self.dtype == "bfloat16" or any(value is torch.bfloat16 for value in self.arguments.values())
+
+    @property
+    def label(self) -> str:
+        return f"{self.call} {self.dtype} {self.layout} {self.form}"
+
+
+def list_workloads(selection: Selection, seed: int) -> Iterator[Workload]:
+    """A workload does not depend on which others are selected."""
+    for dtype in selection.dtypes:
+        inputs = Inputs(seed)
+        for size, op in itertools.product(selection.sizes, selection.ops):
+            yield from workloads_of(op, dtype, size, selection, inputs)
+
+
+def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: Inputs) -> Iterator[Workload]:
+    seed = inputs.seed
+    draw = random.Random(f"{seed} {op.name} {size}")
+    elements = round(SIZES[size] * draw.uniform(0.9, 1.25))
+    work = MOST_INTEGER_WORK if dtype == "int64" else MOST_FLOAT_WORK
+    probes = variants(op, op.subject.timed_calls(dtype, 400, work, seed), dtype)
+    sketches = variants(op, op.subject.timed_calls(dtype, elements, work, seed), dtype)
+    for probe, sketch in zip(probes, sketches, strict=True):
+        strided = draw.choice(("stepped", "transposed"))
+        domain = find_domain(op, probe, dtype, inputs)
+        if domain is None or not reaches_size(sketch, size):
+            continue
+        for layout in selection.layouts:
+            if layout == "strided" and not any(isinstance(each, Array) and each.shape for each in sketch.values()):
+                continue
+            detail = strided if layout == "strided" else layout
+            arguments = make_arguments(op, sketch, detail, domain, inputs)
+            for form in selection.forms:
+                if has_form(op, form):
+                    yield Workload(op, dtype, size, detail, form, arguments)
+
+
+def has_form(op: Op, form: str) -> bool:
+    """An op that writes an argument counts as an `out=` form. With `out=`, `empty` has nothing to do."""
+    if form == "out" and op.function.startswith("empty"):
+        return False
+    return not op.written if form == "new" else bool(op.written) or Flag.HAS_OUT in op.flags
+
+
+def reaches_size(sketch: dict[str, Any], size: str) -> bool:
+    """False for a call that cannot grow so large, such as `item`."""
+    counts = [math.prod(each.shape) for each in sketch.values() if isinstance(each, Array)]
+    return not counts or SIZES[size] == min(SIZES.values()) or max(counts) >= SIZES[size] / 8
+
+
+def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, Any]]:
+    """Each timed sample, with each of the op's choices, and with numbers where an elementwise op takes them."""
+    for name, parameter in op.parameters.items():
+        if parameter.choices:
+            calls = [call | {name: choice} for call in calls for choice in parameter.choices]
+        elif parameter.type == "DType" and not op.operands:
+            calls = [call | {name: dtype} for call in calls]
+    if Flag.ELEMENTWISE not in op.flags or op.parameters[op.operands[-1]].type != "Operand":
+        return calls
+    numbers = [name for name in op.operands if op.parameters[name].optional] or op.operands[-1:]
+    return calls + [call | dict(zip(reversed(numbers), itertools.count(2, -1))) for call in calls]
+
+
+def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Domain | None:
+    """None if PyTorch has no such call."""
+    for domain in INTEGER_DOMAINS if dtype == "int64" else FLOAT_DOMAINS:
+        arguments = make_arguments(op, probe, "contiguous", domain, inputs)
+        try:
+            result = eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
+        except (RuntimeError, TypeError):
+            continue
+        if op.function.startswith("empty") or not isinstance(result, torch.Tensor) or result.isfinite().all():
+            return domain
+    return None
+
+
+def make_arguments(op: Op, sketch: dict[str, Any], layout: str, domain: Domain, inputs: Inputs) -> dict[str, Any]:
+    arguments = dict(sketch)
+    tensors = [name for name, value in sketch.items() if isinstance(value, Array)]
+    for position, name in enumerate(tensors):
+        # With only the first operand transposed, no order of walking suits them all.
+        own_layout = "contiguous" if layout == "transposed" and position > 0 else layout
+        arguments[name] = inputs.tensor(sketch[name], own_layout, domain, position, op.parameters[name].written)
+    for name, parameter in op.parameters.items():
+        if parameter.type == "DType" and name in arguments:
+            arguments[name] = getattr(torch, arguments[name])
+    return arguments
