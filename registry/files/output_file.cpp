@@ -20,7 +20,10 @@ constinit const Op kCopy("copy_");
 fs::path replaceable_target(const char* path) {
   std::error_code absent;
   fs::path target = fs::canonical(path, absent);
-  if (absent) return path;
+  if (absent) {
+    if (fs::is_symlink(path, absent)) fail<FileError>("it is a link to nothing");
+    return path;
+  }
   if (!fs::is_regular_file(target, absent)) fail<FileError>("it exists, and is no regular file");
   system_call([&] { return ::access(target.c_str(), W_OK); });
   return target;
