@@ -65,18 +65,17 @@ void tour() {
   const Tensor output = watch("The feed-forward layer:", [&] { return block.feed_forward(attended); });
   std::cout << output << '\n';
 
-  const Tensor quarter_turn = opdock::tensor({0.F, -1.F, 1.F, 0.F}, {2, 2});
-  std::cout << watch("A kernel may decline a call, such as one too small to repay a library's set-up:", [&] {
-    return matmul(quarter_turn, quarter_turn);
-  }) << '\n';
+  const Tensor quarter_turn = opdock::tensor({0, -1, 1, 0}, {2, 2});
+  const Tensor half_turn = watch("Each dtype has its own kernels:", [&] { return matmul(quarter_turn, quarter_turn); });
+  std::cout << half_turn << '\n';
 
   std::cout << "\nA mistake is a typed exception that names its cause:\n";
   try {
-    matmul(tokens, quarter_turn);
+    matmul(tokens, tokens);
   } catch (const opdock::ValueError& error) {
     std::cout << "  " << error.what() << '\n';
   }
-  std::cout << "\nNext, try `tools/dev exec opdock explain matmul`. This program is sdk/examples/tour.cpp.\n";
+  std::cout << "\nNext, try `tools/dev exec opdock explain softmax`. This program is sdk/examples/tour.cpp.\n";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <deque>
 #include <opdock/ops.hpp>
+#include <opdock/spelling.hpp>
 
 #include "literal.hpp"
 
@@ -20,19 +21,36 @@ const OpdockArgDef& arg_at(const OpdockArgDef* array, int index) {
   return *reinterpret_cast<const OpdockArgDef*>(reinterpret_cast<const char*>(array) + index * array->struct_size);
 }
 
-/// Whether every overload that has this argument takes it as one of `types`.
-bool is_always(std::initializer_list<int> types, const OpdockOp* op, std::string_view keyword, int position) {
-  bool found = false;
+/// Calls `visit(argument, position)` for those of every overload.
+template <class Visit>
+void for_each_argument(const OpdockOp* op, Visit visit) {
   for (; op != nullptr; op = opdock_api->next_overload(op)) {
     const OpdockOpDef& def = *opdock_api->op_def(op);
-    for (int index = 0; index < def.arg_count; ++index) {
-      const OpdockArgDef& arg = arg_at(def.args, index);
-      if (keyword.empty() ? index != position : arg.name != keyword) continue;
-      if (std::ranges::find(types, arg.type) == types.end()) return false;
-      found = true;
-    }
+    for (int index = 0; index < def.arg_count; ++index) visit(arg_at(def.args, index), index);
   }
-  return found;
+}
+
+/// Whether the op has this argument, and always as one of `types`.
+bool is_always(std::initializer_list<int> types, const OpdockOp* op, std::string_view keyword, int position) {
+  bool found = false;
+  bool fits = true;
+  for_each_argument(op, [&](const OpdockArgDef& arg, int index) {
+    if (keyword.empty() ? index != position : arg.name != keyword) return;
+    found = true;
+    fits &= std::ranges::find(types, arg.type) != types.end();
+  });
+  return found && fits;
+}
+
+/// Comes before the value is read, since how to read it depends on the argument.
+void check_keyword(const OpdockOp* op, std::string_view keyword) {
+  std::vector<std::string_view> names;
+  for_each_argument(op, [&](const OpdockArgDef& arg, int) { names.emplace_back(arg.name); });
+  if (std::ranges::find(names, keyword) != names.end()) return;
+  const OpdockOpDef& def = *opdock_api->op_def(op);
+  fail<TypeError>(def.name, ": it has no argument '", keyword, "'",
+                  keyword == "out" ? "; save a result with -o FILE" : suggest(keyword, names), "\n  ", def.name,
+                  def.signature);
 }
 
 /// Turns words into values, and owns what those point to.
@@ -42,6 +60,7 @@ class WordBinder {
 
   void add(const std::string& word) {
     const std::string keyword = keyword_of(word);
+    if (!keyword.empty()) check_keyword(op_, keyword);
     try {
       const Value value = value_of(parse_literal(keyword.empty() ? word : word.substr(keyword.size() + 1)), keyword);
       if (keyword.empty()) {

@@ -36,11 +36,15 @@ void add_option(CLI::App& app, const Option& option) {
   added->type_name(option.placeholder)->required(option.required);
 }
 
-/// CLI11 would only say that a subcommand is required, whatever stood in its place.
+/// Names the word at fault, where CLI11 would only say that a subcommand is required.
 std::string describe_usage_error(const CLI::App& app, const CLI::ParseError& error) {
-  if (!app.get_subcommands().empty() || app.remaining_size() == 0) return error.what();
-  const std::string word = app.remaining().front();
+  const bool has_subcommand = !app.get_subcommands().empty();
+  const bool is_surplus = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+  const Words unknown = app.remaining(/*recurse=*/true);
+  if (unknown.empty() || (has_subcommand && !is_surplus)) return error.what();
+  const std::string& word = unknown.front();
   if (word.starts_with('-')) return to_text("there is no option ", word);
+  if (has_subcommand) return to_text("'", word, "' is one argument too many");
   std::vector<std::string_view> names;
   for (const CLI::App* known : app.get_subcommands({})) names.emplace_back(known->get_name());
   return to_text("there is no subcommand '", word, "'", suggest(word, names));

@@ -11,6 +11,7 @@ namespace opdock::cli {
 namespace fs = std::filesystem;
 
 StagedFile::StagedFile(const std::string& path) : path_(path), target_(fs::weakly_canonical(fs::absolute(path))) {
+  if (fs::is_symlink(target_)) refuse("it is a link to nothing");
   if (fs::exists(target_) && !fs::is_regular_file(target_)) refuse("it exists, and is no regular file");
   if (fs::exists(target_) && ::access(path.c_str(), W_OK) != 0) refuse(std::generic_category().message(errno));
   std::string folder = target_.parent_path() / ".opdock-XXXXXX";
