@@ -41,7 +41,7 @@ class Mapping {
 /// Kernels take a bool to be 0 or 1, but NumPy saves whatever bytes it was given.
 void make_zero_or_one(const Tensor& flags) {
   for (std::uint8_t& flag : std::span(static_cast<std::uint8_t*>(flags.raw_data()), flags.numel())) {
-    if (flag > 1) flag = 1;
+    if (flag > 1) flag = 1;  // NOLINT(readability-use-std-min-max): a store would copy every mapped page
   }
 }
 
