@@ -70,10 +70,14 @@ std::int64_t cgroup_cores() {
 }
 
 std::int32_t default_thread_count() {
-  // The OpenMP runtime knows the affinity mask and OMP_NUM_THREADS, but not the quota.
-  std::int64_t count = omp_get_max_threads();
-  if (secure_getenv("OMP_NUM_THREADS") == nullptr) guard([&] { count = std::min(count, cgroup_cores()); });
-  return static_cast<std::int32_t>(count);
+  // Not omp_get_max_threads(): the runtime is shared, and that is whatever another library last set for itself.
+  const char* wanted = secure_getenv("OMP_NUM_THREADS");
+  std::int64_t count = wanted != nullptr ? std::strtol(wanted, nullptr, 10) : 0;
+  if (count < 1) {
+    count = omp_get_num_procs();
+    guard([&] { count = std::min(count, cgroup_cores()); });
+  }
+  return static_cast<std::int32_t>(std::min<std::int64_t>(count, kMaxThreads));
 }
 
 }  // namespace
