@@ -1,5 +1,6 @@
 """The ops of plugins, as `opdock.ops.NAMESPACE.NAME`."""
 
+from sys import modules as _modules
 from types import ModuleType as _Module
 
 from opdock import _core
@@ -17,6 +18,7 @@ def _refresh() -> None:
         if members.setdefault(name, function) is function:
             members.setdefault("__all__", []).append(name)
     globals().update(_namespaces)
+    _modules.update({module.__name__: module for module in _namespaces.values()})
 
 
 def __getattr__(namespace: str) -> _Module:
@@ -30,3 +32,6 @@ def __getattr__(namespace: str) -> _Module:
 def __dir__() -> list[str]:
     _refresh()
     return list(_namespaces)
+
+
+_refresh()

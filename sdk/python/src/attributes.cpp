@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "dtypes.hpp"
+#include "elements.hpp"
 #include "long_calls.hpp"
 #include "nested.hpp"
 #include "numbers.hpp"
@@ -31,15 +32,19 @@ PyMethodDef query(const char* name, const char* doc) {
 }
 
 nb::object shape_of(const Tensor& self) { return tuple_of(self.shape()); }
-nb::object dtype_in(const Tensor& self) { return dtype_object(self.dtype()); }
+nb::object element_type_of(const Tensor& self) { return dtype_object(self.dtype()); }
 nb::object device_of(const Tensor& self) { return device_object(self.device()); }
 nb::object rank_of(const Tensor& self) { return nb::int_(self.ndim()); }
 nb::object count_of(const Tensor& self) { return nb::int_(self.numel()); }
-nb::object real_of(const Tensor& self) { return wrap(real(self)); }
 nb::object imaginary_of(const Tensor& self) { return wrap(imag(self)); }
 nb::object is_row_major(const Tensor& self) { return nb::bool_(self.is_contiguous()); }
 nb::object is_read_only(const Tensor& self) { return nb::bool_(self.is_read_only()); }
 nb::object address_of(const Tensor& self) { return checked(PyLong_FromVoidPtr(self.raw_data())); }
+
+PyObject* real_of(PyObject* self, void* /*closure*/) {
+  if (category(tensor_of(self).dtype()) != Category::complex) return Py_NewRef(self);
+  return as_slot([&] { return wrap(real(tensor_of(self))); });
+}
 
 nb::object with_reversed_dims(const Tensor& self) {
   Dims shape(self.shape());
@@ -61,13 +66,15 @@ nb::tuple pickled_state(const Tensor& self) {
     elements = checked(
         PyBytes_FromStringAndSize(static_cast<const char*>(plain.raw_data()), plain.numel() * size_of(plain.dtype())));
   }
-  return nb::make_tuple(elements, shape_of(self), dtype_in(self), device_of(self));
+  return nb::make_tuple(elements, shape_of(self), element_type_of(self), device_of(self));
 }
 
-Tensor restore_tensor(const nb::bytes& elements, const nb::tuple& sizes, nb::handle element_type, Device device) {
+Tensor restore_tensor(nb::handle state) {
+  const auto elements = nb::cast<nb::bytes>(state[0]);
   Dims shape;
-  for (const nb::handle size : sizes) shape.push_back(nb::cast<std::int64_t>(size));
-  const DType dtype = to_dtype(element_type);
+  for (const nb::handle size : nb::tuple(state[1])) shape.push_back(nb::cast<std::int64_t>(size));
+  const DType dtype = to_dtype(nb::object(state[2]));
+  const Device device = to_device(nb::object(state[3]));
   Tensor described = Tensor::allocate(shape, dtype, kMeta);
   if (device.is_meta()) return described;
   if (std::cmp_not_equal(elements.size(), described.numel() * size_of(dtype))) {
@@ -83,11 +90,11 @@ Tensor restore_tensor(const nb::bytes& elements, const nb::tuple& sizes, nb::han
 void add_attribute_slots(std::vector<PyType_Slot>& slots) {
   static std::array properties{
       property<shape_of>("shape", "The size of each dimension."),
-      property<dtype_in>("dtype", "The type of the elements."),
+      property<element_type_of>("dtype", "The type of the elements."),
       property<device_of>("device", "Where the elements live."),
       property<rank_of>("ndim", "The number of dimensions."),
       property<with_reversed_dims>("T", "A view with the dimensions in reverse order."),
-      property<real_of>("real", "A view of the real parts."),
+      PyGetSetDef{"real", real_of, nullptr, "A view of the real parts.", nullptr},
       property<imaginary_of>("imag", "A view of the imaginary parts of a complex tensor."),
       PyGetSetDef{},
   };
@@ -97,6 +104,7 @@ void add_attribute_slots(std::vector<PyType_Slot>& slots) {
       query<is_row_major>("is_contiguous", "Whether the elements lie in row-major order with no gaps."),
       query<is_read_only>("is_read_only", "Whether ops refuse to write this tensor."),
       query<address_of>("data_ptr", "The address of the element at index (0, ..., 0)."),
+      query<only_element>("item", "The only element, as a number."),
       query<to_list>("tolist", "The elements as nested lists of numbers."),
       PyMethodDef{},
   };
@@ -116,13 +124,18 @@ void define_plain_methods(nb::module_& module) {
   define_method("__complex__", [](const Tensor& self) { return number_object(item(self).to<std::complex<double>>()); });
   define_method("__format__", [](const Tensor& self, const nb::str& format) {
     const bool as_number = self.ndim() == 0 && !self.device().is_meta();
-    return checked(PyObject_Format((as_number ? number_object(item(self)) : nb::repr(wrap(self))).ptr(), format.ptr()));
+    return checked(PyObject_Format((as_number ? only_element(self) : nb::repr(wrap(self))).ptr(), format.ptr()));
   });
 
   const auto copy = [](const Tensor& self) { return contiguous_copy(self, self.dtype(), self.device()); };
   define_method("__copy__", copy);
   define_method("__deepcopy__", [copy](const Tensor& self, nb::handle /*memo*/) { return copy(self); });
-  module.def("restore_tensor", restore_tensor);
+  // Pickle cannot name a function of nanobind's.
+  static std::array<PyMethodDef, 2> functions{
+      {{"restore_tensor",
+        [](PyObject*, PyObject* state) { return as_slot([&] { return wrap(restore_tensor(state)); }); }, METH_VARARGS,
+        nullptr}}};
+  if (PyModule_AddFunctions(module.ptr(), functions.data()) != 0) nb::raise_python_error();
   define_method("__reduce__", [](const Tensor& self) {
     return nb::make_tuple(nb::module_::import_("opdock._core").attr("restore_tensor"), pickled_state(self));
   });

@@ -10,10 +10,6 @@
 namespace opdock::python {
 namespace {
 
-std::span<PyObject* const> items_of(PyObject* sequence) {
-  return {PySequence_Fast_ITEMS(sequence), static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence))};
-}
-
 bool is_of_kind(std::span<const Value> values, std::int32_t kind) {
   return std::ranges::all_of(values, [&](const Value& value) { return value.kind == kind; });
 }

@@ -12,13 +12,6 @@
 namespace opdock::python {
 namespace {
 
-struct DTypeObject {
-  DType dtype;
-};
-
-// These live until the process ends.
-constinit std::array<PyObject*, kDTypeCount> dtype_objects{};
-constinit PyObject* cpu_object = nullptr;
 constinit PyObject* known_dtypes = nullptr;  ///< a dict from each type or foreign dtype met so far to ours
 
 DType dtype_named(std::string_view text) {
@@ -82,22 +75,21 @@ void define_device(nb::module_& module) {
 
 }  // namespace
 
-nb::object dtype_object(DType dtype) { return nb::borrow(dtype_objects[to_c(dtype)]); }
 nb::object device_object(Device device) {
   return device == kCpu ? nb::borrow(cpu_object) : nb::cast(device, nb::rv_policy::copy);
 }
 
 std::optional<DType> as_dtype(nb::handle object) {
-  if (Py_IS_TYPE(object.ptr(), Py_TYPE(dtype_objects.front()))) return nb::inst_ptr<DTypeObject>(object)->dtype;
+  if (is_dtype(object)) return dtype_in(object);
   if (!object.is_type() && !numpy_dtype.has_instance(object) && !torch_dtype.has_instance(object)) return std::nullopt;
-  if (PyObject* known = PyDict_GetItem(known_dtypes, object.ptr())) return nb::inst_ptr<DTypeObject>(known)->dtype;
+  if (PyObject* known = PyDict_GetItem(known_dtypes, object.ptr())) return dtype_in(known);
   const std::optional<DType> dtype = match_foreign_dtype(object);
   if (dtype) nb::handle{known_dtypes}[object] = dtype_object(*dtype);
   return dtype;
 }
 
 std::optional<Device> as_device(nb::handle object) {
-  if (Py_IS_TYPE(object.ptr(), Py_TYPE(cpu_object))) return *nb::inst_ptr<Device>(object);
+  if (is_device(object)) return device_in(object);
   if (torch_device.has_instance(object)) return Device(nb::str(object).c_str());
   return std::nullopt;
 }

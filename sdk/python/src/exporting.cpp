@@ -51,22 +51,30 @@ bool is_called_by_torch() {
   return module != nullptr && std::string_view(nb::str(module).c_str()).starts_with("torch.");
 }
 
-/// Why this consumer cannot share the tensor; null if it can.
-const char* obstacle_to_sharing(const Tensor& tensor, bool versioned) {
+/// Why this consumer cannot share the tensor; null if it can. A capsule that a program asks for itself may go on to
+/// PyTorch, so negative strides are only for a consumer that passes `copy`, as NumPy always does.
+const char* obstacle_to_sharing(const Tensor& tensor, bool versioned, bool passes_copy) {
   if (!tensor.device().is_cpu()) return "the tensor is not on the CPU";
-  const bool reversed = std::ranges::any_of(tensor.strides(), [](std::int64_t stride) { return stride < 0; });
-  if ((!reversed && !tensor.is_read_only()) || (versioned && !is_called_by_torch())) return nullptr;
-  return reversed ? "this consumer cannot take negative strides" : "this consumer cannot keep a tensor read-only";
+  if (std::ranges::any_of(tensor.strides(), [](std::int64_t stride) { return stride < 0; })) {
+    if (!versioned || !passes_copy || is_called_by_torch()) return "this consumer cannot take negative strides";
+  }
+  if (tensor.is_read_only() && (!versioned || is_called_by_torch())) {
+    return "this consumer cannot keep a tensor read-only";
+  }
+  return nullptr;
 }
 
 nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<IntPair> max_version,
-                      std::optional<IntPair> device, std::optional<bool> copy) {
+                      std::optional<IntPair> device, nb::handle copy_given) {
   if (!stream.is_none() && !stream.equal(nb::int_(-1))) fail<ValueError>("'stream' must be None on the CPU");
   if (device ? *device != kCpuDevice : !tensor.device().is_cpu()) {
     throw nb::buffer_error("only memory on the CPU can be exported");
   }
   const bool versioned = max_version && max_version->first >= DLPACK_MAJOR_VERSION;
-  const char* obstacle = obstacle_to_sharing(tensor, versioned);
+  const bool passes_copy = !copy_given.is(Py_Ellipsis);
+  std::optional<bool> copy;
+  if (passes_copy && !copy_given.is_none()) copy = static_cast<bool>(nb::bool_(copy_given));
+  const char* obstacle = obstacle_to_sharing(tensor, versioned, passes_copy);
   if (obstacle != nullptr && copy == false) throw nb::buffer_error(to_text("a copy is needed: ", obstacle).c_str());
 
   const bool copies = obstacle != nullptr || copy == true;
@@ -88,13 +96,14 @@ nb::object to_numpy(const Tensor& tensor) {
 void define_export_methods() {
   using nb::literals::operator""_a;
   define_method("__dlpack__", to_capsule, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
-                "dl_device"_a = nb::none(), "copy"_a = nb::none());
+                "dl_device"_a = nb::none(), "copy"_a.none() = nb::ellipsis());
   define_method("__dlpack_device__",
                 [](const Tensor& self) { return self.device().is_cpu() ? kCpuDevice : IntPair{kDLExtDev, 0}; });
   define_method("numpy", to_numpy, "A NumPy array that shares this tensor's memory.");
   define_method(
       "__array__",
       [](const Tensor& self, nb::handle dtype, nb::handle copy) {
+        if (dtype.is_none() && !copy.is(Py_True)) return to_numpy(self);
         return nb::module_::import_("numpy").attr("asarray")(to_numpy(self), dtype, "copy"_a = copy);
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());

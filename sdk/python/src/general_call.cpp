@@ -1,4 +1,4 @@
-#include "call.hpp"
+#include "general_call.hpp"
 
 #include <array>
 #include <cstring>
@@ -137,10 +137,7 @@ class Call {
     return out;
   }
 
-  void invoke(OpdockValue* results) {
-    check(run_sized(estimate_work(*def_, args_.data()),
-                    [&] { return opdock_api->call(op_, args_.data(), def_->arg_count, results); }));
-  }
+  void invoke(OpdockValue* results) { call_sized(op_, *def_, args_.data(), results); }
 
   /// An op that returns its argument returns the very object. Only a written one may be of another library.
   nb::object take_tensor(const OpdockValue& result) const {
@@ -184,29 +181,10 @@ class Call {
   std::array<OpdockValue, OPDOCK_MAX_ARGS> args_;
 };
 
-/// As in PyTorch, the list must be the only positional argument but for a leading tensor.
-int find_variadic_position(const OpdockOp* op) {
-  const OpdockOpDef& def = *opdock_api->op_def(op);
-  const int position = def.arg_count > 0 && def.args[0].type == OPDOCK_TYPE_TENSOR ? 1 : 0;
-  if (position == def.arg_count || def.args[position].type != OPDOCK_TYPE_INTS) return -1;
-  if ((def.args[position].flags & OPDOCK_ARG_KEYWORD_ONLY) != 0) return -1;
-  for (; op != nullptr; op = opdock_api->next_overload(op)) {
-    const OpdockOpDef& form = *opdock_api->op_def(op);
-    if (position + 1 < form.arg_count && (form.args[position + 1].flags & OPDOCK_ARG_KEYWORD_ONLY) == 0) return -1;
-  }
-  return position;
-}
-
 }  // namespace
 
-Callee::Callee(const OpdockOp* first_overload, bool writes_first)
-    : op(first_overload),
-      def(opdock_api->op_def(op)),
-      in_place(writes_first),
-      variadic_position(find_variadic_position(op)) {}
-
-[[gnu::flatten]] PyObject* call(const Callee& callee, PyObject* const* objects, std::size_t positional_count,
-                                PyObject* keywords) noexcept {
+[[gnu::flatten]] PyObject* call_in_general(const Callee& callee, PyObject* const* objects, std::size_t positional_count,
+                                           PyObject* keywords) noexcept {
   return as_slot([&] {
     Call call(callee);
     call.take_positional({objects, positional_count});
@@ -215,7 +193,7 @@ Callee::Callee(const OpdockOp* first_overload, bool writes_first)
   });
 }
 
-[[gnu::flatten]] PyObject* call_operator(const Callee& callee, PyObject* left, PyObject* right) noexcept {
+[[gnu::flatten]] PyObject* call_operator_in_general(const Callee& callee, PyObject* left, PyObject* right) noexcept {
   return as_slot([&] {
     Call call(callee);
     return call.take_operand(left) && call.take_operand(right) ? call.run() : nb::not_implemented();

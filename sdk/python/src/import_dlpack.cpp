@@ -55,7 +55,11 @@ Managed open_capsule(nb::handle capsule) {
 Managed ask_for_capsule(nb::handle producer) {
   const nb::object method = producer.attr("__dlpack__");
   try {
-    return open_capsule(method(nb::arg("max_version") = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION)));
+    Managed managed =
+        open_capsule(method(nb::arg("max_version") = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION),
+                            nb::arg("copy") = nb::none()));
+    if ((managed->flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0) managed->flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
+    return managed;
   } catch (const nb::python_error& error) {
     // This is how a producer from before DLPack 1.0 answers.
     if (!error.matches(PyExc_TypeError)) throw;

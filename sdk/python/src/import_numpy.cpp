@@ -4,6 +4,7 @@
 
 #include "gil.hpp"
 #include "importing.hpp"
+#include "peers.hpp"
 
 namespace opdock::python {
 namespace {
@@ -63,6 +64,9 @@ void release_array(void* array) {
 }  // namespace
 
 Tensor import_numpy(nb::handle object) {
+  if (PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) != 0 && numpy_masked_array.has_instance(object)) {
+    fail<TypeError>("a masked array would lose its mask; pass its .filled() or .data");
+  }
   if (!has_known_layout()) return import_buffer(object);
   const auto& array = *reinterpret_cast<const Array*>(object.ptr());
   const std::optional<DType> dtype = dtype_with_code(array.descriptor->code);

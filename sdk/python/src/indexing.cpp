@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "elements.hpp"
 #include "long_calls.hpp"
 #include "nested.hpp"
 #include "numbers.hpp"
@@ -42,9 +43,12 @@ class Selection {
     append(length, length > 1 ? stride * step : stride);
   }
 
-  Tensor view() {
-    keep(base_.ndim() - dim_);
-    return base_.as_strided(shape_, strides_, offset_);
+  void keep_rest() { keep(base_.ndim() - dim_); }
+
+  Tensor view() const { return base_.as_strided(shape_, strides_, offset_); }
+
+  void fill(const Scalar& number) const {
+    if (!shape_.empty() || !write_element(base_, offset_, number)) copy_into(view(), number);
   }
 
  private:
@@ -60,7 +64,7 @@ class Selection {
   std::int64_t offset_ = 0;
 };
 
-std::int64_t to_position(PyObject* index) {
+[[gnu::noinline]] std::int64_t to_position(PyObject* index) {
   // PyTorch lets any tensor of one element pass for an integer, though as an index it may mean something else.
   const bool is_array = !PyLong_Check(index) && nb::hasattr(index, "ndim");
   const bool is_mask = is_array && std::string_view(nb::str(nb::getattr(index, "dtype")).c_str()).ends_with("bool");
@@ -73,10 +77,8 @@ std::int64_t to_position(PyObject* index) {
   return position;
 }
 
-Tensor view_at(const Tensor& tensor, PyObject* const& key) {
-  const auto indices = PyTuple_Check(key)
-                           ? std::span<PyObject* const>(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key))
-                           : std::span(&key, 1);
+Selection select(const Tensor& tensor, PyObject* const& key) {
+  const auto indices = PyTuple_Check(key) ? items_of(key) : std::span(&key, 1);
   const auto ellipses = std::ranges::count(indices, Py_Ellipsis);
   const auto consumed = std::ssize(indices) - ellipses - std::ranges::count(indices, Py_None);
   if (ellipses > 1) fail<IndexError>("an index can have only one ellipsis");
@@ -84,7 +86,9 @@ Tensor view_at(const Tensor& tensor, PyObject* const& key) {
 
   Selection selection(tensor);
   for (PyObject* index : indices) {
-    if (PySlice_Check(index)) {
+    if (std::int64_t position = 0; read_small_integer(index, position)) {
+      selection.pick(position);
+    } else if (PySlice_Check(index)) {
       selection.slice(index);
     } else if (index == Py_None) {
       selection.insert();
@@ -94,7 +98,8 @@ Tensor view_at(const Tensor& tensor, PyObject* const& key) {
       selection.pick(to_position(index));
     }
   }
-  return selection.view();
+  selection.keep_rest();
+  return selection;
 }
 
 /// As in NumPy, a source may have more dimensions than its target if the extra ones have size 1.
@@ -104,17 +109,18 @@ Tensor without_leading_ones(const Tensor& source, int rank) {
   return extra == 0 ? source : source.as_strided(source.shape().subspan(extra), source.strides().subspan(extra));
 }
 
-PyObject* get_item(PyObject* self, PyObject* key) {
-  return as_slot([&] { return wrap(view_at(tensor_of(self), key)); });
+[[gnu::flatten]] PyObject* get_item(PyObject* self, PyObject* key) {
+  return as_slot([&] { return wrap(select(tensor_of(self), key).view()); });
 }
 
 int set_item(PyObject* self, PyObject* key, PyObject* object) {
   return as_slot([&] {
     if (object == nullptr) fail<TypeError>("a tensor's elements cannot be deleted");
-    const Tensor target = view_at(tensor_of(self), key);
-    if (Value number; read_plain_number(object, number) || read_number(object, number)) {
-      copy_into(target, Scalar(number));
+    const Selection selection = select(tensor_of(self), key);
+    if (Value number; !is_tensor(object) && (read_plain_number(object, number) || read_number(object, number))) {
+      selection.fill(Scalar(number));
     } else {
+      const Tensor target = selection.view();
       copy_into(target, without_leading_ones(as_tensor(object, target.dtype()), target.ndim()));
     }
     return 0;
@@ -136,6 +142,7 @@ PyObject* get_row(PyObject* self, Py_ssize_t position) {
   return as_slot([&] {
     Selection selection(tensor_of(self));
     selection.pick(position);
+    selection.keep_rest();
     return wrap(selection.view());
   });
 }

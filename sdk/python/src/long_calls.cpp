@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <opdock/ops.hpp>
 #include <span>
 
@@ -77,6 +78,12 @@ double general_work(const OpdockOpDef& def, Values args) {
   return work + product_work(*args[0].as.tensor, *args[1].as.tensor);
 }
 
+/// A built-in composite that calls no op, such as `empty`. An outside one may compute by itself.
+bool only_allocates(const OpdockOpDef& def) {
+  return (def.flags & OPDOCK_OP_COMPOSITE) != 0 && (def.uses == nullptr || *def.uses == nullptr) &&
+         std::strchr(def.name, ':') == nullptr;
+}
+
 /// A view copies only to rearrange a strided input, or because more than sizes and dimensions are asked of it.
 bool is_sure_to_share(Values args) {
   const auto is_geometry = [](const OpdockValue& value) {
@@ -91,9 +98,9 @@ bool is_sure_to_share(Values args) {
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
   const Values values(args, def.arg_count);
   if ((def.flags & OPDOCK_OP_ELEMENTWISE) != 0) return elementwise_work(def, values);
-  const bool calls_no_op = (def.flags & OPDOCK_OP_COMPOSITE) != 0 && (def.uses == nullptr || *def.uses == nullptr);
-  if (calls_no_op || ((def.flags & OPDOCK_OP_VIEW) != 0 && is_sure_to_share(values))) return 0;
-  return general_work(def, values);
+  if ((def.flags & OPDOCK_OP_VIEW) != 0 && is_sure_to_share(values)) return 0;
+  const double work = general_work(def, values);
+  return work >= kLongWork && only_allocates(def) ? 0 : work;
 }
 
 void copy_into(const Tensor& target, const Operand& source) {

@@ -8,7 +8,7 @@
 namespace opdock::python {
 
 /// Some ten microseconds, counted in elements of `add`.
-inline constexpr double kLongWork = 1 << 16;
+inline constexpr int kLongWork = 1 << 16;
 
 /// A rough guess from the schema and the bound arguments, in the unit of kLongWork.
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args);
@@ -18,6 +18,13 @@ auto run_sized(double work, Body body) {
   if (work < kLongWork) return body();
   const ReleasedGil released;
   return body();
+}
+
+inline void call_sized(const OpdockOp* op, const OpdockOpDef& def, const OpdockValue* args, OpdockValue* results) {
+  const bool is_small_view =
+      (def.flags & OPDOCK_OP_VIEW) != 0 && args[0].kind == OPDOCK_VALUE_TENSOR && args[0].as.tensor->numel < kLongWork;
+  check(run_sized(is_small_view ? 0 : estimate_work(def, args),
+                  [&] { return opdock_api->call(op, args, def.arg_count, results); }));
 }
 
 /// `copy_`, for the binding's own use.

@@ -5,6 +5,7 @@
 #include <opdock/promotion.hpp>
 #include <vector>
 
+#include "elements.hpp"
 #include "importing.hpp"
 #include "long_calls.hpp"
 #include "numbers.hpp"
@@ -12,9 +13,6 @@
 
 namespace opdock::python {
 namespace {
-
-/// Those whose elements are C++ numbers.
-constexpr DTypeSet kPlainDTypes = dtypes::all.without(dtypes::half);
 
 bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
 
@@ -117,8 +115,7 @@ class Leaves {
     const bool always_fits = std::is_integral_v<T> ? number.kind == OPDOCK_VALUE_INT && std::is_same_v<T, std::int64_t>
                                                    : number.kind != OPDOCK_VALUE_COMPLEX || ComplexNumber<T>;
     if (!always_fits && !in_range(number, dtype_of<T>)) fail<ValueError>(number, " does not fit ", dtype_of<T>);
-    if constexpr (std::is_same_v<T, bool>) return number.to<std::complex<double>>() != 0.0;
-    return number.to<T>();
+    return to_element<T>(number);
   }
 
   Dims shape_;

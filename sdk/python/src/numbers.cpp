@@ -47,16 +47,6 @@ bool read_number(PyObject* object, OpdockValue& value) {
   return plain.is_valid() && read_builtin_number(plain.ptr(), value);
 }
 
-nb::object number_object(const Scalar& number) {
-  switch (number.kind) {
-    case OPDOCK_VALUE_BOOL: return nb::bool_(number.as.integer != 0);
-    case OPDOCK_VALUE_INT: return checked(PyLong_FromLongLong(number.as.integer));
-    case OPDOCK_VALUE_UINT: return checked(PyLong_FromUnsignedLongLong(number.to<std::uint64_t>()));
-    case OPDOCK_VALUE_FLOAT: return checked(PyFloat_FromDouble(number.as.real));
-    default: return checked(PyComplex_FromDoubles(number.as.parts[0], number.as.parts[1]));
-  }
-}
-
 nb::object tuple_of(IntSpan values) {
   nb::object tuple = checked(PyTuple_New(values.rank()));
   for (int index = 0; index < values.rank(); ++index) {

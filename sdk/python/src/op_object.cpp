@@ -129,7 +129,8 @@ void define_ops(nb::module_& module) {
   for (const auto [name, function] : list_functions()) {
     if (std::string_view(nb::str(name).c_str()).find("::") != std::string_view::npos) continue;
     built_in[name] = function;
-    if ((op_of(function).callee.def->flags & OPDOCK_OP_METHOD) != 0) nb::setattr(tensor_type, name, function);
+    const bool is_method = (op_of(function).callee.def->flags & OPDOCK_OP_METHOD) != 0;
+    if (is_method && PyDict_Contains(tensor_type->tp_dict, name.ptr()) == 0) nb::setattr(tensor_type, name, function);
   }
   module.attr("built_in_functions") = built_in;
 }

@@ -4,7 +4,7 @@
 #include <opdock/ops.hpp>
 
 #include "call.hpp"
-#include "numbers.hpp"
+#include "elements.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -52,17 +52,17 @@ PyObject* compare(PyObject* self, PyObject* other, int relation) {
   return call_operator(comparisons[relation], self, other);
 }
 
-Scalar only_number(PyObject* self) {
+nb::object only_number(PyObject* self) {
   const Tensor& tensor = tensor_of(self);
   if (tensor.numel() != 1) {
     fail<ValueError>("only a tensor of one element is a number or a truth value; this has the shape ", tensor.shape());
   }
-  return item(tensor);
+  return only_element(tensor);
 }
 
 template <PyObject* (*Convert)(PyObject*)>
 PyObject* convert_number(PyObject* self) {
-  return as_slot([&] { return checked(Convert(number_object(only_number(self)).ptr())); });
+  return as_slot([&] { return checked(Convert(only_number(self).ptr())); });
 }
 
 PyObject* to_index(PyObject* self) {
@@ -72,12 +72,12 @@ PyObject* to_index(PyObject* self) {
       fail<TypeError>("only a 0-d tensor of integers is an index; this is ", tensor.dtype(), " of shape ",
                       tensor.shape());
     }
-    return number_object(item(tensor));
+    return only_element(tensor);
   });
 }
 
 int is_true(PyObject* self) {
-  return as_slot([&] { return only_number(self).to<std::complex<double>>() != 0.0 ? 1 : 0; });
+  return as_slot([&] { return PyObject_IsTrue(only_number(self).ptr()); });
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ class PeerType {
 };
 
 inline constinit PeerType numpy_array{"numpy", "ndarray"};
+inline constinit PeerType numpy_masked_array{"numpy.ma", "MaskedArray"};
 inline constinit PeerType numpy_scalar{"numpy", "generic"};
 inline constinit PeerType numpy_bool{"numpy", "bool_"};
 inline constinit PeerType numpy_floating{"numpy", "floating"};

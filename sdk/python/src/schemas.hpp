@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "call.hpp"
+#include "callee.hpp"
 
 namespace opdock::python {
 

@@ -6,10 +6,6 @@
 namespace opdock::python {
 namespace {
 
-/// Freed objects, kept for the next results. The GIL guards them.
-constinit std::array<TensorObject*, 64> spares{};
-constinit std::size_t spare_count = 0;
-
 void deallocate(PyObject* self) {
   auto* object = reinterpret_cast<TensorObject*>(self);
   if (object->weak_references != nullptr) PyObject_ClearWeakRefs(self);
@@ -23,15 +19,6 @@ void deallocate(PyObject* self) {
 }
 
 }  // namespace
-
-nb::object wrap(Tensor tensor) {
-  auto* object =
-      spare_count > 0 ? spares[--spare_count] : static_cast<TensorObject*>(PyObject_Malloc(sizeof(TensorObject)));
-  if (object == nullptr) throw std::bad_alloc();
-  object->handle = tensor.release();
-  object->weak_references = nullptr;
-  return nb::steal(PyObject_Init(&object->header, tensor_type));
-}
 
 void define_tensor_type(nb::module_& module, std::vector<PyType_Slot> slots) {
   static std::array<PyMemberDef, 2> members{

@@ -2,6 +2,7 @@
 // collection.
 #pragma once
 
+#include <array>
 #include <opdock/tensor.hpp>
 #include <vector>
 
@@ -24,7 +25,23 @@ inline const Tensor& tensor_of(nb::handle object) {
   return Tensor::borrow(reinterpret_cast<TensorObject*>(object.ptr())->handle);
 }
 
-nb::object wrap(Tensor tensor);
+/// Freed objects, kept for the next results. The GIL guards them.
+inline constinit std::array<TensorObject*, 64> spares{};
+inline constinit std::size_t spare_count = 0;
+
+inline nb::object wrap(Tensor tensor) {
+  auto* object =
+      spare_count > 0 ? spares[--spare_count] : static_cast<TensorObject*>(PyObject_Malloc(sizeof(TensorObject)));
+  if (object == nullptr) throw std::bad_alloc();
+  object->handle = tensor.release();
+  object->weak_references = nullptr;
+  return nb::steal(PyObject_Init(&object->header, tensor_type));
+}
+
+/// For a result that may be the tensor of `argument`, an opdock.Tensor, which is then returned itself.
+inline nb::object wrap_unless_same(Tensor tensor, PyObject* argument) {
+  return tensor.handle() == tensor_of(argument).handle() ? nb::borrow(argument) : wrap(std::move(tensor));
+}
 
 /// Makes the type from the slots that give it its behaviour.
 void define_tensor_type(nb::module_& module, std::vector<PyType_Slot> slots);
