@@ -1,0 +1,3 @@
+if(OPDOCK_PYTHON)
+  add_subdirectory(binding/plugin)
+endif()

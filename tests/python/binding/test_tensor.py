@@ -1,0 +1,208 @@
+import copy
+import operator
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+import opdock
+from opdock import _core, tensor
+
+ARITHMETIC = ["add", "sub", "mul", "floordiv", "mod", "pow", "and_", "or_", "xor"]
+
+
+def test_attributes():
+    x = opdock.arange(6).reshape(2, 3).T
+    assert (x.shape, x.stride(), x.ndim, x.dim(), x.numel(), len(x)) == ((3, 2), (1, 3), 2, 2, 6, 3)
+    assert (x.size(), x.size(-1), x.size(dim=0), x.stride(1)) == ((3, 2), 2, 3, 3)
+    assert (x.dtype, x.device, x.is_contiguous(), x.is_read_only()) == (opdock.int64, "cpu", False, False)
+    z = tensor([1 + 2j])
+    assert (z.real.item(), z.imag.item()) == (1, 2)
+    with pytest.raises(IndexError):
+        x.size(2)
+    with pytest.raises(TypeError):
+        x.size(0, 1)
+    with pytest.raises(TypeError):
+        opdock.Tensor()
+
+
+@pytest.mark.parametrize(
+    ("data", "dtype", "shape"),
+    [
+        (True, opdock.bool, ()),
+        ([1, True], opdock.int64, (2,)),
+        ([[1], (2.5,)], opdock.float32, (2, 1)),
+        ([1j], opdock.complex64, (1,)),
+        ([[], []], opdock.float32, (2, 0)),
+        (range(3), opdock.int64, (3,)),
+        ([np.ones(2), np.zeros(2)], opdock.float64, (2, 2)),
+        (np.int8(3), opdock.int8, ()),
+    ],
+)
+def test_data_gives_dtype_and_shape(data, dtype, shape):
+    made = tensor(data)
+    assert (made.dtype, made.shape, made.tolist()) == (dtype, shape, np.array(data).tolist())
+
+
+def test_bad_data_is_refused():
+    endless = []
+    endless.append(endless)
+    for data, message in [([[1], [1, 2]], "ragged"), ([1, [2]], "ragged"), (endless, "dimensions"), (2**64, "64 bits")]:
+        with pytest.raises(ValueError, match=message):
+            tensor(data)
+    with pytest.raises(ValueError, match="300 does not fit uint8"):
+        tensor([300], dtype=opdock.uint8)
+    for data in ("12", None, [1, {}]):
+        with pytest.raises(TypeError, match="made of numbers"):
+            tensor(data)
+
+
+@pytest.mark.parametrize("dtype", _core.dtypes.values(), ids=str)
+def test_every_dtype_is_listed_copied_and_pickled(dtype):
+    x = tensor([[0, 1], [1, 1]], dtype=dtype)[::-1]
+    for twin in (copy.copy(x), copy.deepcopy(x), pickle.loads(pickle.dumps(x)), tensor(x)):
+        assert (twin.dtype, twin.tolist()) == (dtype, [[1, 1], [0, 1]])
+        assert twin.data_ptr() != x.data_ptr()
+    assert x[0, 0].item() == 1
+
+
+@pytest.mark.parametrize("name", [*ARITHMETIC, "truediv", "lt", "le", "eq", "ne", "gt", "ge"])
+def test_binary_operators_in_both_directions(name):
+    apply = getattr(operator, name)
+    a, b = np.array([8, 2, 1]), np.array([4, 2, 8])
+    for left, right, expected in [
+        (tensor(a), tensor(b), apply(a, b)),
+        (tensor(a), 2, apply(a, 2)),
+        (2, tensor(b), apply(2, b)),
+        (a, tensor(b), apply(a, b)),
+        (np.int64(2), tensor(b), apply(2, b)),
+    ]:
+        result = apply(left, right)
+        assert type(result) is opdock.Tensor
+        assert result.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("name", ARITHMETIC)
+def test_augmented_assignment_writes_in_place(name):
+    x = tensor([7, 3])
+    assert getattr(operator, "i" + name.rstrip("_"))(x, 2) is x
+    assert x.tolist() == [getattr(operator, name)(each, 2) for each in (7, 3)]
+
+
+def test_other_operators():
+    x = tensor([1, -2])
+    assert [(-x).tolist(), (+x).tolist(), abs(x).tolist(), (~x).tolist()] == [[-1, 2], [1, -2], [1, 2], [-2, 1]]
+    assert (x @ x).item() == 5
+    with pytest.raises(TypeError):
+        x /= 2
+    assert x.tolist() == [1, -2]
+
+
+def test_operators_leave_other_types_their_turn():
+    class Other:
+        def __radd__(self, left):
+            return "mine"
+
+    x = opdock.ones(2)
+    assert x + Other() == "mine"
+    assert operator.eq(x, None) is False
+    assert {x: 1}[x] == 1
+    with pytest.raises(TypeError, match="unsupported operand"):
+        x - "1"
+
+
+def test_one_element_is_a_number():
+    assert (int(tensor([2.5])), float(tensor(2)), complex(tensor(1j)), bool(tensor([[0]]))) == (2, 2.0, 1j, False)
+    assert "abc"[tensor(1)] == "b"
+    assert f"{tensor(0.5):.2f}" == "0.50"
+    with pytest.raises(ValueError, match="one element"):
+        bool(opdock.ones(2))
+    with pytest.raises(TypeError, match="index"):
+        "abc"[tensor(1.0)]
+
+
+def random_key(rng, shape):
+    def bound():
+        return rng.choice([None, rng.randint(-6, 6), 10**30, -(10**30)])
+
+    def index(size):
+        step = rng.choice([None, 2, -1, -3, 2**62])
+        return rng.randrange(-size, size) if rng.random() < 0.3 else slice(bound(), bound(), step)
+
+    key = [index(size) for size in shape]
+    start = rng.randint(0, len(key))
+    key[start : rng.randint(start, len(key))] = [...]
+    for _ in range(rng.randint(0, 2)):
+        key.insert(rng.randint(0, len(key)), None)
+    return tuple(key)
+
+
+def test_indexing_reads_and_writes_as_numpy_does():
+    rng = random.Random(1)
+    for _ in range(1000):
+        array = np.arange(60).reshape(3, 4, 5)
+        x, key = tensor(array), random_key(rng, array.shape)
+        assert (x[key].shape, x[key].tolist()) == (array[key].shape, array[key].tolist()), key
+        value = rng.choice([-1, -array[key]])
+        x[key] = array[key] = value
+        assert x.tolist() == array.tolist(), key
+
+
+def test_assignment_converts_broadcasts_and_survives_overlap():
+    x = opdock.zeros(2, 3)
+    x[:] = [1, 2, 3]
+    x[1, 1:] = x[1, :-1]
+    x[0] += 1
+    x[0, 0] = tensor([[9]])
+    assert x.tolist() == [[9, 3, 4], [1, 1, 2]]
+    assert [row.tolist() for row in x] == x.tolist()
+
+
+@pytest.mark.parametrize("dtype", _core.dtypes.values(), ids=str)
+@pytest.mark.parametrize("number", [True, 1, -3, 300, 2**40, 2.5, 1e300, float("nan"), 1j])
+def test_assigning_one_element_is_copying_a_number(dtype, number):
+    def outcome(write):
+        x = opdock.zeros(2, dtype=dtype)
+        try:
+            write(x)
+        except ValueError:
+            return "refused", x.tolist()
+        return repr(x.tolist())
+
+    assert outcome(lambda x: x.__setitem__(1, number)) == outcome(lambda x: x[1].copy_(number))
+
+
+@pytest.mark.parametrize(
+    ("key", "error"),
+    [
+        (2, IndexError),
+        ((0, -4), IndexError),
+        (10**30, IndexError),
+        ((0, 0, 0), IndexError),
+        ((..., ...), IndexError),
+        (slice(None, None, 0), ValueError),
+        (slice(0.5, None), TypeError),
+        ((None,) * 40, ValueError),
+        (1.0, TypeError),
+        (True, TypeError),
+        ([0], TypeError),
+        (tensor([0]), TypeError),
+        (np.array(True), TypeError),
+    ],
+    ids=repr,
+)
+def test_bad_indices(key, error):
+    x = opdock.ones(2, 3)
+    with pytest.raises(error):
+        x[key]
+    with pytest.raises(error):
+        x[key] = 0
+    assert x.sum().item() == 6
+
+
+def test_repr():
+    assert repr(tensor([[1, 2], [3, 4]])) == "tensor([[1, 2],\n        [3, 4]])"
+    assert repr(tensor([0.5], dtype=opdock.bfloat16)) == "tensor([0.5000], dtype=bfloat16)"
+    assert len(repr(opdock.ones(1).broadcast_to(10**6, 10**6))) < 500
+    assert (repr(opdock.int8), repr(opdock.device("cpu"))) == ("opdock.int8", "opdock.device('cpu')")
