@@ -50,6 +50,7 @@ struct Op {
   bool view = false;
   bool method = true;
   bool promotes_to_float = false;
+  bool exact = false;                  ///< its bound allows no error
   std::string result;                  ///< "bool", "real" or empty
   std::vector<FormulaBranch> formula;  ///< `else` comes last
   std::string shape;                   ///< this and the next two name C++ functions, or are empty

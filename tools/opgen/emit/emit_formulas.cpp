@@ -61,6 +61,7 @@ void write_formula(Code& code, const Pack& pack, const Family& family, const Op&
                                                      : fmt::format("[[maybe_unused]] {} {}", type, argument.name));
   }
   code.line("  static constexpr std::array<Role, {}> roles{{{}}};", roles.size(), join(roles));
+  code.line("  static constexpr int cost = {};\n  static constexpr bool exact = {};", op.cost, op.exact);
   code.line("\n  template <Category C, class V>");
   code.line("  [[gnu::always_inline]] static auto evaluate({}) {{", join(parameters));
   write_body(code, pack, family, op);

@@ -25,7 +25,11 @@ std::string read_example(const Node& example, const Signature& signature) {
 
 void read_checking(const Node& entry, Op& op, Mistakes& mistakes) {
   bool valid = mistakes.attempt([&] {
-    if (const Node* bound = entry.find("bound")) bound->require("reason").scalar();
+    const Node* bound = entry.find("bound");
+    if (bound == nullptr) return;
+    bound->require("reason").scalar();
+    const Node* ulp = bound->find("ulp");
+    op.exact = ulp != nullptr && ulp->text == "0" && bound->find("input_eps") == nullptr;
   });
   if (const Node* examples = entry.find("examples")) {
     for (const Node& example : examples->list()) {
