@@ -13,7 +13,7 @@
   signature: '(Tensor input, Choice[none|tanh] approximate = "none") -> Tensor'
   dtypes: [floating]
   uses: [add, div, erfc, exp, mul]
-  cost: 4
+  cost: 6
   formula: "approximate == Approximate::tanh ? gelu_by_tanh(input) : input * normal_cdf(input)"
   bound: {ulp: 4, input_eps: 4, reason: The weight of a negative element is a small difference of numbers near one.}
   examples:

@@ -71,7 +71,7 @@
   dtypes: [integer, floating]
   divisor: other
   primitive: true
-  cost: 4
+  cost: 6
   formula: floored_quotient(input, other)
   examples:
     - {input: [7, -7], other: 2, result: [3, -4]}
@@ -104,7 +104,7 @@
   dtypes: [integer, floating, complex]
   check: no_negative_integer_power
   primitive: true
-  cost: 8
+  cost: 18
   formula: pow(input, exponent)
   examples:
     - {input: [2.0, 9.0], exponent: [3.0, 0.5], result: [8.0, 3.0]}
@@ -136,7 +136,7 @@
   dtypes: [floating]
   promote: floating
   primitive: true
-  cost: 5
+  cost: 6
   formula: atan2(input, other)
   examples:
     - {input: [1.0, 0.0], other: [1.0, -1.0], result: [0.785398163, 3.14159265]}
@@ -146,7 +146,7 @@
   signature: "(Operand input, Operand other) -> Tensor"
   dtypes: [floating]
   promote: floating
-  cost: 4
+  cost: 5
   formula: where((input == 0) & (other == other), 0, input * log(other))
   examples:
     - {input: [0.0, 2.0], other: [0.0, 2.0], result: [0.0, 1.38629436]}
@@ -156,7 +156,7 @@
   signature: "(Operand input, Operand other) -> Tensor"
   dtypes: [floating]
   uses: [abs, add, eq, exp, log1p, maximum, neg, sub, where]
-  cost: 7
+  cost: 13
   formula: log_of_summed_exps(input, other)
   bound: {ulp: 4, input_eps: 2, reason: The result cancels to zero where the two exponentials sum to one.}
   examples:
@@ -192,7 +192,9 @@
   dtypes: [floating, complex]
   uses: [abs, add, lt, mul, sub, where]
   cost: 2
-  formula: point_between(input, end, weight)
+  formula:
+    floating: point_between(input, end, weight, weight < 0.5)
+    complex: point_between(input, end, weight, abs(weight) < 0.5)
   bound: {ulp: 4, input_eps: 4, reason: The result cancels to zero between ends of opposite signs.}
   examples:
     - {input: [0.0, 10.0], end: [4.0, 20.0], weight: 0.25, result: [1.0, 12.5]}

@@ -51,8 +51,7 @@ OPDOCK_LANEWISE V log_of_summed_exps(const V& a, const V& b) {
 
 /// Works from the nearer end, so that the weights 0 and 1 give the ends exactly.
 template <class V>
-OPDOCK_LANEWISE V point_between(const V& start, const V& end, const V& weight) {
-  const auto near_start = abs(weight) < 0.5;
+OPDOCK_LANEWISE V point_between(const V& start, const V& end, const V& weight, const auto& near_start) {
   return where(near_start, start, end) + where(near_start, weight, weight - 1) * (end - start);
 }
 

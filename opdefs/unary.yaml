@@ -65,7 +65,9 @@
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
   promote: floating
-  formula: 1 / sqrt(input)
+  uses: [div, sqrt]
+  cost: 2
+  formula: reciprocal_sqrt(input)
   examples:
     - {input: [4.0, 16.0], result: [0.5, 0.25]}
 
@@ -75,7 +77,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 2
+  cost: 3
   formula: exp(input)
   examples:
     - {input: [0.0, 1.0], result: [1.0, 2.71828183]}
@@ -86,7 +88,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 2
+  cost: 3
   formula: exp2(input)
   examples:
     - {input: [-1.0, 3.0], result: [0.5, 8.0]}
@@ -97,7 +99,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 3
+  cost: 4
   formula: expm1(input)
   examples:
     - {input: [0.0, 0.001], result: [0.0, 0.00100050017]}
@@ -108,7 +110,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 3
+  cost: 4
   formula: log(input)
   examples:
     - {input: [1.0, 2.0], result: [0.0, 0.693147181]}
@@ -119,7 +121,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 3
+  cost: 4
   formula: log2(input)
   examples:
     - {input: [0.5, 8.0], result: [-1.0, 3.0]}
@@ -130,7 +132,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 3
+  cost: 4
   formula: log10(input)
   examples:
     - {input: [1.0, 1000.0], result: [0.0, 3.0]}
@@ -141,7 +143,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 4
+  cost: 5
   formula: log1p(input)
   examples:
     - {input: [0.0, 0.001], result: [0.0, 0.000999500333]}
@@ -174,7 +176,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 5
+  cost: 6
   formula: tan(input)
   examples:
     - {input: [0.0, 1.0], result: [0.0, 1.55740772]}
@@ -185,7 +187,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 5
+  cost: 6
   formula: sinc(input)
   examples:
     - {input: [0.0, 0.5], result: [1.0, 0.636619772]}
@@ -196,7 +198,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 4
+  cost: 5
   formula: sinh(input)
   examples:
     - {input: [0.0, 1.0], result: [0.0, 1.17520119]}
@@ -207,7 +209,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 4
+  cost: 5
   formula: cosh(input)
   examples:
     - {input: [0.0, 1.0], result: [1.0, 1.54308063]}
@@ -254,7 +256,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 3
+  cost: 4
   formula: atan(input)
   examples:
     - {input: [0.0, 1.0], result: [0.0, 0.785398163]}
@@ -266,7 +268,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 8
+  cost: 10
   formula: asinh(input)
   examples:
     - {input: [0.0, 1.0], result: [0.0, 0.881373587]}
@@ -278,7 +280,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 7
+  cost: 9
   formula: acosh(input)
   examples:
     - {input: [1.0, 2.0], result: [0.0, 1.3169579]}
@@ -290,7 +292,7 @@
   dtypes: [floating, complex]
   promote: floating
   primitive: true
-  cost: 6
+  cost: 8
   formula: atanh(input)
   examples:
     - {input: [0.0, 0.5], result: [0.0, 0.549306144]}
@@ -301,7 +303,7 @@
   dtypes: [floating]
   promote: floating
   primitive: true
-  cost: 5
+  cost: 7
   formula: erf(input)
   examples:
     - {input: [0.0, 1.0], result: [0.0, 0.842700793]}
@@ -312,7 +314,7 @@
   dtypes: [floating]
   promote: floating
   primitive: true
-  cost: 6
+  cost: 9
   formula: erfc(input)
   examples:
     - {input: [0.0, 3.0], result: [1.0, 2.2090497e-05]}
@@ -323,7 +325,7 @@
   dtypes: [floating]
   promote: floating
   primitive: true
-  cost: 6
+  cost: 8
   formula: erfinv(input)
   examples:
     - {input: [0.0, 0.5], result: [0.0, 0.476936276]}

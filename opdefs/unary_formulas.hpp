@@ -7,6 +7,12 @@
 
 namespace opdock::formula {
 
+/// SIMD lanes of float have a quicker overload.
+template <class V>
+OPDOCK_LANEWISE V reciprocal_sqrt(const V& x) {
+  return 1 / sqrt(x);
+}
+
 /// Only exp(-|x|) is taken, so the far negative side fades through the subnormals instead of overflowing to zero.
 template <class V>
 OPDOCK_LANEWISE V logistic(const V& x) {

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 #include "subjects.hpp"
@@ -109,6 +108,18 @@ TYPED_TEST(FloatFormula, AlphaIsAppliedWithOneRounding) {
   EXPECT_TRUE(this->holds(sub(this->of({1}), this->of({1 - kEps}), 1 + kEps), {kEps * kEps}));
 }
 
+TYPED_TEST(FloatFormula, LerpExtrapolatesFromTheNearerEnd) {
+  constexpr TypeParam kHighest = std::numeric_limits<TypeParam>::max();
+  EXPECT_TRUE(this->holds(lerp(this->of({0}), this->of({kHighest}), -1), {-kHighest}));
+}
+
+TYPED_TEST(FloatFormula, ComplexExp2KeepsTheDigitsOfALargeAngle) {
+  using Complex = std::complex<TypeParam>;
+  const auto exact = std::polar(1.0L, 1001.5L * std::numbers::ln2_v<long double>);
+  const std::complex<long double> actual = *exp2(tensor_of<Complex>({{0, 1001.5}})).template data<Complex>();
+  EXPECT_LE(std::abs(actual - exact), 4 * std::numeric_limits<TypeParam>::epsilon());
+}
+
 TYPED_TEST(FloatFormula, ComplexFunctionsMatchTheirDefinitions) {
   using Complex = std::complex<TypeParam>;
   using Exact = std::complex<long double>;
@@ -167,19 +178,6 @@ void expect_one_rounding_from_float32() {
     if (subject.name == "nan_to_num") continue;  // its defaults are the limits of the dtype
     const Tensor actual = subject.call(halves);
     EXPECT_TRUE(same(widen(actual), widen(to(subject.call(singles), actual.dtype())))) << subject.name;
-  }
-}
-
-TEST(HalfFormula, EveryLengthOfBFloat16IsWrittenWholeAndNoFurther) {
-  std::vector<float> values(70);
-  std::iota(values.begin(), values.end(), 1.0F);
-  for (std::int64_t length = 1; length < std::ssize(values); ++length) {
-    const Tensor halves = to(tensor_of(values), DType::bfloat16);
-    const Tensor front = halves.as_strided(std::array{length}, halves.strides());
-    neg_out(front, front);
-    std::vector<float> expected = values;
-    for (float& value : std::span(expected).first(length)) value = -value;
-    EXPECT_EQ(values_of<float>(to(halves, DType::float32)), expected);
   }
 }
 

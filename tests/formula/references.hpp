@@ -62,9 +62,9 @@ inline Wide logaddexp(const Point& p) {
   return maximum(p.x, p.y) + std::log1p(p.x == p.y ? 1 : std::exp(-std::abs(p.x - p.y)));
 }
 
-/// As in PyTorch, the step from the nearer end overflows if the dtype cannot hold it.
+/// The step from the nearer end overflows if the dtype cannot hold it.
 inline Wide lerp(const Point& p) {
-  const bool near_start = std::abs(p.z) < 0.5;
+  const bool near_start = p.z < 0.5;
   const Wide weight = near_start ? p.z : p.z - 1;
   const Wide rounded_step = p.rounded(p.rounded(weight) * p.rounded(p.y - p.x));
   return (near_start ? p.x : p.y) + (std::isfinite(rounded_step) ? weight * (p.y - p.x) : rounded_step);

@@ -4,20 +4,14 @@
 #include <opdock/types.h>
 
 #include <cmath>
-#include <complex>
 #include <cstdint>
-#include <opdock/formula/lane.hpp>
-#include <opdock/formula/vec.hpp>
+#include <opdock/formula/traits.hpp>
 #include <type_traits>
 
 namespace opdock::formula::inline OPDOCK_ISA::blocks {
 
-/// Complex numbers go one at a time; all else fills registers.
 template <class T>
-using LanesFor = std::conditional_t<category(dtype_of<T>) == Category::complex, Lane<T>, VecFor<T>>;
-
-template <class T>
-OPDOCK_LANEWISE T read_number(const OpdockValue& value) {
+inline T read_number(const OpdockValue& value) {
   const bool whole = value.kind != OPDOCK_VALUE_FLOAT && value.kind != OPDOCK_VALUE_COMPLEX;
   if constexpr (category(dtype_of<T>) == Category::complex) {
     using Part = T::value_type;
@@ -31,78 +25,37 @@ OPDOCK_LANEWISE T read_number(const OpdockValue& value) {
   }
 }
 
-/// An argument that is the same for every element.
-template <class Value>
-struct Constant {
-  Value value;
+constexpr bool is_array(Role role) { return role != Role::number && role != Role::plain; }
 
-  OPDOCK_LANEWISE Value at(std::int64_t, std::int64_t) const { return value; }
-};
+/// Gives the argument for the step that starts at an element. It is made from the argument's value or its array.
+template <Role R, class T, class Steps>
+struct Source {
+  const void* data;
 
-/// `at` reads the lanes from `index` on, of which only `left` may exist. Spare ones hold 1, which is cheap and
-/// harmless.
-template <class T>
-struct Operands {
-  const T* data;
-
-  OPDOCK_LANEWISE LanesFor<T> at(std::int64_t index, std::int64_t left) const {
-    if constexpr (ComplexLanes<LanesFor<T>>) {
-      return T(data[index].real(), data[index].imag());
+  OPDOCK_LANEWISE Source(const OpdockValue&, const void* const* array) : data(*array) {}
+  OPDOCK_LANEWISE auto at(std::int64_t index) const {
+    if constexpr (R == Role::condition) {
+      return Steps::read_condition(static_cast<const bool*>(data) + index);
     } else {
-      return HWY_LIKELY(left >= VecFor<T>::kLanes) ? load(data + index) : load(data + index, left, 1);
-    }
-  }
-
-  /// The first element, in every lane.
-  OPDOCK_LANEWISE LanesFor<T> first() const {
-    if constexpr (ComplexLanes<LanesFor<T>>) {
-      return *data;
-    } else {
-      return hn::BroadcastLane<0>(load(data, 1).raw);
+      return Steps::read(static_cast<const T*>(data) + index);
     }
   }
 };
 
-template <class T>
-struct Conditions {
-  const bool* data;
+template <class T, class Steps>
+struct Source<Role::number, T, Steps> {
+  Steps::V number;
 
-  OPDOCK_LANEWISE auto at(std::int64_t index, std::int64_t left) const {
-    if constexpr (ComplexLanes<LanesFor<T>>) {
-      return Flag<typename T::value_type>{*reinterpret_cast<const std::uint8_t*>(data + index) != 0};
-    } else {
-      return HWY_LIKELY(left >= VecFor<T>::kLanes) ? load_mask<Computed<T>>(data + index)
-                                                   : load_mask<Computed<T>>(data + index, left);
-    }
-  }
+  OPDOCK_LANEWISE Source(const OpdockValue& value, const void* const*) : number(read_number<Computed<T>>(value)) {}
+  OPDOCK_LANEWISE Steps::V at(std::int64_t) const { return number; }
 };
 
-/// A whole register of bfloat16 widens to two of float with no shuffle, if one takes the even elements and one the odd.
-struct Interleaved {
-  Vec<float> even;
-  Vec<float> odd;
+template <class T, class Steps>
+struct Source<Role::plain, T, Steps> {
+  Plain plain;
+
+  OPDOCK_LANEWISE Source(const OpdockValue& value, const void* const*) : plain{value.as.integer} {}
+  OPDOCK_LANEWISE Plain at(std::int64_t) const { return plain; }
 };
-
-struct InterleavedOperands {
-  const std::uint16_t* data;
-
-  OPDOCK_LANEWISE Interleaved at(std::int64_t index, std::int64_t left) const {
-    constexpr int kOne = 0x3F80;
-    const auto halves =
-        HWY_LIKELY(left >= Vec<std::uint16_t>::kLanes) ? load(data + index) : load(data + index, left, kOne);
-    const math::Bits<float> pairs = hn::BitCast(TagOf<std::uint32_t>(), halves.raw);
-    return {math::from_bits<float>(pairs << 16), math::from_bits<float>(pairs & 0xFFFF0000)};
-  }
-};
-
-/// One part of an interleaved argument, or the whole of any other.
-template <class Value>
-OPDOCK_LANEWISE auto part(Vec<float> Interleaved::* which, Value value) {
-  if constexpr (std::is_same_v<Value, Interleaved>) {
-    return value.*which;
-  } else {
-    return value;
-  }
-}
 
 }  // namespace opdock::formula::inline OPDOCK_ISA::blocks

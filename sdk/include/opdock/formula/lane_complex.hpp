@@ -43,8 +43,14 @@ template <class T>
 OPDOCK_LANEWISE ComplexLane<T> exp2(ComplexLane<T> z) {
   const T size = std::exp2(z.raw.real());
   if (z.raw.imag() == 0) return std::complex<T>(size, z.raw.imag());
-  const double angle = z.raw.imag() * std::numbers::ln2;
-  return size * std::complex<T>(static_cast<T>(std::cos(angle)), static_cast<T>(std::sin(angle)));
+  // The angle is in two parts, as its rounding would grow with the imaginary part.
+  constexpr double kLn2Rest = 0x1.abc9e3b39803fp-56;
+  const double y = z.raw.imag();
+  const double angle = y * std::numbers::ln2;
+  const double rest = std::fma(y, std::numbers::ln2, -angle) + y * kLn2Rest;
+  const auto direction = complex_product<double>(std::complex(std::cos(angle), std::sin(angle)),
+                                                 std::complex(std::cos(rest), std::sin(rest)));
+  return size * std::complex<T>(direction.raw);
 }
 
 template <class T>

@@ -3,6 +3,7 @@
 
 #include <opdock/formula/vec_type.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -59,11 +60,21 @@ OPDOCK_LANEWISE auto pack(VecFor<T> values) {
   }
 }
 
+/// Each byte's bits, spread out as eight bools.
+inline constexpr auto kBoolsOfBits = [] {
+  std::array<std::uint64_t, 256> table{};
+  for (std::size_t bits = 1; bits < table.size(); ++bits) table[bits] = table[bits / 2] << 8 | bits % 2;
+  return table;
+}();
+
 template <class T, class Lane>
 OPDOCK_LANEWISE auto pack(Mask<Lane> mask) {
   const Tag<bool, Lane> bytes;
   if constexpr (sizeof(Lane) == 1) {
     return hn::IfThenElseZero(hn::RebindMask(bytes, mask.raw), hn::Set(bytes, 1));
+  } else if constexpr (HWY_ARCH_X86 && !OPDOCK_HAS_AVX512 && sizeof(Lane) >= 4) {  // where narrowing is many shuffles
+    const std::uint64_t* const bools = &kBoolsOfBits[hn::BitsFromMask(TagOf<Lane>(), mask.raw)];
+    return hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(bools));
   } else {
     const hn::RebindToUnsigned<TagOf<Lane>> wide;
     return hn::IfThenElseZero(hn::DemoteMaskTo(bytes, wide, hn::RebindMask(wide, mask.raw)), hn::Set(bytes, 1));
@@ -83,6 +94,16 @@ OPDOCK_LANEWISE Mask<Lane> unpack_mask(hn::Vec<Tag<bool, Lane>> stored) {
 template <class D>
 OPDOCK_LANEWISE hn::Vec<D> read(const void* from) {
   return hn::LoadU(D(), static_cast<const hn::TFromD<D>*>(from));
+}
+
+/// `streaming` is as in `stream`.
+template <class Raw>
+OPDOCK_LANEWISE void write_whole(void* to, Raw stored, bool streaming) {
+  constexpr hn::DFromV<Raw> kTag;
+  if constexpr (kTag.MaxBytes() >= 16) {
+    if (HWY_UNLIKELY(streaming)) return hn::Stream(stored, kTag, static_cast<hn::TFromV<Raw>*>(to));
+  }
+  hn::StoreU(stored, kTag, static_cast<hn::TFromV<Raw>*>(to));
 }
 
 // These two are long where there are no masked moves, so inlining them is left to the compiler.
@@ -127,9 +148,7 @@ OPDOCK_LANEWISE Mask<Lane> load_mask(const bool* from, Count... count) {
 /// `values` is a VecFor<T>, or any Mask where T is bool.
 template <class T, class Values>
 OPDOCK_LANEWISE void store(T* to, Values values) {
-  const auto stored = packing::pack<T>(values);
-  using Tag = hn::DFromV<decltype(stored)>;
-  hn::StoreU(stored, Tag(), reinterpret_cast<hn::TFromD<Tag>*>(to));
+  packing::write_whole(to, packing::pack<T>(values), false);
 }
 
 /// Writes only `count` <= kLanes elements.
@@ -141,13 +160,7 @@ OPDOCK_LANEWISE void store(T* to, Values values, std::int64_t count) {
 /// Stores past the cache. `to` must be aligned to the bytes written, and the caller issues the fence.
 template <class T, class Values>
 OPDOCK_LANEWISE void stream(T* to, Values values) {
-  const auto stored = packing::pack<T>(values);
-  using Tag = hn::DFromV<decltype(stored)>;
-  if constexpr (Tag().MaxBytes() >= 16) {
-    hn::Stream(stored, Tag(), reinterpret_cast<hn::TFromD<Tag>*>(to));
-  } else {
-    store(to, values);
-  }
+  packing::write_whole(to, packing::pack<T>(values), true);
 }
 
 }  // namespace opdock::formula::inline OPDOCK_ISA

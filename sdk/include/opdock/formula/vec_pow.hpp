@@ -10,16 +10,16 @@ namespace opdock::formula::inline OPDOCK_ISA {
 namespace math {
 
 /// A number with more digits than a T has: head + tail.
-template <class T>
+template <class T, int N>
 struct Extended {
-  Vec<T> head;
-  Vec<T> tail;
+  Vec<T, N> head;
+  Vec<T, N> tail;
 };
 
 /// log(x) / 2 = exponent log(2) / 2 + atanh(s), with the roundings of s, s^3 / 3 and the sums gathered in the tail.
-template <class T>
-OPDOCK_LANEWISE Extended<T> half_log(Vec<T> x) {
-  using V = Vec<T>;
+template <class T, int N>
+OPDOCK_LANEWISE Extended<T, N> half_log(Vec<T, N> x) {
+  using V = Vec<T, N>;
   constexpr T kThird = T{1} / 3;
   constexpr T kThirdTail = by_precision<T>(-0x1.555556p-27F, 0x1.5555555555555p-56);
   const auto [mantissa, exponent] = normalise(x);
@@ -40,9 +40,9 @@ OPDOCK_LANEWISE Extended<T> half_log(Vec<T> x) {
 }
 
 /// exp(factor * logarithm). The sum near 1 is compensated, so that a power that T can hold comes out exactly.
-template <class T>
-OPDOCK_LANEWISE Vec<T> exp_of_product(Vec<T> factor, Extended<T> logarithm) {
-  using V = Vec<T>;
+template <class T, int N>
+OPDOCK_LANEWISE Vec<T, N> exp_of_product(Vec<T, N> factor, Extended<T, N> logarithm) {
+  using V = Vec<T, N>;
   const V n = doublings(factor * (logarithm.head + logarithm.tail));
   const V coarse = exact_fma(factor, logarithm.head, n * -kLn2Head<T>);
   const V fine = fma(factor, logarithm.tail, n * -kLn2Tail<T>);
@@ -52,45 +52,60 @@ OPDOCK_LANEWISE Vec<T> exp_of_product(Vec<T> factor, Extended<T> logarithm) {
   return scale(sum + fma(r * r, polynomial<coefficients::kExp<T>>(r), lost), n);
 }
 
-template <class T>
-OPDOCK_LANEWISE Vec<T> general_power(Vec<T> x, Vec<T> y) {
-  const Extended<T> logarithm = half_log(abs(x));
-  Vec<T> power = exp_of_product(y + y, logarithm);
-  const Vec<T> estimate = (y + y) * logarithm.head;
-  const Mask<T> in_range = abs(estimate) < kExpLimit<T>;
+template <class T, int N>
+OPDOCK_LANEWISE Vec<T, N> general_power(Vec<T, N> x, Vec<T, N> y) {
+  const Extended<T, N> logarithm = half_log(abs(x));
+  Vec<T, N> power = exp_of_product(y + y, logarithm);
+  const Vec<T, N> estimate = (y + y) * logarithm.head;
+  const Mask<T, N> in_range = abs(estimate) < kExpLimit<T>;
   if (all_lanes(in_range & (x > 0))) return power;
 
   power = where(in_range, power, at_least(estimate * kInfinity<T>, 0));
   power = where((y == 0) | (x == 1) | ((x == -1) & ~isnan(y)), 1, power);
-  const Mask<T> whole = rint(y) == y;
-  const Mask<T> odd = whole & (rint(y * 0.5) != y * 0.5);
+  const Mask<T, N> whole = rint(y) == y;
+  const Mask<T, N> odd = whole & (rint(y * 0.5) != y * 0.5);
   return where(~whole & (x < 0) & (x > -kInfinity<T>), kNan<T>, where(odd, copysign(power, x), power));
 }
 
 /// Unlike sqrt, it takes -0 to 0 and -inf to inf.
-template <class T>
-OPDOCK_LANEWISE Vec<T> half_power(Vec<T> x) {
+template <class T, int N>
+OPDOCK_LANEWISE Vec<T, N> half_power(Vec<T, N> x) {
   return sqrt(where(x == -kInfinity<T>, kInfinity<T>, x + 0));
 }
 
 }  // namespace math
 
+#if HWY_ARCH_X86 && HWY_NATIVE_FMA
+/// One third-order step from the processor's estimate, which has 11 bits or more, and so no work for the divider.
+template <int N>
+OPDOCK_LANEWISE Vec<float, N> reciprocal_sqrt(Vec<float, N> x) {
+  const auto guess =
+      each_register([](Vec<float> part) -> Vec<float> { return hn::ApproximateReciprocalSqrt(part.raw); }, x);
+  const auto excess = fma(x * guess, guess, -1);
+  const auto refined = fma(guess * excess, fma(excess, 0.375, -0.5), guess);
+  const auto settled = abs(excess) < 1;  // not for zero, infinity, or a subnormal that the estimate takes for zero
+  if (all_lanes(settled)) [[likely]] {
+    return refined;
+  }
+  return where(settled, refined, 1 / sqrt(x));
+}
+#endif
+
 /// If all lanes hold one exponent that has a quicker formula, passes that function of the base to `use`.
-template <std::floating_point T>
-OPDOCK_LANEWISE bool with_common_power(Vec<T> exponent, auto use) {
-  using V = Vec<T>;
+template <std::floating_point T, int N>
+OPDOCK_LANEWISE bool with_common_power(Vec<T, N> exponent, auto use) {
   using Pattern = hwy::MakeUnsigned<T>;
-  const T first = hn::GetLane(exponent.raw);
+  const T first = first_lane(exponent);
   if (!all_lanes(exponent == first)) return false;
   switch (std::bit_cast<Pattern>(first)) {
-    case std::bit_cast<Pattern>(T{0}): use([](V) { return V(1); }); return true;
-    case std::bit_cast<Pattern>(T{0.5}): use([](V x) { return math::half_power(x); }); return true;
-    case std::bit_cast<Pattern>(T{1}): use([](V x) { return x; }); return true;
-    case std::bit_cast<Pattern>(T{2}): use([](V x) { return x * x; }); return true;
-    case std::bit_cast<Pattern>(T{3}): use([](V x) { return x * x * x; }); return true;
-    case std::bit_cast<Pattern>(T{-0.5}): use([](V x) { return 1 / math::half_power(x); }); return true;
-    case std::bit_cast<Pattern>(T{-1}): use([](V x) { return 1 / x; }); return true;
-    case std::bit_cast<Pattern>(T{-2}): use([](V x) { return (1 / x) * (1 / x); }); return true;
+    case std::bit_cast<Pattern>(T{0}): use([]<class V>(V) { return V(1); }); return true;
+    case std::bit_cast<Pattern>(T{0.5}): use([](auto x) { return math::half_power(x); }); return true;
+    case std::bit_cast<Pattern>(T{1}): use([](auto x) { return x; }); return true;
+    case std::bit_cast<Pattern>(T{2}): use([](auto x) { return x * x; }); return true;
+    case std::bit_cast<Pattern>(T{3}): use([](auto x) { return x * x * x; }); return true;
+    case std::bit_cast<Pattern>(T{-0.5}): use([](auto x) { return 1 / math::half_power(x); }); return true;
+    case std::bit_cast<Pattern>(T{-1}): use([](auto x) { return 1 / x; }); return true;
+    case std::bit_cast<Pattern>(T{-2}): use([](auto x) { return (1 / x) * (1 / x); }); return true;
     default: return false;
   }
 }
@@ -110,13 +125,14 @@ template <class T>
 
 }  // namespace math
 
-template <std::floating_point T>
-OPDOCK_LANEWISE Vec<T> pow(Vec<T> x, Vec<T> y) {
-  Vec<T> power;
-  if (with_common_power(y, [&](auto formula) { power = formula(x); })) return power;
-  power = math::general_power(x, y);
+template <std::floating_point T, int N>
+OPDOCK_LANEWISE Vec<T, N> pow(Vec<T, N> x, Vec<T, N> y) {
   const auto low_bits = math::to_bits(y) << (8 * sizeof(T) - math::kMantissaBits<T> + 1);  // none in a common exponent
-  return any_lane(low_bits == 0) ? math::mend_common_powers(power, x, y) : power;
+  const bool may_be_common = any_lane(low_bits == 0);
+  Vec<T, N> power;
+  if (may_be_common && with_common_power(y, [&](auto formula) { power = formula(x); })) return power;
+  power = math::general_power(x, y);
+  return may_be_common ? each_register(math::mend_common_powers<T>, power, x, y) : power;
 }
 
 }  // namespace opdock::formula::inline OPDOCK_ISA

@@ -7,12 +7,17 @@
 #include <cstdint>
 #include <type_traits>
 
+#define OPDOCK_HAS_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
+
 namespace opdock::formula::inline OPDOCK_ISA {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class T>
+/// N registers of elements. N is 1 here, or 2 in vec_pair.hpp.
+template <class T, int N = 1>
 struct Vec;
+template <class T, int N = 1>
+struct Mask;
 
 /// The Highway tag of a whole register of T. A bool is a byte that holds 0 or 1.
 template <class T>
@@ -20,7 +25,7 @@ using TagOf = hn::ScalableTag<std::conditional_t<std::is_same_v<T, bool>, std::u
 
 /// One truth value for each lane of a Vec<T>.
 template <class T>
-struct Mask {
+struct Mask<T, 1> {
   using Values = Vec<T>;
   using Raw = hn::Mask<TagOf<T>>;
   Raw raw;
@@ -36,7 +41,7 @@ struct Mask {
 
 /// T is bool, an integer, float or double. Integers wrap; for bool, + is "or" and * is "and".
 template <class T>
-struct Vec {
+struct Vec<T, 1> {
   using Element = T;
   using Tag = TagOf<T>;
   using Raw = hn::Vec<Tag>;
@@ -67,7 +72,9 @@ struct Vec {
     }
   }
   friend OPDOCK_LANEWISE Vec operator-(Vec a) {
-    if constexpr (std::is_signed_v<T>) {
+    if constexpr (HWY_ARCH_X86 && kCategory == Category::floating) {
+      return Raw{-a.raw.raw};  // unlike Highway's, the compiler can fold this into an fma
+    } else if constexpr (std::is_signed_v<T>) {
       return hn::Neg(a.raw);
     } else {
       return 0 - a;
@@ -121,6 +128,23 @@ OPDOCK_LANEWISE Mask<T> isnan(Vec<T> x) {
   }
 }
 
+/// True for -0 too.
+template <class T>
+OPDOCK_LANEWISE Mask<T> has_sign_bit(Vec<T> x) {
+  return {hn::IsNegative(x.raw)};
+}
+
+/// `bit` holds a power of two.
+template <class T>
+OPDOCK_LANEWISE Mask<T> has_bit(Vec<T> x, std::type_identity_t<Vec<T>> bit) {
+  return {hn::TestBit(x.raw, bit.raw)};
+}
+
+template <class T>
+OPDOCK_LANEWISE T first_lane(Vec<T> x) {
+  return hn::GetLane(x.raw);
+}
+
 /// Cheaper than maximum and minimum, for a limit that is not NaN. A NaN in `x` stays.
 template <class T>
 OPDOCK_LANEWISE Vec<T> at_least(Vec<T> x, std::type_identity_t<Vec<T>> limit) {
@@ -134,13 +158,13 @@ OPDOCK_LANEWISE Vec<T> at_most(Vec<T> x, std::type_identity_t<Vec<T>> limit) {
 }
 
 /// NaN if either is. Of two zeros, the first.
-template <class T>
-OPDOCK_LANEWISE Vec<T> maximum(Vec<T> a, Vec<T> b) {
+template <class T, int N>
+OPDOCK_LANEWISE Vec<T, N> maximum(Vec<T, N> a, Vec<T, N> b) {
   if constexpr (std::is_integral_v<T>) return at_least(a, b);
   return where(isnan(b), b, at_least(a, b));
 }
-template <class T>
-OPDOCK_LANEWISE Vec<T> minimum(Vec<T> a, Vec<T> b) {
+template <class T, int N>
+OPDOCK_LANEWISE Vec<T, N> minimum(Vec<T, N> a, Vec<T, N> b) {
   if constexpr (std::is_integral_v<T>) return at_most(a, b);
   return where(isnan(b), b, at_most(a, b));
 }
