@@ -30,8 +30,10 @@ template <class Args>
 Tensor unset_of(const Args& args, const Tensor& out, DType usual) {
   if constexpr (requires { args.input; }) {
     const Tensor& input = args.input;
-    if (can_fill(out, input.shape(), args)) return out;
-    return input.allocate_like(args.dtype.value_or(input.dtype()), args.device.value_or(input.device()));
+    const DType dtype = args.dtype.value_or(input.dtype());
+    const Device device = args.device.value_or(input.device());
+    const bool fits = out.defined() && out.shape() == input.shape() && out.dtype() == dtype && out.device() == device;
+    return fits ? out : input.allocate_like(dtype, device);
   } else {
     return new_tensor(args.size, args, out, usual);
   }
@@ -77,30 +79,40 @@ inline std::int64_t integer_range_length(std::int64_t start, std::int64_t end, s
   return static_cast<std::int64_t>(std::min<std::uint64_t>(length, INT64_MAX));
 }
 
+inline void require_in_range(const Plan& plan, const Scalar& number, DType dtype) {
+  if (!in_range(number, dtype))
+    fail<ValueError>("'", plan.name_of(number), "' is ", number, ", which ", dtype, " cannot hold");
+}
+
+/// As in PyTorch, an int64 range drops the fractions of its arguments before it counts.
 inline void range_length(const args::arange& args, Plan& plan) {
-  bool integers = true;
+  const bool integers =
+      std::max({args.start.category(), args.end.category(), args.step.category()}) < Category::floating;
+  const DType dtype = args.dtype.value_or(integers ? DType::int64 : DType::float32);
   for (const Scalar* number : {&args.start, &args.end, &args.step}) {
     if (number->category() == Category::complex || number->kind == OPDOCK_VALUE_UINT) {
       fail<TypeError>("'", plan.name_of(*number), "' must be a float or an int64, got ", *number);
     }
-    if (!std::isfinite(number->to<double>()))
+    if (!std::isfinite(number->to<double>())) {
       fail<ValueError>("'", plan.name_of(*number), "' must be finite, got ", *number);
-    integers &= number->category() != Category::floating;
+    }
+    if (category(dtype) == Category::integer) require_in_range(plan, *number, DType::int64);
   }
+  const bool whole = integers || dtype == DType::int64;
+  const auto start = whole ? args.start.to<std::int64_t>() : 0;
+  const auto end = whole ? args.end.to<std::int64_t>() : 0;
   const auto step = args.step.to<double>();
   if (step == 0) fail<ValueError>("'step' cannot be 0");
+  if (whole && std::abs(step) < 1) fail<ValueError>("'step' is ", args.step, ", which is 0 as ", dtype);
   const double steps = (args.end.to<double>() - args.start.to<double>()) / step;
-  const auto start = integers ? args.start.to<std::int64_t>() : 0;
-  const auto end = integers ? args.end.to<std::int64_t>() : 0;
   if (steps < 0 || (start != end && (start < end) != (step > 0))) {
     fail<ValueError>("a 'step' of ", args.step, " leads from ", args.start, " away from ", args.end);
   }
   if (steps >= 0x1p63) fail<ValueError>("the range has more than 2^63 numbers");
 
-  const DType dtype = args.dtype.value_or(integers ? DType::int64 : DType::float32);
   plan.dispatch_on(dtype);
-  plan.result({integers ? integer_range_length(start, end, args.step.to<std::int64_t>())
-                        : static_cast<std::int64_t>(std::ceil(steps))},
+  plan.result({whole ? integer_range_length(start, end, args.step.to<std::int64_t>())
+                     : static_cast<std::int64_t>(std::ceil(steps))},
               dtype);
 }
 
@@ -113,8 +125,11 @@ inline void step_count(const args::linspace& args, Plan& plan) {
   if (args.steps < 0) fail<ValueError>("'steps' cannot be negative, got ", args.steps);
   const bool complex = std::max(args.start.category(), args.end.category()) == Category::complex;
   const DType dtype = args.dtype.value_or(complex ? DType::complex64 : DType::float32);
-  if (complex && category(dtype) != Category::complex)
+  if (complex && category(dtype) != Category::complex) {
     fail<TypeError>("complex ends need a complex dtype, got ", dtype);
+  }
+  require_in_range(plan, args.start, dtype);
+  require_in_range(plan, args.end, dtype);
   plan.dispatch_on(dtype);
   plan.result({args.steps}, dtype);
 }

@@ -27,8 +27,9 @@ inline void normalised_over_last_dims(const args::layer_norm& args, Plan& plan) 
     if (tensor.shape() != last) {
       fail<ValueError>("'", plan.name_of(tensor), "' must have the shape ", last, ", got ", tensor.shape());
     }
-    if (category(tensor.dtype()) == Category::complex)
+    if (category(tensor.dtype()) == Category::complex) {
       fail<TypeError>("'", plan.name_of(tensor), "' cannot be complex");
+    }
     plan.convert(tensor, widened(args.input.dtype()));
   }
   plan.result(shape, args.input.dtype());
