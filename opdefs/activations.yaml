@@ -7,6 +7,7 @@
   formula: maximum(input, 0)
   examples:
     - {input: [-2.0, 3.0], result: [0.0, 3.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: gelu
   doc: Weights each element by the normal distribution function of it, or by an approximation through tanh.

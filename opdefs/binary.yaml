@@ -13,6 +13,8 @@
   examples:
     - {input: [1.0, 2.0], other: [10.0, 20.0], result: [11.0, 22.0]}
     - {input: [1, 2], other: 10, alpha: 2, result: [21, 22]}
+  samples:
+    - {input: [m, n], other: [m, n], large: true}
 
 - op: sub
   doc: Computes input - alpha * other.
@@ -97,6 +99,7 @@
   formula: fmod(input, other)
   examples:
     - {input: [7, -7], other: 3, result: [1, -1]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: pow
   doc: Raises `input` to `exponent`.
@@ -118,6 +121,7 @@
   formula: maximum(input, other)
   examples:
     - {input: [1.0, 5.0, .nan], other: [2.0, 3.0, 0.0], result: [2.0, 5.0, .nan]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: minimum
   doc: Takes the smaller operand, or NaN if either is NaN.
@@ -128,6 +132,7 @@
   formula: minimum(input, other)
   examples:
     - {input: [1.0, 5.0, .nan], other: [2.0, 3.0, 0.0], result: [1.0, 3.0, .nan]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: atan2
   doc: Gives the angle, from -pi to pi, of the point whose x is `other` and whose y is `input`.
@@ -174,6 +179,7 @@
   examples:
     - {input: [-2.0, 0.5, 3.0], min: 0.0, max: 1.0, result: [0.0, 0.5, 1.0]}
     - {input: [-2, 3], min: 0, result: [0, 3]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: where
   doc: Takes `input` where `condition` holds, and `other` elsewhere.
@@ -185,6 +191,7 @@
   formula: where(condition, input, other)
   examples:
     - {condition: [true, false], input: [1.0, 2.0], other: [10.0, 20.0], result: [1.0, 20.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: lerp
   doc: Computes input + weight * (end - input).
@@ -232,6 +239,8 @@
   formula: input < other
   examples:
     - {input: [1, 2, 3], other: 2, result: [true, false, false]}
+  samples:
+    - {input: [m, n], other: [n], large: true}
 
 - op: le
   doc: Tells where `input` is at most `other`.

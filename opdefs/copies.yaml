@@ -12,7 +12,7 @@
     - {input: [[0, 0], [0, 0]], src: [1.5, -2.5], result: [[1, -2], [1, -2]]}
   bound: {ulp: 0, reason: A conversion rounds to the nearest.}
   samples:
-    - {input: [m, n], src: [m, n]}
+    - {input: [m, n], src: [m, n], large: true}
     - {input: [a, b, c], src: [b, 1]}
     - {input: [n], src: [n]}
     - {input: [m, n], src: []}
@@ -27,7 +27,7 @@
   examples:
     - {input: [1, 2], value: 7, result: [7, 7]}
   samples:
-    - {input: [m, n], value: 2}
+    - {input: [m, n], value: 2, large: true}
     - {input: [a, b, c], value: []}
     - {input: [], value: 1}
     - {input: [2], value: [2], error: value}
@@ -68,7 +68,7 @@
     - {input: [1.9, -1.9], dtype: int64, result: [1, -1]}
   oracle: input.to(dtype, copy=copy)
   samples:
-    - {input: [m, n], dtype: float32, timed: true}
+    - {input: [m, n], dtype: float32, timed: true, large: true}
     - {input: [m, n], dtype: bfloat16, timed: true}
     - {input: [n], dtype: int32}
     - {input: [], dtype: float64}

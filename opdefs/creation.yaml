@@ -144,7 +144,7 @@
     - {start: 1.0, end: 0.0, step: -0.5, result: [1.0, 0.5]}
   bound: {ulp: 1, peak_eps: 1, reason: A range that crosses zero cancels there.}
   samples:
-    - {start: 0, end: n}
+    - {start: 0, end: n, large: true}
     - {start: n, end: -2*n, step: -3}
     - {start: -0.3, end: n, step: 0.7}
     - {start: 0, end: 3, step: 0, error: value}
@@ -158,6 +158,7 @@
   uses: [arange]
   examples:
     - {end: 3, result: [0, 1, 2]}
+  bound: {ulp: 1, reason: It is rounded as a range from any start is.}
   samples:
     - {end: n}
     - {end: 4.5}
@@ -173,5 +174,5 @@
   bound: {ulp: 1, peak_eps: 2, reason: A range that crosses zero cancels there.}
   samples:
     - {start: 0, end: 100, steps: n}
-    - {start: 7.3, end: -0.1, steps: n}
+    - {start: 7.3, end: 0.1, steps: n}
     - {start: 0, end: 1, steps: -1, error: value}

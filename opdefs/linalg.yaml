@@ -12,7 +12,7 @@
     - {input: [[1.0, 2.0], [3.0, 4.0]], other: [1.0, 1.0], result: [3.0, 7.0]}
   bound: {terms: true, reason: Terms of opposite signs cancel.}
   samples:
-    - {input: [m, k], other: [k, n], timed: true}
+    - {input: [m, k], other: [k, n], timed: true, large: true}
     - {input: [m, k], other: [k], timed: true}
     - {input: [b, m, k], other: [b, k, n]}
     - {input: [b, m, k], other: [k, n]}
@@ -35,7 +35,7 @@
     - {input: [[1.0, 2.0]], weight: [[1.0, 1.0], [0.0, 2.0]], bias: [10.0, 20.0], result: [[13.0, 24.0]]}
   bound: {terms: true, reason: Terms of opposite signs cancel.}
   samples:
-    - {input: [m, k], weight: [n, k], bias: [n]}
+    - {input: [m, k], weight: [n, k], bias: [n], large: true}
     - {input: [b, m, k], weight: [n, k]}
     - {input: [k], weight: [n, k], bias: [n]}
     - {input: [m, k], weight: [k]}

@@ -12,7 +12,7 @@
   oracle: torch.softmax(input, dim, dtype)
   bound: {ulp: 16, log_eps: 1, reason: The difference from the largest element is rounded before it is an exponent.}
   samples:
-    - {input: [m, n], timed: true}
+    - {input: [m, n], timed: true, large: true}
     - {input: [m, n], dim: 0, timed: true}
     - {input: [a, b, c], dim: 1}
     - {input: {shape: [m, n], range: [-90, 120]}}
@@ -34,7 +34,7 @@
     - {input: [[1.0, 3.0]], normalized_shape: [2], bias: [10.0, 10.0], eps: 0.0, result: [[9.0, 11.0]]}
   bound: {ulp: 4, input_eps: 8, peak_eps: 16, reason: Centring cancels and so does adding the bias.}
   samples:
-    - {input: [m, 8*n], normalized_shape: [8*n], weight: [8*n], bias: [8*n]}
+    - {input: [m, 8*n], normalized_shape: [8*n], weight: [8*n], bias: [8*n], large: true}
     - {input: [m, n], normalized_shape: [n], eps: 0.25}
     - {input: [a, b, c], normalized_shape: [b, c], weight: [b, c], eps: 0.25}
     - {input: [n], normalized_shape: [n], bias: [n], eps: 0.25}

@@ -13,7 +13,7 @@
   samples:
     - {input: [m, n], timed: true}
     - {input: [m, n], dim: -1, timed: true}
-    - {input: [m, n], dim: 0, timed: true}
+    - {input: [m, n], dim: 0, timed: true, large: true}
     - {input: [n], dim: 0}
     - {input: [a, b, c], dim: 1, keepdim: true}
     - {input: [a, b, c, d], dim: [0, 2]}

@@ -21,6 +21,7 @@
   formula: "-input"
   examples:
     - {input: [-2.0, 3.0], result: [2.0, -3.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: sign
   doc: Gives 1 for a positive element, -1 for a negative one, and 0 for zero or NaN.
@@ -31,6 +32,7 @@
   formula: where(input > 0, 1, where(input < 0, -1, 0))
   examples:
     - {input: [-2.0, 0.0, 3.0], result: [-1.0, 0.0, 1.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: reciprocal
   doc: Divides one by each element.
@@ -81,6 +83,8 @@
   formula: exp(input)
   examples:
     - {input: [0.0, 1.0], result: [1.0, 2.71828183]}
+  samples:
+    - {input: [m, n], large: true}
 
 - op: exp2
   doc: Raises 2 to each element.
@@ -191,6 +195,7 @@
   formula: sinc(input)
   examples:
     - {input: [0.0, 0.5], result: [1.0, 0.636619772]}
+  bound: {ulp: 4, complex: {ulp: 8, log_eps: 2}, reason: The imaginary part is rounded before it is an exponent.}
 
 - op: sinh
   doc: Takes the hyperbolic sine.
@@ -342,6 +347,7 @@
     complex: 1 / (1 + exp(-input))
   examples:
     - {input: [0.0, 1.0], result: [0.5, 0.731058579]}
+  bound: {ulp: 4, complex: {ulp: 4, pole_eps: 2}, reason: The complex divisor cancels near each pole.}
 
 - op: floor
   doc: Rounds down to a whole number.
@@ -354,6 +360,7 @@
     floating: floor(input)
   examples:
     - {input: [-1.5, 2.7], result: [-2.0, 2.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: ceil
   doc: Rounds up to a whole number.
@@ -365,6 +372,7 @@
     floating: "-floor(-input)"
   examples:
     - {input: [-1.5, 2.2], result: [-1.0, 3.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: trunc
   doc: Rounds towards zero to a whole number.
@@ -377,6 +385,7 @@
     floating: where(input < 0, ceil(input), floor(input))
   examples:
     - {input: [-1.5, 2.7], result: [-1.0, 2.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: round
   doc: Rounds to `decimals` places, with ties to even. A negative `decimals` counts places left of the point.
@@ -403,6 +412,7 @@
     else: input
   examples:
     - {input: [.nan, .inf, 2.0], posinf: 9.0, result: [0.0, 9.0, 2.0]}
+  bound: {ulp: 0, reason: The result needs no rounding.}
 
 - op: isfinite
   doc: Tells which elements are neither infinite nor NaN.

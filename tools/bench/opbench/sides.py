@@ -60,7 +60,7 @@ def enter_opdock(workload: Workload, variables: Variables) -> Entrant:
 
 def enter_pytorch(workload: Workload, variables: Variables) -> Entrant:
     spoil_outputs(workload, variables)
-    expression = pytorch.spell(workload.op, workload.arguments, "timed")
+    expression = pytorch.spell(workload.op, workload.arguments, timed=True)
     variables = pytorch.NAMESPACE | variables
     if "out" not in variables:
         return Entrant("torch", expression, variables)

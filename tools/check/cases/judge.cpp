@@ -1,6 +1,7 @@
 #include "cases/judge.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <opdock/limits.hpp>
 #include <vector>
@@ -32,7 +33,7 @@ class Judge {
  public:
   Judge(const Case& judged, const Tensor& actual, const Reference& reference)
       : case_(judged),
-        bound_(judged.subject->bound),
+        bound_(category(reference.dtype) == Category::complex ? judged.subject->complex_bound : judged.subject->bound),
         result_dtype_(reference.dtype),
         stored_dtype_(actual.dtype()),
         shape_(actual.shape()),
@@ -103,6 +104,7 @@ class Judge {
     const double size = magnitude(expected);
     double in_eps = bound_.ulp * std::ldexp(1.0, std::ilogb(std::max(size, least_normal_))) + bound_.peak_eps * peak_;
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
+    if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
     if (terms_ != nullptr) in_eps += kTermsEps * magnitude(terms_->get().to<Complex>());
     return eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0);
   }

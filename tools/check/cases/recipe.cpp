@@ -33,8 +33,12 @@ constexpr std::array<Named<Output>, 10> kOutputs{{{"fresh", Output::fresh},
                                                   {"read-only", Output::read_only},
                                                   {"broadcast", Output::broadcast}}};
 
-/// Every op takes threads, and leaves its short cuts, at fewer elements than two to this power.
+/// Every op takes threads for float32, and leaves its short cuts, at fewer elements than two to this power.
 constexpr int kLargestPower = 18;
+/// Likewise for the narrowest dtypes.
+constexpr std::int64_t kThreadedElements = 600'000;
+/// More than most caches hold, so that results are written past them.
+constexpr std::int64_t kStreamedBytes = 36 << 20;
 
 std::vector<DType> members(DTypeSet set) {
   std::vector<DType> list;
@@ -54,11 +58,7 @@ class Planner {
         computing_(members(dtypes::all.without(dtypes::storage_only))),
         accepted_(subject.is(OPDOCK_OP_COMPOSITE) ? computing_ : members(DTypeSet(subject.def->dtypes))),
         tensor_count_(std::ranges::count_if(subject.args, takes_tensor)),
-        writes_(std::ranges::any_of(subject.args, [](const auto& arg) { return arg.flags & OPDOCK_ARG_WRITTEN; })) {
-    for (int sample = 0; sample < std::ssize(subject.samples); ++sample) {
-      if (subject.samples[sample].error == OPDOCK_OK) valid_.push_back(sample);
-    }
-  }
+        writes_(std::ranges::any_of(subject.args, [](const auto& arg) { return arg.flags & OPDOCK_ARG_WRITTEN; })) {}
 
   std::vector<Recipe> plan() && {
     add_samples();
@@ -68,6 +68,9 @@ class Planner {
     if (tensor_count_ > 0) add_layouts();
     if (subject_.is(OPDOCK_OP_HAS_OUT) || writes_) add_outputs();
     add_sizes();
+    for (const int sample : subject_.valid_samples) {
+      if (subject_.samples[sample].large) add_large(sample);
+    }
     return std::move(recipes_);
   }
 
@@ -75,7 +78,8 @@ class Planner {
   /// A small call of any valid sample and accepted dtype, for the caller to adjust.
   template <class... Parts>
   Recipe& add(const Parts&... name) {
-    return recipes_.emplace_back(Recipe{to_text(name...), seed_, random_.pick(valid_), random_.pick(accepted_)});
+    return recipes_.emplace_back(
+        Recipe{to_text(name...), seed_, random_.pick(subject_.valid_samples), random_.pick(accepted_)});
   }
 
   void add_samples() {
@@ -100,7 +104,7 @@ class Planner {
   void add_values() {
     const bool extremes = elementwise_ || subject_.bound.is_exact();
     for (const DType dtype : members(dtypes::all)) {
-      for (const int sample : elementwise_ ? std::vector{0} : valid_) {
+      for (const int sample : elementwise_ ? std::vector{0} : subject_.valid_samples) {
         const auto add_with = [&](const char* name, Values values) -> Recipe& {
           Recipe& recipe = add("values/", name, "/", sample, "/", dtype);
           recipe.sample = sample;
@@ -148,7 +152,7 @@ class Planner {
         if (elementwise_) recipe.sample = 0;
         if (elementwise_) recipe.values = Values::sprinkled;
       }
-      for (const int sample : meets_dtype ? std::vector<int>() : valid_) {
+      for (const int sample : meets_dtype ? std::vector<int>() : subject_.valid_samples) {
         Recipe& recipe = add(name, sample);
         recipe.sample = sample;
         recipe.setting = {position, value};
@@ -161,7 +165,7 @@ class Planner {
 
   void add_layouts() {
     for (const auto& [name, layout] : kStridedLayouts) {
-      for (const int sample : valid_) {
+      for (const int sample : subject_.valid_samples) {
         for (const bool all : {true, false}) {
           Recipe& recipe = add("layout/", name, all ? "/all/" : "/some/", sample);
           recipe.sample = sample;
@@ -175,8 +179,9 @@ class Planner {
   void add_outputs() {
     for (const auto& [name, output] : kOutputs) {
       const bool refused = output >= Output::misshapen;
-      if (writes_ && (output == Output::converted || output == Output::misshapen || output == Output::narrower))
+      if (writes_ && (output == Output::converted || output == Output::misshapen || output == Output::narrower)) {
         continue;
+      }
       for (const DType dtype : refused ? std::vector{DType::float32, random_.pick(accepted_)} : accepted_) {
         Recipe& recipe = refused ? add("out/", name, "/", recipes_.size()) : add("out/", name, "/", dtype);
         recipe.dtype = dtype;
@@ -207,6 +212,24 @@ class Planner {
     }
   }
 
+  void add_large(int sample) {
+    const auto add_with = [&](const char* name, DType dtype, std::int64_t elements) -> Recipe& {
+      Recipe& recipe = add("large/", name, "/", sample, "/", dtype);
+      recipe.sample = sample;
+      recipe.dtype = dtype;
+      recipe.elements = elements + random_.below(elements / 8);
+      return recipe;
+    };
+    for (const DType dtype : accepted_) {
+      if (size_of(dtype) <= 4 && !dtypes::storage_only.contains(dtype)) add_with("threaded", dtype, kThreadedElements);
+    }
+    const DType wide = std::ranges::count(accepted_, DType::float64) > 0 ? DType::float64 : accepted_.back();
+    add_with("streamed", wide, kStreamedBytes / size_of(wide));
+    Recipe& awkward = add_with("awkward", wide, kStreamedBytes / size_of(wide));
+    awkward.layouts = {Layout::shifted, Layout::transposed, Layout::padded};
+    if (subject_.is(OPDOCK_OP_HAS_OUT)) awkward.output = Output::strided;
+  }
+
   Layout any_layout() { return random_.pick(kStridedLayouts).value; }
 
   const Subject& subject_;
@@ -217,7 +240,6 @@ class Planner {
   std::vector<DType> accepted_;
   std::int64_t tensor_count_;
   bool writes_;
-  std::vector<int> valid_;
   std::vector<Recipe> recipes_;
 };
 

@@ -51,6 +51,7 @@ struct Sample {
   std::vector<Pattern> arguments;  ///< one per argument of the op
   OpdockStatus error = OPDOCK_OK;  ///< that which the call must give
   bool timed = false;
+  bool large = false;  ///< whether it is also tried at sizes past the cache
 };
 
 /// `pattern` with its symbols replaced. Its tensors are on `meta`, and of `dtype` unless they name their own.

@@ -67,8 +67,8 @@ Sample read_sample(const std::vector<OpdockArgDef>& args, const Json& json) {
     const auto arg = std::ranges::find_if(args, [&](const OpdockArgDef& each) { return key == each.name; });
     if (arg != args.end()) {
       sample.arguments[arg - args.begin()] = read_pattern(*arg, value);
-    } else if (key == "timed") {
-      sample.timed = value.get<bool>();
+    } else if (key == "timed" || key == "large") {
+      (key == "timed" ? sample.timed : sample.large) = value.get<bool>();
     } else if (key != "error") {
       fail<ValueError>("it has no argument '", key, "'");
     } else if (const auto error = errors.find(value.get<std::string>()); error != errors.end()) {
@@ -111,21 +111,25 @@ Json elementwise_samples(const std::vector<OpdockArgDef>& args) {
   return samples;
 }
 
-Bound read_bound(const Subject& subject, const Json& checking) {
-  if (!checking.contains("bound")) {
-    if (subject.is(OPDOCK_OP_COMPOSITE)) return {};
-    const bool outside_formula = subject.is(OPDOCK_OP_ELEMENTWISE) && std::strchr(subject.def->name, ':') != nullptr;
-    return {.ulp = 4, .input_eps = outside_formula ? 4.0 : 0.0};
-  }
+Bound default_bound(const Subject& subject) {
+  if (subject.is(OPDOCK_OP_COMPOSITE)) return {};
+  const bool outside_formula = subject.is(OPDOCK_OP_ELEMENTWISE) && std::strchr(subject.def->name, ':') != nullptr;
+  return {.ulp = 4, .input_eps = outside_formula ? 4.0 : 0.0};
+}
+
+Bound read_bound(const Json& json) {
   Bound bound;
-  const std::map<std::string, double*> parts{
-      {"ulp", &bound.ulp}, {"input_eps", &bound.input_eps}, {"peak_eps", &bound.peak_eps}, {"log_eps", &bound.log_eps}};
-  for (const auto& [key, value] : checking["bound"].items()) {
+  const std::map<std::string, double*> parts{{"ulp", &bound.ulp},
+                                             {"input_eps", &bound.input_eps},
+                                             {"peak_eps", &bound.peak_eps},
+                                             {"log_eps", &bound.log_eps},
+                                             {"pole_eps", &bound.pole_eps}};
+  for (const auto& [key, value] : json.items()) {
     if (parts.contains(key)) {
       *parts.at(key) = read_real(value);
     } else if (key == "terms") {
       bound.terms = value.get<bool>();
-    } else if (key != "reason") {
+    } else if (key != "reason" && key != "complex") {
       fail<ValueError>("a bound has no part '", key, "'");
     }
   }
@@ -153,11 +157,16 @@ Subject::Subject(const OpdockOp* registered) : op(registered), def(opdock_api->o
   }
   try {
     const Json checking = Json::parse(def->checking != nullptr ? def->checking : "{}");
-    bound = read_bound(*this, checking);
+    const Json stated = checking.value("bound", Json::object());
+    bound = stated.empty() ? default_bound(*this) : read_bound(stated);
+    complex_bound = stated.contains("complex") ? read_bound(stated["complex"]) : bound;
     Json listed = is(OPDOCK_OP_ELEMENTWISE) ? elementwise_samples(args) : Json::array();
     for (const Json& sample : checking.value("samples", Json::array())) listed.push_back(sample);
     for (const Json& sample : listed) complete(samples.emplace_back(read_sample(args, sample)), args);
     if (samples.empty() || samples[0].error != OPDOCK_OK) fail<ValueError>("'samples' must start with a valid call");
+    for (int sample = 0; sample < std::ssize(samples); ++sample) {
+      if (samples[sample].error == OPDOCK_OK) valid_samples.push_back(sample);
+    }
     samples[0].timed |= std::ranges::none_of(samples, &Sample::timed);
   } catch (const std::exception& error) {
     fail<ValueError>(def->name, ": ", error.what());

@@ -15,12 +15,15 @@ inline constexpr double kTermsEps = 16;
 
 /// The allowed error is the sum of these parts, in the precision in which the op computes.
 struct Bound {
-  bool is_exact() const { return ulp == 0 && input_eps == 0 && peak_eps == 0 && log_eps == 0 && !terms; }
+  bool is_exact() const {
+    return ulp == 0 && input_eps == 0 && peak_eps == 0 && log_eps == 0 && pole_eps == 0 && !terms;
+  }
 
   double ulp = 0;        ///< of the result; infinite where the elements are not set
   double input_eps = 0;  ///< times eps * |input|, with the largest operand as the input
   double peak_eps = 0;   ///< times eps * the largest finite |result|
   double log_eps = 0;    ///< times eps * |result * log(result)|, the effect of rounding an exponent
+  double pole_eps = 0;   ///< times eps * |result|^2, the effect of rounding a divisor that cancels
   bool terms = false;    ///< kTermsEps * eps * the op's result for the magnitudes of its inputs
 };
 
@@ -35,8 +38,10 @@ struct Subject {
   const OpdockOp* op;
   const OpdockOpDef* def;
   std::vector<OpdockArgDef> args;
-  std::vector<Sample> samples;  ///< the first is valid, and at least one is timed
+  std::vector<Sample> samples;     ///< the first is valid, and at least one is timed
+  std::vector<int> valid_samples;  ///< the positions of those that are not errors
   Bound bound;
+  Bound complex_bound;  ///< for complex results
 };
 
 inline bool takes_tensor(const OpdockArgDef& arg) {

@@ -99,11 +99,9 @@ void bind_subject(nb::module_& module) {
   nb::class_<Subject>(module, "Subject")
       .def("__init__", [](Subject* self, const char* name) { new (self) Subject(Op(name).handle()); })
       .def_prop_ro("flags", [](const Subject& subject) { return subject.def->flags; })
-      .def_prop_ro("checking", [](const Subject& subject) { return subject.def->checking; })
-      .def_prop_ro("dtypes", [](const Subject& subject) { return to_text(DTypeSet(subject.def->dtypes)); })
       .def_prop_ro("is_exact", [](const Subject& subject) { return subject.bound.is_exact(); })
       .def_prop_ro("has_terms", [](const Subject& subject) { return subject.bound.terms; })
-      .def_prop_ro("signature", [](const Subject& subject) { return subject.def->signature; })
+      .def_ro("valid_samples", &Subject::valid_samples)
       .def("timed_calls", timed_calls)
       .def("recipes", list_recipes);
   module.def("op_names", [] {

@@ -20,11 +20,9 @@ class Recipe:
 class Subject:
     def __init__(self, name: str, /) -> None: ...
     flags: int
-    checking: str
-    dtypes: str
     is_exact: bool
     has_terms: bool
-    signature: str
+    valid_samples: list[int]
     def timed_calls(self, dtype: str, elements: int, work: int, seed: int, /) -> list[dict[str, Any]]: ...
     def recipes(self, seed: int, /) -> list[Recipe]: ...
 

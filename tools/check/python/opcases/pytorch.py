@@ -19,14 +19,14 @@ def function_name(op: Op) -> str | None:
     return next(found, None)
 
 
-def spell(op: Op, given: Collection[str], role: str = "call") -> str:
+def spell(op: Op, given: Collection[str], timed: bool = False) -> str:
     """A Python expression for the op, over variables named as its parameters, of which the call gives `given`.
 
-    The roles "reference" and "timed" give a more accurate and a quicker expression, where the op has one.
+    With `timed` it is the op's quicker expression for its timed samples, if it has one.
     """
     oracle = op.checking.get("oracle", {})
     spellings: dict[str, str] = {"call": oracle} if isinstance(oracle, str) else oracle
-    if expression := spellings.get(role) or spellings.get("call"):
+    if expression := spellings.get("timed" if timed else "call", spellings.get("call")):
         return expression
     function = function_name(op)
     if function is None:

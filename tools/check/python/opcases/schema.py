@@ -1,13 +1,13 @@
 """An op's schema, and the text of a call to it."""
 
-import ast
 import enum
 import functools
 import json
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
+
+from opdock import _core
 
 from opcases._native import Subject
 
@@ -28,35 +28,12 @@ class Flag(enum.IntFlag):
 class Parameter:
     name: str
     type: str
-    """As in the signature, without `?` or `!`."""
     optional: bool
     written: bool
     keyword_only: bool
-    default: Any
-    """`...` where there is none."""
-
-    @property
-    def choices(self) -> list[str]:
-        return self.type[len("Choice[") : -1].split("|") if self.type.startswith("Choice") else []
-
-
-_PARAMETER = re.compile(r"(\*, )?([\w\[\]|-]+)([!?]*) (\w+)(?: = (\[.*?\]|[^,]+))?")
-
-
-def _parse_default(text: str) -> Any:
-    try:
-        return ast.literal_eval(text) if text else ...
-    except ValueError:
-        return float(text) if text.lstrip("-") in ("inf", "nan") else text
-
-
-def _parse_parameters(signature: str) -> list[Parameter]:
-    parameters = []
-    keyword_only = False
-    for star, kind, marks, name, default in _PARAMETER.findall(signature[1 : signature.index(") ->")]):
-        keyword_only |= bool(star)
-        parameters.append(Parameter(name, kind, "?" in marks, "!" in marks, keyword_only, _parse_default(default)))
-    return parameters
+    repeat: int
+    choices: list[str]
+    default: Any = ...
 
 
 class Op:
@@ -67,8 +44,9 @@ class Op:
         self.function = name.partition(".")[0]
         self.subject = Subject(name)
         self.flags = Flag(self.subject.flags)
-        self.parameters = {each.name: each for each in _parse_parameters(self.subject.signature)}
-        self.checking: dict[str, Any] = json.loads(self.subject.checking)
+        form = next(each for each in _core.list_forms(_core.list_functions()[self.function]) if each["name"] == name)
+        self.parameters = {each["name"]: Parameter(**each) for each in form["args"]}
+        self.checking: dict[str, Any] = json.loads(form["checking"])
 
     @functools.cached_property
     def defaults(self) -> dict[str, Any]:
