@@ -1,0 +1,202 @@
+"""Where opdock means to differ from PyTorch. Each rule has a row in docs/pytorch-differences.md.
+
+A rule gives what opdock must do instead, as `Call.outcome` does, or None if it does not apply. The first that applies wins.
+Of a rounded result only the dtype and shape count here, since its values come from the reference.
+"""
+
+import cmath
+import math
+
+import torch
+from opcases.schema import Flag
+
+from .call import HALF, computing, is_integer, is_number, is_rounded
+
+STORAGE_ONLY = {torch.uint16, torch.uint32, torch.uint64}
+FILLERS = {"full": "fill_value", "full_like": "fill_value", "fill_": "value", "copy_": "src"}
+RULES = []
+
+
+def rule(function):
+    RULES.append(function)
+    return function
+
+
+def find(call):
+    outcomes = (each(call) for each in RULES)
+    return next((outcome for outcome in outcomes if outcome is not None), None)
+
+
+def expect(call):
+    outcome = find(call)
+    return call.outcome if outcome is None else outcome
+
+
+def cast(outcome, dtype):
+    """Results that were computed in another dtype. Masks and errors stay as they are."""
+    if isinstance(outcome, Exception):
+        return outcome
+    return [each if getattr(each, "dtype", torch.bool) == torch.bool else each.to(dtype) for each in outcome]
+
+
+def holds(dtype, number):
+    """Whether nothing worse happens to `number` than rounding, or dropping a fraction."""
+    if dtype == torch.bool:
+        return True
+    if number.imag != 0 and not dtype.is_complex:
+        return False
+    if is_rounded(dtype):
+        return not cmath.isfinite(number) or bool(torch.tensor(number * 1.0, dtype=dtype).isfinite())
+    return math.isfinite(number) and torch.iinfo(dtype).min <= int(number) <= torch.iinfo(dtype).max
+
+
+@rule
+def storage_only(call):
+    computes = Flag.COMPOSITE not in call.op.flags and not call.op.written
+    return TypeError() if computes and call.dtype in STORAGE_ONLY else None
+
+
+@rule
+def fewer_dtypes(call):
+    if call.op.name in ("logaddexp", "nan_to_num", "eps") and call.dtype is not None and call.dtype.is_complex:
+        return TypeError()
+    return TypeError() if call.op.name in ("square", "pow") and call.dtype == torch.bool else None
+
+
+@rule
+def more_dtypes(call):
+    if call.op.name == "clamp" and call.dtype == torch.bool:
+        outcome = call.converted(torch.int64).outcome
+        return outcome if isinstance(outcome, Exception) else [outcome[0].bool()]
+    if call.op.name == "round" and is_integer(call.dtype) and call["decimals"] >= 0:
+        return [call["input"]]
+    if call.op.name == "eye" and call.dtype in STORAGE_ONLY:
+        return cast(call.replace(dtype=torch.int64).outcome, call.dtype)
+    return None
+
+
+@rule
+def integer_for_list(call):
+    lists = {
+        name: [value] for name, value in call.arguments.items() if call.op.parameters[name].repeat and is_number(value)
+    }
+    return expect(call.replace(**lists)) if lists else None
+
+
+@rule
+def number_out_of_range(call):
+    names = ["start", "end"] if call.op.name == "linspace" else [FILLERS.get(call.op.name)]
+    numbers = {name: call[name] for name in names if is_number(call[name])}
+    if not numbers or call.dtype is None:
+        return None
+    if not all(holds(call.dtype, number) for number in numbers.values()):
+        return ValueError()
+    if is_integer(call.dtype) and any(-1 < number < 0 for number in numbers.values()):
+        return call.replace(**{name: int(number) for name, number in numbers.items()}).outcome
+    return None
+
+
+@rule
+def wide_alpha(call):
+    if (
+        call.op.name not in ("add", "sub")
+        or isinstance(call["alpha"], complex)
+        or holds(call.dtype or torch.bool, call["alpha"])
+    ):
+        return None
+    if is_integer(call.dtype) and isinstance(call["alpha"], int):
+        return cast(call.converted(torch.int64).outcome, call.dtype)
+    return cast(call.converted(torch.float32).outcome, call.dtype) if call.dtype in HALF else None
+
+
+@rule
+def wide_integer(call):
+    if call.promotes and is_integer(call.dtype) and not all(holds(call.dtype, number) for number in call.numbers):
+        return cast(expect(call.map_operands(lambda each: each if is_number(each) else each.long())), call.dtype)
+    return None
+
+
+@rule
+def quotient_overflow(call):
+    """PyTorch would crash, so it divides by 1 instead."""
+    if call.op.name not in ("div.rounded", "floor_divide", "remainder", "fmod") or not is_integer(call.dtype):
+        return None
+    met = call.converted(call.dtype)
+    overflows = (met["input"] == torch.iinfo(call.dtype).min) & (met["other"].long() == -1)
+    return met.replace(other=torch.where(overflows, 1, met["other"])).outcome if overflows.any() else None
+
+
+@rule
+def exact_ranges(call):
+    if call.op.name == "arange" and cmath.isinf(call["step"]):
+        return ValueError()
+    if call.op.name not in ("arange", "linspace") or call.dtype != torch.int64:
+        return None
+    numbers = [call["start"], call["end"], call["step"] or 1]
+    if not all(holds(torch.int64, each) for each in numbers) or max(map(abs, numbers)) < 2**53:
+        return None
+    start, end, step = map(int, numbers)
+    if call.op.name == "arange":
+        few = step != 0 and 0 <= (end - start) / step < 2**24
+        return [torch.tensor(list(range(start, end, step)), dtype=torch.int64)] if few else ValueError()
+    last = max(call["steps"] - 1, 1)
+    sums = [start * (last - index) + end * index for index in range(call["steps"])]
+    return [torch.tensor([abs(each) // last * (1 if each > 0 else -1) for each in sums], dtype=torch.int64)]
+
+
+@rule
+def half_in_float32(call):
+    if call.op.function in ("isclose", "allclose") and call.dtype in HALF:
+        return call.converted(call.dtype).converted(torch.float32).outcome
+    return None
+
+
+@rule
+def norm_parameters(call):
+    if (
+        call.op.name != "layer_norm"
+        or not call.dtype.is_floating_point
+        or any(each.is_complex() for each in call.tensors)
+    ):
+        return None
+    return cast(call.converted(computing(call.dtype)).outcome, call.dtype)
+
+
+@rule
+def negative_step(call):
+    if call.op.name != "slice" or call["step"] >= 0:
+        return None
+    tensor, dim = call["input"], call["dim"]
+    if not -tensor.ndim <= dim < tensor.ndim:
+        return IndexError()
+    positions = list(range(tensor.shape[dim])[call["start"] : call["end"] : call["step"]])
+    return [tensor.movedim(dim, 0)[positions].movedim(0, dim)]
+
+
+@rule
+def negative_size(call):
+    if call.op.name == "broadcast_to" and -1 in call["size"][: len(call["size"]) - call["input"].ndim]:
+        return ValueError()
+    return None
+
+
+@rule
+def no_complex32(call):
+    if call.promotes and call.dtype == torch.complex64 and any(each.dtype == torch.float16 for each in call.tensors):
+        return call.converted(call.dtype).outcome
+    return None
+
+
+@rule
+def mixed_operands(call):
+    if not call.promotes or call.dtype is None or not isinstance(call.outcome, Exception):
+        return None
+    subtracts_bool = call.op.name == "sub" and any(map(is_bool, call.operands.values()))
+    negative_power = (
+        call.op.name == "pow" and is_integer(call.dtype) and is_number(call["exponent"]) and call["exponent"] < 0
+    )
+    return None if subtracts_bool or negative_power else call.converted(call.dtype).outcome
+
+
+def is_bool(operand):
+    return isinstance(operand, bool) or getattr(operand, "dtype", None) == torch.bool

@@ -1,0 +1,38 @@
+"""References in `long double`, for the ops whose float64 or complex128 result in PyTorch is itself outside the bound."""
+
+import numpy as np
+import torch
+
+PI = np.arccos(np.longdouble(-1))
+
+
+def sinc(input):
+    whole = np.rint(input.real)
+    return np.where(input == 0, 1, np.sin(PI * (input - whole)) * (1 - 2 * (whole % 2)) / (PI * input) + 0)
+
+
+def softmax(input, dim, dtype):
+    axis = dim if input.ndim else None
+    weights = np.exp(input - input.max(axis, keepdims=True, initial=-np.inf))
+    return weights / weights.sum(axis, keepdims=True)
+
+
+REAL = {"sinc": sinc, "softmax": softmax}
+COMPLEX = {"sinc": sinc, "acos": np.arccos, "exp2": np.exp2, "pow": np.power}
+
+
+def widened(value):
+    if not isinstance(value, torch.Tensor):
+        return value
+    return value.numpy().astype(np.clongdouble if value.is_complex() else np.longdouble)
+
+
+def refine(call, values):
+    """`values` are PyTorch's for `call`, in float64 or complex128. Those not finite stay."""
+    function = (COMPLEX if values.is_complex() else REAL).get(call.op.name)
+    if function is None:
+        return values
+    with np.errstate(all="ignore"):
+        refined = np.asarray(function(*(widened(call[name]) for name in call.op.parameters)))
+        refined = torch.from_numpy(refined.astype(values.numpy().dtype))
+    return torch.where(refined.isfinite(), refined, values)

@@ -1,0 +1,44 @@
+"""The elements on which PyTorch does not agree with itself, or C99 is silent. See docs/pytorch-differences.md.
+
+Each function gives a mask of them, or None if it does not apply.
+"""
+
+import cmath
+
+import torch
+
+from .call import is_integer, is_rounded
+
+
+def tied_zeros(call, actual, expected):
+    if call.op.name in ("maximum", "minimum", "clamp", "relu", "amax") and expected.is_floating_point():
+        return (expected == 0) & (torch.from_dlpack(actual.dense_copy()) == 0)
+    return None
+
+
+def complex_infinities(call, actual, expected):
+    if call.op.name in ("exp2", "expm1", "sinc", "sigmoid", "pow") and expected.is_complex():
+        return ~torch.stack(torch.broadcast_tensors(*call.converted(torch.complex128).tensors)).isfinite().all(0)
+    return None
+
+
+def infinite_ends(call, actual, expected):
+    if call.op.name == "linspace" and not (cmath.isfinite(call["start"]) and cmath.isfinite(call["end"])):
+        return ~expected.isfinite()
+    return None
+
+
+def float_to_integer(call, actual, expected):
+    source = call[{"to": "input", "copy_": "src", "fill_": "value"}.get(call.op.function)]
+    if not isinstance(source, torch.Tensor) or not is_rounded(source.dtype) or not is_integer(expected.dtype):
+        return None
+    whole, limits = source.real.double().trunc(), torch.iinfo(expected.dtype)
+    return ~((whole >= float(limits.min)) & (whole < limits.max + 1.0))
+
+
+RULES = (tied_zeros, complex_infinities, infinite_ends, float_to_integer)
+
+
+def find(call, actual, expected):
+    masks = (each(call, actual, expected) for each in RULES)
+    return next((mask for mask in masks if mask is not None), None)
