@@ -4,6 +4,7 @@ Each function gives a mask of them, or None if it does not apply.
 """
 
 import cmath
+import functools
 
 import torch
 
@@ -22,6 +23,13 @@ def complex_infinities(call, actual, expected):
     return None
 
 
+def lost_phase(call, actual, expected):
+    if call.op.name == "pow" and expected.is_complex():
+        base, exponent = call.converted(torch.complex128).tensors
+        return (exponent * base.log()).imag.abs() > 2**24
+    return None
+
+
 def infinite_ends(call, actual, expected):
     if call.op.name == "linspace" and not (cmath.isfinite(call["start"]) and cmath.isfinite(call["end"])):
         return ~expected.isfinite()
@@ -36,9 +44,9 @@ def float_to_integer(call, actual, expected):
     return ~((whole >= float(limits.min)) & (whole < limits.max + 1.0))
 
 
-RULES = (tied_zeros, complex_infinities, infinite_ends, float_to_integer)
+RULES = (tied_zeros, complex_infinities, lost_phase, infinite_ends, float_to_integer)
 
 
 def find(call, actual, expected):
-    masks = (each(call, actual, expected) for each in RULES)
-    return next((mask for mask in masks if mask is not None), None)
+    masks = [mask for each in RULES if (mask := each(call, actual, expected)) is not None]
+    return functools.reduce(torch.logical_or, masks) if masks else None

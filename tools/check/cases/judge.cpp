@@ -49,6 +49,7 @@ class Judge {
     const bool elementwise = judged.subject->is(OPDOCK_OP_ELEMENTWISE);
     for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t position) {
       if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
+      if (std::ranges::count(tensor.strides(), 0) > 0) terms_eps_ = kTermsEps;
     });
   }
 
@@ -105,7 +106,7 @@ class Judge {
     double in_eps = bound_.ulp * std::ldexp(1.0, std::ilogb(std::max(size, least_normal_))) + bound_.peak_eps * peak_;
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
-    if (terms_ != nullptr) in_eps += kTermsEps * magnitude(terms_->get().to<Complex>());
+    if (terms_ != nullptr) in_eps += terms_eps_ * magnitude(terms_->get().to<Complex>());
     return eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0);
   }
 
@@ -145,6 +146,7 @@ class Judge {
   double eps_;
   double least_normal_;
   double peak_;
+  double terms_eps_ = kRandomTermsEps;
   std::vector<Cursor> cursors_;
   const Cursor* actual_;
   const Cursor* expected_;

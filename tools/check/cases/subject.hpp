@@ -10,8 +10,10 @@
 
 namespace opdock::cases {
 
-/// The `c` of `c * eps * sum(|terms|)`.
-inline constexpr double kTermsEps = 16;
+/// The `c` of `c * eps * sum(|terms|)`: a kernel may add 512 terms one after another, each within half an eps.
+inline constexpr double kTermsEps = 256;
+/// Roundings all fall one way only where terms repeat. Random terms are held to this instead.
+inline constexpr double kRandomTermsEps = 16;
 
 /// The allowed error is the sum of these parts, in the precision in which the op computes.
 struct Bound {
