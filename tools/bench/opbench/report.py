@@ -80,7 +80,7 @@ def draw_chart(setting: dict[str, object], results: list[Result], path: Path) ->
     from matplotlib.figure import Figure  # Slow to import, and seldom needed.
 
     sizes = [size for size in SIZES if any(each.size == size for each in results)]
-    figure = Figure(figsize=(1 + 3 * len(sizes), 3.8), layout="constrained")
+    figure = Figure(figsize=(max(1 + 3 * len(sizes), 7), 3.8), layout="constrained")
     panels = figure.subplots(1, max(len(sizes), 1), sharey=True, squeeze=False)[0]
     for panel, size in zip(panels, sizes, strict=False):
         for color, dtype in enumerate(DTYPES):
@@ -89,7 +89,7 @@ def draw_chart(setting: dict[str, object], results: list[Result], path: Path) ->
         panel.axhline(1, color="black", linewidth=0.8)
         panel.set(title=f"About {size} elements", xlabel="Cases, worst first (%)")
         panel.set_yscale("log", base=2)
-        panel.yaxis.set_major_formatter("{x:g}x")
+        panel.yaxis.set_major_formatter("{x:.4g}x")
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("Speed-up over the faster peer")
     panels[0].legend(markerscale=3)

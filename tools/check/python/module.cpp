@@ -32,7 +32,8 @@ nb::object to_capsule(const Tensor& tensor, const nb::kwargs& /*options*/) {
 /// None gives no tensor.
 Tensor from_object(nb::handle object) {
   if (object.is_none()) return {};
-  const nb::object capsule = object.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0));
+  const nb::object capsule =
+      object.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0), nb::arg("copy") = false);
   auto* managed = static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
   if (managed == nullptr) throw nb::python_error();
   OpdockTensor* handle = nullptr;
