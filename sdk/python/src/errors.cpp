@@ -24,7 +24,7 @@ PyObject* exception_type(OpdockStatus status) {
 }
 
 PyObject* decode_or_null(std::string_view text) {
-  return PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
+  return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace");
 }
 
 void raise_error(const Error& error) {

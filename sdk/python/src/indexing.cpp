@@ -12,10 +12,57 @@
 namespace opdock::python {
 namespace {
 
-/// Builds a view from the first dimension to the last.
+[[gnu::noinline]] std::int64_t to_position(PyObject* index) {
+  // PyTorch lets any tensor of one element pass for an integer, though as an index it may mean something else.
+  const bool is_array = !PyLong_Check(index) && nb::hasattr(index, "ndim");
+  const bool is_mask = is_array && std::string_view(nb::str(nb::getattr(index, "dtype")).c_str()).ends_with("bool");
+  if (PyBool_Check(index) || PyIndex_Check(index) == 0 || is_mask ||
+      (is_array && !nb::getattr(index, "ndim").equal(nb::int_(0)))) {
+    fail<TypeError>("an index must be an integer, a slice, None or ..., got ", name_of_type(index));
+  }
+  const Py_ssize_t position = PyNumber_AsSsize_t(index, PyExc_IndexError);
+  if (position == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return position;
+}
+
+/// The part of a tensor that an index picks, worked out from the first dimension to the last.
 class Selection {
  public:
-  explicit Selection(const Tensor& base) : base_(base) {}
+  Selection(const Tensor& base, PyObject* key) : base_(base) {
+    apply(PyTuple_Check(key) ? items_of(key) : std::span<PyObject* const>(&key, 1));
+    keep(base_.ndim() - dim_);
+  }
+  Selection(const Tensor& base, std::int64_t row) : base_(base) {
+    pick(row);
+    keep(base_.ndim() - dim_);
+  }
+
+  Tensor view() const { return base_.as_strided(shape_, strides_, offset_); }
+
+  void fill(const Scalar& number) const {
+    if (!shape_.empty() || !write_element(base_, offset_, number)) copy_into(view(), number);
+  }
+
+ private:
+  void apply(std::span<PyObject* const> indices) {
+    const auto ellipses = std::ranges::count(indices, Py_Ellipsis);
+    const auto consumed = std::ssize(indices) - ellipses - std::ranges::count(indices, Py_None);
+    if (ellipses > 1) fail<IndexError>("an index can have only one ellipsis");
+    if (consumed > base_.ndim()) fail<IndexError>("too many indices for the shape ", base_.shape(), ": ", consumed);
+    for (PyObject* index : indices) {
+      if (std::int64_t position = 0; read_small_integer(index, position)) {
+        pick(position);
+      } else if (PySlice_Check(index)) {
+        slice(index);
+      } else if (index == Py_None) {
+        insert();
+      } else if (index == Py_Ellipsis) {
+        keep(base_.ndim() - consumed);
+      } else {
+        pick(to_position(index));
+      }
+    }
+  }
 
   void keep(std::int64_t count) {
     for (; count > 0; --count, ++dim_) append(base_.shape()[dim_], base_.strides()[dim_]);
@@ -43,15 +90,6 @@ class Selection {
     append(length, length > 1 ? stride * step : stride);
   }
 
-  void keep_rest() { keep(base_.ndim() - dim_); }
-
-  Tensor view() const { return base_.as_strided(shape_, strides_, offset_); }
-
-  void fill(const Scalar& number) const {
-    if (!shape_.empty() || !write_element(base_, offset_, number)) copy_into(view(), number);
-  }
-
- private:
   void append(std::int64_t size, std::int64_t stride) {
     shape_.push_back(size);
     strides_.push_back(stride);
@@ -64,44 +102,6 @@ class Selection {
   std::int64_t offset_ = 0;
 };
 
-[[gnu::noinline]] std::int64_t to_position(PyObject* index) {
-  // PyTorch lets any tensor of one element pass for an integer, though as an index it may mean something else.
-  const bool is_array = !PyLong_Check(index) && nb::hasattr(index, "ndim");
-  const bool is_mask = is_array && std::string_view(nb::str(nb::getattr(index, "dtype")).c_str()).ends_with("bool");
-  if (PyBool_Check(index) || PyIndex_Check(index) == 0 || is_mask ||
-      (is_array && !nb::getattr(index, "ndim").equal(nb::int_(0)))) {
-    fail<TypeError>("an index must be an integer, a slice, None or ..., got ", name_of_type(index));
-  }
-  const Py_ssize_t position = PyNumber_AsSsize_t(index, PyExc_IndexError);
-  if (position == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
-  return position;
-}
-
-Selection select(const Tensor& tensor, PyObject* const& key) {
-  const auto indices = PyTuple_Check(key) ? items_of(key) : std::span(&key, 1);
-  const auto ellipses = std::ranges::count(indices, Py_Ellipsis);
-  const auto consumed = std::ssize(indices) - ellipses - std::ranges::count(indices, Py_None);
-  if (ellipses > 1) fail<IndexError>("an index can have only one ellipsis");
-  if (consumed > tensor.ndim()) fail<IndexError>("too many indices for the shape ", tensor.shape(), ": ", consumed);
-
-  Selection selection(tensor);
-  for (PyObject* index : indices) {
-    if (std::int64_t position = 0; read_small_integer(index, position)) {
-      selection.pick(position);
-    } else if (PySlice_Check(index)) {
-      selection.slice(index);
-    } else if (index == Py_None) {
-      selection.insert();
-    } else if (index == Py_Ellipsis) {
-      selection.keep(tensor.ndim() - consumed);
-    } else {
-      selection.pick(to_position(index));
-    }
-  }
-  selection.keep_rest();
-  return selection;
-}
-
 /// As in NumPy, a source may have more dimensions than its target if the extra ones have size 1.
 Tensor without_leading_ones(const Tensor& source, int rank) {
   int extra = 0;
@@ -110,13 +110,13 @@ Tensor without_leading_ones(const Tensor& source, int rank) {
 }
 
 [[gnu::flatten]] PyObject* get_item(PyObject* self, PyObject* key) {
-  return as_slot([&] { return wrap(select(tensor_of(self), key).view()); });
+  return as_slot([&] { return wrap(Selection(tensor_of(self), key).view()); });
 }
 
 int set_item(PyObject* self, PyObject* key, PyObject* object) {
   return as_slot([&] {
     if (object == nullptr) fail<TypeError>("a tensor's elements cannot be deleted");
-    const Selection selection = select(tensor_of(self), key);
+    const Selection selection(tensor_of(self), key);
     if (Value number; !is_tensor(object) && (read_plain_number(object, number) || read_number(object, number))) {
       selection.fill(Scalar(number));
     } else {
@@ -139,12 +139,7 @@ PyObject* get_row(PyObject* self, Py_ssize_t position) {
   if (size < 0) return nullptr;
   // Each iteration ends here, so this error does without a C++ exception.
   if (position >= size) return PyErr_Format(PyExc_IndexError, "index %zd is out of range", position);
-  return as_slot([&] {
-    Selection selection(tensor_of(self));
-    selection.pick(position);
-    selection.keep_rest();
-    return wrap(selection.view());
-  });
+  return as_slot([&] { return wrap(Selection(tensor_of(self), position).view()); });
 }
 
 PyObject* iterate(PyObject* self) { return length(self) < 0 ? nullptr : PySeqIter_New(self); }

@@ -40,7 +40,9 @@ class Leaves {
     Value number;
     if (read_plain_number(object.ptr(), number)) {
       add_number(Scalar(number), depth);
-    } else if (is_list_or_tuple(object)) {
+      return;
+    }
+    if (is_list_or_tuple(object)) {
       visit_items(object, depth);
     } else if (Tensor array = find_array(object); array.defined()) {
       add_array(std::move(array), depth);

@@ -8,7 +8,7 @@ namespace opdock::python {
 /// A type of another library. Nothing is an instance of it until the program has imported that library.
 class PeerType {
  public:
-  constexpr PeerType(const char* module, const char* name) : module_(module), name_(name) {}
+  constexpr PeerType(const char* module, const char* name) noexcept : module_(module), name_(name) {}
 
   bool is_base_of(nb::handle type) {
     if (type_ == nullptr) look_up();
