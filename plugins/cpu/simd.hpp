@@ -29,6 +29,17 @@ OPDOCK_LANEWISE void for_each_vector(std::int64_t count, Step step) {
   if (index < count) step(index, count - index);
 }
 
+/// Writes `count` elements from `vector_at(index)`, or from `vector_at(0, count)` if they are fewer than a vector. The
+/// last vector overlaps the one before and is computed first, so `vector_at` may read the elements that it replaces.
+template <class T, class Source>
+OPDOCK_LANEWISE void map_row(T* to, std::int64_t count, Source vector_at) {
+  const std::int64_t last = count - Vec<T>::kLanes;
+  if (last < 0) return store(to, vector_at(0, count), count);
+  const Vec<T> end = vector_at(last);
+  for (std::int64_t index = 0; index < last; index += Vec<T>::kLanes) store(to + index, vector_at(index));
+  store(to + last, end);
+}
+
 /// The even lanes of `low` and then those of `high`.
 template <class T>
 OPDOCK_LANEWISE Vec<T> even_lanes(Vec<T> low, Vec<T> high) {

@@ -39,21 +39,34 @@ class TileRunner {
       : tiling_(tiling), accesses_(accesses), block_(block), args_(args), scratch_(lay_out_buffers()) {}
 
   void run(const Tiling::Tiles& tiles, std::int64_t rows, std::int64_t columns, std::uint32_t hints) {
-    Tiling::Tiles dense;
+    Pointers pointers;
+    pointers[0] = nullptr;
+    bool adjacent = true;
     for (int operand = 0; operand < tiling_.operand_count(); ++operand) {
-      dense[operand] = accesses_[operand].copy == nullptr ? tiles[operand] : buffer(operand, columns);
-      if (operand > 0 && accesses_[operand].copy != nullptr)
-        fill(operand, tiles[operand], dense[operand], rows, columns);
+      if (accesses_[operand].copy == nullptr) {
+        pointers[operand] = tiles[operand].data;
+        adjacent &= tiles[operand].row_stride == columns;
+      } else {
+        pointers[operand] = scratch_.data() + buffers_[operand].offset;
+        if (operand > 0) fill(operand, tiles[operand], rows, columns);
+      }
     }
     const OpdockTileCopyFn write_back = accesses_[0].copy;
-    const bool by_row = tiling_.by_row();
-    for (std::int64_t row = 0; row < (by_row ? rows : 1); ++row) {
-      call_block(dense, row, by_row ? columns : rows * columns, write_back == nullptr ? hints : 0);
+    const std::uint32_t block_hints = write_back == nullptr ? hints : 0;
+    if (adjacent || rows == 1) {
+      call_block(pointers, rows * columns, block_hints);
+    } else {
+      call_block_by_row(pointers, tiles, rows, columns, block_hints);
     }
-    if (write_back != nullptr) write_back(dense.data(), tiles.data(), rows, columns, hints);
+    if (write_back != nullptr) {
+      const OpdockTile results = buffer(0, columns);
+      write_back(&results, tiles.data(), rows, columns, hints);
+    }
   }
 
  private:
+  using Pointers = std::array<void*, Tiling::kMaxOperands>;
+
   struct Buffer {
     std::size_t offset;
     const void* source;  ///< of the tile that it holds
@@ -79,21 +92,28 @@ class TileRunner {
   }
 
   /// A number or a broadcast row gives the same tile again and again, and is gathered once.
-  void fill(int operand, const OpdockTile& from, const OpdockTile& to, std::int64_t rows, std::int64_t columns) {
+  void fill(int operand, const OpdockTile& from, std::int64_t rows, std::int64_t columns) {
     Buffer& held = buffers_[operand];
     const bool covers = held.columns == columns ? held.rows >= rows : rows == 1 && held.columns > columns;
     if (held.source == from.data && covers) return;
+    const OpdockTile to = buffer(operand, columns);
     accesses_[operand].copy(&from, &to, rows, columns, 0);
     held = {.offset = held.offset, .source = from.data, .rows = rows, .columns = columns};
   }
 
-  void call_block(const Tiling::Tiles& dense, std::int64_t row, std::int64_t count, std::uint32_t hints) const {
-    std::array<void*, Tiling::kMaxOperands> pointers;
-    pointers[0] = nullptr;
-    for (int operand = 0; operand < tiling_.operand_count(); ++operand) {
-      const std::int64_t offset = row * dense[operand].row_stride * size_of(accesses_[operand].dtype);
-      pointers[operand] = static_cast<std::byte*>(dense[operand].data) + offset;
+  void call_block_by_row(Pointers& pointers, const Tiling::Tiles& tiles, std::int64_t rows, std::int64_t columns,
+                         std::uint32_t hints) const {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      call_block(pointers, columns, hints);
+      for (int operand = 0; operand < tiling_.operand_count(); ++operand) {
+        const auto [dtype, copy] = accesses_[operand];
+        const std::int64_t stride = copy == nullptr ? tiles[operand].row_stride : columns;
+        pointers[operand] = static_cast<std::byte*>(pointers[operand]) + stride * size_of(dtype);
+      }
     }
+  }
+
+  void call_block(const Pointers& pointers, std::int64_t count, std::uint32_t hints) const {
     const bool aligned = reinterpret_cast<std::uintptr_t>(pointers[0]) % kAlignment == 0;
     check(block_(&pointers[1], pointers[0], count, args_, aligned ? hints : 0));
   }
@@ -116,11 +136,24 @@ OpdockTileCopyFn tile_copy_to(DType dtype) {
   return route.candidates.front().kernel->copy;
 }
 
+/// Whether a copy needs no tiling.
+bool is_one_short_run(const Tensor& target, const OpdockValue& source) {
+  if (!target.is_contiguous() || wants_threads(target.numel(), work_per_element(1, target.dtype()))) return false;
+  if (source.kind != OPDOCK_VALUE_TENSOR) return true;
+  const auto& tensor = read<Tensor>(source);
+  return tensor.is_contiguous() && tensor.numel() == target.numel();
+}
+
 }  // namespace
 
 void run_copy(const Tensor& target, const OpdockValue& source) {
   if (target.numel() == 0) return;
   const OpdockTileCopyFn copy = tile_copy_to(target.dtype());
+  if (is_one_short_run(target, source)) {
+    const OpdockTile from = as_run(source);
+    const OpdockTile to = as_run(Value(target));
+    return copy(&from, &to, 1, target.numel(), 0);
+  }
   Tiling tiling(target);
   tiling.add_input(source);
   tiling.simplify();

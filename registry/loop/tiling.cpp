@@ -10,26 +10,24 @@
 namespace opdock::core {
 namespace {
 
-constexpr std::int64_t kShortestRow = 64;
-/// Per buffered operand, so that all of them stay in the first-level cache.
-constexpr std::int64_t kBufferBytes = 8 << 10;
-/// A transposed tile is wide enough for the prefetcher and deep enough to use whole cache lines.
+/// Tiles are cut at multiples of this many elements, so that each tile of an aligned output is aligned.
+constexpr std::int64_t kColumnUnit = 64;
+/// Shorter rows are packed end to end rather than given a call each. The first limit holds if that takes more copying.
+constexpr std::int64_t kShortestPaddedRow = 64;
+constexpr std::int64_t kShortestRow = 256;
+/// Per buffered operand, so that all of them stay in the first-level cache. A walk that is large enough for
+/// threads mostly waits for memory, and does better with twice this.
+constexpr std::int64_t kBufferBytes = 4 << 10;
+/// A transposed tile is wide enough for the prefetcher and deep enough to use whole cache lines. From main memory, runs
+/// must be longer, and both of these are kFarScale times as large.
 constexpr std::int64_t kTransposedColumns = 128;
 constexpr std::int64_t kTransposedBytes = 64 << 10;
+constexpr std::int64_t kFarScale = 4;
 constexpr std::int64_t kUnbufferedElements = 64 << 10;
 /// Enough tiles that an odd one out costs little.
 constexpr std::int64_t kTilesPerThread = 8;
 
 constexpr std::int64_t divide_up(std::int64_t count, std::int64_t divisor) { return (count + divisor - 1) / divisor; }
-
-DType dtype_of_number(const OpdockValue& number) {
-  switch (number.kind) {
-    case OPDOCK_VALUE_UINT: return DType::uint64;
-    case OPDOCK_VALUE_FLOAT: return DType::float64;
-    case OPDOCK_VALUE_COMPLEX: return DType::complex128;
-    default: return DType::int64;
-  }
-}
 
 /// The stride along the dimension that is `back` from the output's end.
 std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
@@ -42,14 +40,10 @@ std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
 Tiling::Tiling(const Tensor& output) { add_input(Value(output)); }
 
 void Tiling::add_input(const OpdockValue& input) {
-  Origin& origin = origins_[operand_count_++];
-  if (input.kind == OPDOCK_VALUE_TENSOR) {
-    const OpdockTensor* tensor = input.as.tensor;
-    origin = {.data = static_cast<std::byte*>(tensor->data), .dtype = tensor->dtype, .tensor = tensor};
-  } else {
-    auto* bytes = const_cast<std::byte*>(reinterpret_cast<const std::byte*>(&input.as));
-    origin = {.data = bytes, .dtype = to_c(dtype_of_number(input)), .tensor = nullptr};
-  }
+  const OpdockTile run = as_run(input);
+  origins_[operand_count_++] = {.data = static_cast<std::byte*>(run.data),
+                                .dtype = run.dtype,
+                                .tensor = input.kind == OPDOCK_VALUE_TENSOR ? input.as.tensor : nullptr};
 }
 
 void Tiling::simplify() {
@@ -67,6 +61,7 @@ void Tiling::simplify() {
     sizes_[rank_] = 1;
     strides_[rank_].fill(1);
   }
+  by_row_ = sizes_[1] == 1 || sizes_[0] >= kShortestRow || (sizes_[0] >= kShortestPaddedRow && has_padded_rows());
 }
 
 void Tiling::append_dim(std::int64_t size, const Strides& strides) {
@@ -98,29 +93,38 @@ void Tiling::pair_transposed_dim() {
   }
 }
 
-bool Tiling::by_row() const { return sizes_[1] == 1 || sizes_[0] >= kShortestRow; }
+bool Tiling::has_padded_rows() const {
+  for (int operand = 0; operand < operand_count_; ++operand) {
+    const std::int64_t row_stride = strides_[1][operand];
+    if (strides_[0][operand] == 1 && row_stride != 0 && row_stride != sizes_[0]) return true;
+  }
+  return false;
+}
 
 bool Tiling::is_dense(int operand) const {
-  return strides_[0][operand] == 1 && (by_row() || strides_[1][operand] == sizes_[0]);
+  return strides_[0][operand] == 1 && (by_row_ || strides_[1][operand] == sizes_[0]);
 }
 
 void Tiling::cut(std::int64_t buffered_bytes, std::int64_t work_per_element) {
   const std::int64_t numel = origins_[0].tensor->numel;
   const bool threaded = wants_threads(numel, work_per_element);
   std::int64_t budget = kUnbufferedElements;
-  if (buffered_bytes > 0) budget = kBufferBytes / buffered_bytes;
-  if (transposed_) budget = kTransposedBytes / std::max(buffered_bytes, size_of(dtype(0)));
-  if (threaded) budget = std::min(budget, std::max(numel / (kTilesPerThread * thread_count()), kShortestRow));
+  if (buffered_bytes > 0) budget = (threaded ? 2 : 1) * kBufferBytes / buffered_bytes;
+  const std::int64_t scale = transposed_ && threaded && exceeds_cache() ? kFarScale : 1;
+  if (transposed_) budget = scale * kTransposedBytes / std::max(buffered_bytes, size_of(dtype(0)));
+  const std::int64_t share = threaded ? divide_up(numel, kTilesPerThread * thread_count()) : numel;
 
-  if (sizes_[0] * sizes_[1] <= budget) {
+  if (sizes_[0] * sizes_[1] <= std::min(budget, share)) {
     tile_columns_ = sizes_[0];
     tile_rows_ = sizes_[1];
   } else {
-    const std::int64_t widest =
-        transposed_ ? std::max(budget / sizes_[1], std::min(budget, kTransposedColumns)) : budget;
-    // Whole cache lines keep each tile of an aligned output aligned.
-    tile_columns_ = sizes_[0] <= widest ? sizes_[0] : widest / kShortestRow * kShortestRow;
-    tile_rows_ = std::min(sizes_[1], budget / tile_columns_);
+    // The budget is rounded down and the share up, which leaves no small tile over to unbalance the threads.
+    const std::int64_t widest = transposed_ ? std::max(std::min(budget, share) / sizes_[1], scale * kTransposedColumns)
+                                            : std::min(budget, share);
+    const std::int64_t units = widest == share ? divide_up(widest, kColumnUnit) : widest / kColumnUnit;
+    tile_columns_ = sizes_[0] <= widest || !by_row_ ? sizes_[0] : std::min(sizes_[0], units * kColumnUnit);
+    tile_rows_ =
+        std::clamp<std::int64_t>(std::min(budget / tile_columns_, divide_up(share, tile_columns_)), 1, sizes_[1]);
     tile_count_ = divide_up(sizes_[0], tile_columns_) * divide_up(sizes_[1], tile_rows_);
   }
   for (int dim = 2; dim < rank_; ++dim) tile_count_ *= sizes_[dim];
@@ -129,20 +133,20 @@ void Tiling::cut(std::int64_t buffered_bytes, std::int64_t work_per_element) {
   tiles_per_thread_ = threaded ? std::max<std::int64_t>(tile_count_ / useful_threads, 1) : tile_count_;
 }
 
-std::uint32_t Tiling::hints() const {
-  if (tile_count_ == 1) return 0;
+bool Tiling::exceeds_cache() const {
   std::int64_t bytes = 0;
   for (int operand = 0; operand < operand_count_; ++operand) {
-    const Origin& origin = origins_[operand];
-    if (operand > 0 && origin.data == origins_[0].data) return 0;
-    if (origin.tensor != nullptr) bytes += origin.tensor->numel * size_of(dtype(operand));
+    if (const OpdockTensor* tensor = origins_[operand].tensor) bytes += tensor->numel * size_of(dtype(operand));
   }
-  return bytes > last_level_cache_bytes() ? OPDOCK_HINT_STREAM : 0;
+  return bytes > last_level_cache_bytes();
 }
 
-std::int64_t Tiling::step(int dim) const {
-  if (dim >= 2) return 1;
-  return dim == 0 ? tile_columns_ : tile_rows_;
+std::uint32_t Tiling::hints() const {
+  if (tile_count_ == 1) return 0;
+  for (int operand = 1; operand < operand_count_; ++operand) {
+    if (origins_[operand].data == origins_[0].data) return 0;
+  }
+  return exceeds_cache() ? OPDOCK_HINT_STREAM : 0;
 }
 
 void Tiling::seek(Position& position, std::int64_t tile) const {

@@ -19,6 +19,24 @@ constexpr bool wants_threads(std::int64_t numel, std::int64_t work_per_element) 
   return numel >= 2 * kWorkPerThread || numel * work_per_element >= 2 * kWorkPerThread;
 }
 
+constexpr DType dtype_of_number(const OpdockValue& number) {
+  switch (number.kind) {
+    case OPDOCK_VALUE_UINT: return DType::uint64;
+    case OPDOCK_VALUE_FLOAT: return DType::float64;
+    case OPDOCK_VALUE_COMPLEX: return DType::complex128;
+    default: return DType::int64;
+  }
+}
+
+/// A number, or a tensor as if it were contiguous, as a tile of one row.
+inline OpdockTile as_run(const OpdockValue& value) {
+  if (value.kind == OPDOCK_VALUE_TENSOR) {
+    return {.data = value.as.tensor->data, .row_stride = 0, .column_stride = 1, .dtype = value.as.tensor->dtype};
+  }
+  void* const number = &const_cast<OpdockValue&>(value).as;
+  return {.data = number, .row_stride = 0, .column_stride = 0, .dtype = to_c(dtype_of_number(value))};
+}
+
 /// The output and the inputs of one walk, as tiles of rows and columns under any number of outer dimensions.
 class Tiling {
  public:
@@ -37,8 +55,6 @@ class Tiling {
 
   int operand_count() const { return operand_count_; }
   DType dtype(int operand) const { return static_cast<DType>(origins_[operand].dtype); }
-  /// Whether rows are long enough to be worth a call each. If not, a tile's rows are packed end to end.
-  bool by_row() const;
   /// Whether a block can use the operand's memory as it lies.
   bool is_dense(int operand) const;
   std::int64_t tile_elements() const { return tile_rows_ * tile_columns_; }
@@ -47,15 +63,30 @@ class Tiling {
   /// OPDOCK_HINT_STREAM if the walk is too large for the cache, and does not read what it writes.
   std::uint32_t hints() const;
 
-  /// Calls `visit(tiles, rows, columns)` for each of the tiles numbered [begin, end).
+  /// Calls `visit(tiles, rows, columns)` for each of the tiles numbered [begin, end), of which there is at least one.
   template <class Visit>
   void for_each_tile(std::int64_t begin, std::int64_t end, Visit visit) const {
     Position position;
     seek(position, begin);
+    const int inner = tile_columns_ < sizes_[0] ? 0 : 1;
+    Strides leaps;
+    for (int operand = 0; operand < operand_count_; ++operand) {
+      leaps[operand] = step(inner) * strides_[inner][operand] * size_of(dtype(operand));
+    }
     Tiles tiles;
-    for (std::int64_t tile = begin; tile < end; ++tile, advance(position)) {
-      locate(position, tiles);
+    locate(position, tiles);
+    for (std::int64_t tile = begin;;) {
       visit(tiles, std::min(tile_rows_, sizes_[1] - position[1]), std::min(tile_columns_, sizes_[0] - position[0]));
+      if (++tile == end) return;
+      if (position[inner] + step(inner) < sizes_[inner]) {
+        position[inner] += step(inner);
+        for (int operand = 0; operand < operand_count_; ++operand) {
+          tiles[operand].data = static_cast<std::byte*>(tiles[operand].data) + leaps[operand];
+        }
+      } else {
+        advance(position);
+        locate(position, tiles);
+      }
     }
   }
 
@@ -72,7 +103,12 @@ class Tiling {
 
   void append_dim(std::int64_t size, const Strides& strides);
   void pair_transposed_dim();
-  std::int64_t step(int dim) const;
+  bool has_padded_rows() const;
+  bool exceeds_cache() const;
+  std::int64_t step(int dim) const {
+    if (dim >= 2) return 1;
+    return dim == 0 ? tile_columns_ : tile_rows_;
+  }
   void seek(Position& position, std::int64_t tile) const;
   void advance(Position& position) const;
   void locate(const Position& position, Tiles& tiles) const;
@@ -81,6 +117,7 @@ class Tiling {
   int operand_count_ = 0;
   int rank_ = 0;
   bool transposed_ = false;
+  bool by_row_ = true;  ///< Rows are worth a call each. If not, a tile's rows are packed end to end.
   Position sizes_;
   std::array<Strides, OPDOCK_MAX_RANK> strides_;
   std::int64_t tile_rows_ = 1;

@@ -30,11 +30,34 @@ OPDOCK_LANEWISE Recast<To, Raw> cast_lanes(Raw values) {
   }
 }
 
+/// Without AVX-512, x86 cannot convert vectors of int64, and the full emulation is slow. The bits of this double, plus
+/// an integer below 2^51 in size, are those of their sum.
+inline constexpr double kIntegerCarrier = 0x1.8p52;
+
+template <class Raw>
+OPDOCK_LANEWISE bool fits_carrier(Raw integers) {
+  if constexpr (!HWY_ARCH_X86 || HWY_TARGET <= HWY_AVX3) return false;
+  const hn::RebindToUnsigned<hn::DFromV<Raw>> tag;
+  const auto raised = hn::Add(hn::BitCast(tag, integers), hn::Set(tag, std::uint64_t{1} << 51));
+  return hn::AllTrue(tag, hn::Eq(hn::ShiftRight<52>(raised), hn::Zero(tag)));
+}
+
+template <class Raw>
+OPDOCK_LANEWISE Recast<double, Raw> carried_to_doubles(Raw integers) {
+  const hn::Rebind<double, hn::DFromV<Raw>> tag;
+  const auto carrier = hn::Set(tag, kIntegerCarrier);
+  return hn::Sub(hn::BitCast(tag, hn::Add(integers, hn::BitCast(hn::DFromV<Raw>(), carrier))), carrier);
+}
+
 /// Rounds to nearest.
 template <std::floating_point To, class Raw>
 OPDOCK_LANEWISE Recast<To, Raw> cast_lanes(Raw values) {
   using From = hn::TFromV<Raw>;
   const hn::Rebind<To, hn::DFromV<Raw>> tag;
+  if constexpr (std::is_same_v<From, std::int64_t> && std::is_same_v<To, float>) {
+    if (fits_carrier(values)) [[likely]]
+      return hn::DemoteTo(tag, carried_to_doubles(values));
+  }
   if constexpr (std::is_same_v<From, To>) {
     return values;
   } else if constexpr (sizeof(From) < 4) {
@@ -100,12 +123,29 @@ OPDOCK_LANEWISE Recast<float, Raw> floats_for_halves(Raw values) {
   } else if constexpr (sizeof(From) == 4) {
     return floats_for_halves(cast_lanes<double>(values));
   } else {
+    if constexpr (std::is_signed_v<From>) {
+      if (fits_carrier(values)) [[likely]]
+        return floats_for_halves(carried_to_doubles(values));
+    }
     const hn::RebindToUnsigned<hn::DFromV<Raw>> tag;
     constexpr std::uint64_t kExact = std::uint64_t{1} << 52;
     const auto offset = hn::Add(hn::BitCast(tag, values), hn::Set(tag, std::is_signed_v<From> ? kExact : 0));
     const auto exact = hn::RebindMask(hn::DFromV<Raw>(), hn::Lt(offset, hn::Set(tag, 2 * kExact)));
     return floats_for_halves(cast_lanes<double>(hn::IfThenElse(exact, values, round_to_odd<11>(values))));
   }
+}
+
+/// Likewise for two vectors, which fill one of floats, and for one type of half.
+template <class Half, class Raw>
+OPDOCK_LANEWISE Vec<float> floats_for(Raw low, Raw high) {
+  if constexpr (std::is_same_v<Half, BFloat16> && std::is_same_v<hn::TFromV<Raw>, double>) {
+    // Rounding twice can only go wrong if the first lands on a tie of the second.
+    const Vec<float> nearest = hn::Combine(TagOf<float>(), cast_lanes<float>(high), cast_lanes<float>(low));
+    const Vec<std::uint32_t> bits = hn::BitCast(TagOf<std::uint32_t>(), nearest.raw);
+    if (!any_lane((bits & 0xFFFF) == 0x8000)) [[likely]]
+      return nearest;
+  }
+  return hn::Combine(TagOf<float>(), floats_for_halves(high), floats_for_halves(low));
 }
 
 /// The lane type that holds the bits of a real element.

@@ -29,7 +29,16 @@ void convert_reals(const void* from, void* to, std::int64_t count, bool streamin
   using Target = hn::Rebind<Stored<To>, Source>;
   const auto* source = static_cast<const Stored<From>*>(from);
   auto* target = static_cast<Stored<To>*>(to);
+  const bool has_whole_vector = count >= kLanes;
   const auto converted = [](hn::Vec<Source> stored) OPDOCK_INLINED { return encode<To>(decode<From>(stored)); };
+  if constexpr (is_half(dtype_of<To>) && kLanes < Vec<float>::kLanes) {
+    // Two sources fill the vector of floats that is rounded.
+    for (; count >= 2 * kLanes; count -= 2 * kLanes, source += 2 * kLanes, target += 2 * kLanes) {
+      const Vec<float> both = floats_for<To>(hn::LoadU(Source(), source), hn::LoadU(Source(), source + kLanes));
+      auto* const halves = reinterpret_cast<To*>(target);
+      streaming ? formula::stream(halves, both) : store(halves, both);
+    }
+  }
   for (; count >= kLanes; count -= kLanes, source += kLanes, target += kLanes) {
     const auto values = converted(hn::LoadU(Source(), source));
     if constexpr (Target().MaxBytes() >= 16) {
@@ -40,7 +49,11 @@ void convert_reals(const void* from, void* to, std::int64_t count, bool streamin
     }
     hn::StoreU(values, Target(), target);
   }
-  if (count > 0) packing::write(target, converted(packing::read<Source>(source, count)), count);
+  if (count == 0) return;
+  // The last vector overlaps the one before, if there is one.
+  const auto last =
+      converted(has_whole_vector ? hn::LoadU(Source(), source + count - kLanes) : packing::read<Source>(source, count));
+  has_whole_vector ? hn::StoreU(last, Target(), target + count - kLanes) : packing::write(target, last, count);
 }
 
 template <class T>

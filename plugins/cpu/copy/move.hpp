@@ -31,7 +31,7 @@ OPDOCK_LANEWISE void write_row(Tag tag, std::byte* to, std::int64_t bytes, bool 
           hn::Stream(vector_at(offset), tag, lanes_at(tag, to + offset));
         if (offset == bytes) return;
       }
-#pragma GCC unroll 2
+#pragma GCC unroll 4
       for (; offset + 2 * kBytes < bytes; offset += kBytes) write(offset);
     }
   }
@@ -71,7 +71,9 @@ void fill_rows(const Transfer& transfer) {
       std::memcpy(&word, from.at(row), Size);
       repeated = hn::Set(tag, word);
     }
-    write_row<Size>(tag, to.at(row), columns * Size, streaming, [&](std::int64_t) OPDOCK_INLINED { return repeated; });
+    // With nothing to read, ordinary stores are faster than streaming ones, except of zeros.
+    const bool streams = streaming && hn::AllTrue(tag, hn::Eq(repeated, hn::Zero(tag)));
+    write_row<Size>(tag, to.at(row), columns * Size, streams, [&](std::int64_t) OPDOCK_INLINED { return repeated; });
   }
 }
 

@@ -53,15 +53,10 @@ OPDOCK_LANEWISE Register<T> load_elements(const T* from, Count... count) {
   }
 }
 
-/// Writes a whole register, or only `count` elements.
+/// Writes a whole register of sums, or only `count` elements.
 template <class T, class... Count>
 OPDOCK_LANEWISE void store_elements(T* to, Register<T> values, Count... count) {
-  if constexpr (kIsShortInteger<T>) {
-    const auto truncated = hn::TruncateTo(hn::Rebind<T, typename Register<T>::Tag>(), values.raw);
-    formula::packing::write(to, truncated, std::min({kWidth<T>, count...}));
-  } else {
-    formula::store(parts_of(to), values, (count * kParts<T>)...);
-  }
+  formula::store(parts_of(to), values, (count * kParts<T>)...);
 }
 
 /// Swaps the real and the imaginary part of each complex number.

@@ -1,6 +1,7 @@
 // A batch of matrix products, shared among threads.
 #pragma once
 
+#include <opdock/interop.hpp>
 #include <opdock/matrix_product.hpp>
 #include <opdock/parallel.hpp>
 
@@ -88,7 +89,17 @@ void multiply_in_segments(const MatrixProduct<T>& whole, const Plan& plan) {
 template <class T>
 [[gnu::noinline]] void multiply_by_plan(BatchedProduct& batch) {
   if (is_better_transposed(batch.first, kFacts<T>)) batch.transpose();
-  const Plan plan(batch, kFacts<T>);
+  Plan plan(batch, kFacts<T>);
+  Tensor dense_left;
+  if (kIsOwnSum<T> && plan.packs_left && batch.first.rows > kPackedRows && plan.columns.count > 2 &&
+      batch.count() == 1) {
+    // Each block of columns would pack `left` anew.
+    const Matrix<const T> left = batch.at<T>(0).left;
+    dense_left = contiguous(
+        from_memory(left.data, {batch.first.rows, batch.first.depth}, {left.row_stride, left.column_stride}));
+    batch.first.left = {dense_left.raw_data(), batch.first.depth, 1};
+    plan.packs_left = false;
+  }
   if (plan.segments.count > 1) {
     multiply_in_segments(batch.at<T>(0), plan);
   } else {

@@ -11,6 +11,7 @@
 
 #include "gemm/dots.hpp"
 #include "gemm/tiles.hpp"
+#include "work.hpp"
 
 namespace opdock::gemm::inline OPDOCK_ISA {
 
@@ -24,17 +25,20 @@ struct ElementFacts {
 template <class T>
 inline constexpr ElementFacts kFacts{sizeof(Sum<T>), kWidth<T>, kParts<T>, kIsOwnSum<T>};
 
+using cpu::divide_up;
+
 inline constexpr std::int64_t kFirstLevelBytes = 32 << 10;
 /// A packed block of `right` takes about half of the second-level cache.
 inline constexpr std::int64_t kPackedBytes = kHas32Registers ? 512 << 10 : 256 << 10;
 /// The rows of `left` that are packed at a time: whole tiles, and whole registers.
 inline constexpr std::int64_t kPackedRows = 48;
+/// And likewise of a row-major `right`.
+inline constexpr std::int64_t kPackedBand = 8;
 inline constexpr std::int64_t kMaxDotRows = 16;
 inline constexpr std::int64_t kMaxStreamedRows = 8;
 inline constexpr std::int64_t kMaxSegments = 64;
 inline constexpr double kCyclesPerThread = 6000;
 
-constexpr std::int64_t divide_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
 constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return divide_up(count, unit) * unit; }
 
 /// A size cut into `count` nearly equal pieces, each but the last a multiple of `unit`.
@@ -69,8 +73,14 @@ inline double cycles_of(const MatrixProduct<void>& product, const ElementFacts& 
 /// How many of the tasks that each take `cycles` are worth a thread.
 inline std::int64_t grain_for(double cycles) { return static_cast<std::int64_t>(kCyclesPerThread / cycles) + 1; }
 
+/// Whether the elements of a row lie closer to each other than those of a column.
+template <class T>
+bool runs_along_rows(const Matrix<T>& matrix) {
+  return matrix.column_stride == 1 || std::abs(matrix.column_stride) < std::abs(matrix.row_stride);
+}
+
 inline bool suits_dots(const MatrixProduct<void>& product) {
-  if (product.right.row_stride != 1 || product.depth < 2) return false;
+  if (product.depth < 2 || (product.columns > 1 && !runs_along_rows(product.right.transposed()))) return false;
   return product.rows == 1 || (product.rows <= kMaxDotRows && product.depth >= 16 * product.rows);
 }
 
@@ -78,7 +88,7 @@ inline bool suits_dots(const MatrixProduct<void>& product) {
 inline bool is_better_transposed(const MatrixProduct<void>& product, const ElementFacts& element) {
   const auto wastes_lanes = [&](const MatrixProduct<void>& narrow) {
     return narrow.columns < narrow.rows && narrow.columns <= std::max<std::int64_t>(element.width / 2, 1) &&
-           (narrow.left.row_stride == 1 || suits_dots(narrow.transposed()));
+           (runs_along_rows(narrow.left.transposed()) || suits_dots(narrow.transposed()));
   };
   if (wastes_lanes(product)) return true;
   if (product.rows == 1 && product.columns == 1) return product.right.row_stride != 1;
@@ -88,6 +98,7 @@ inline bool is_better_transposed(const MatrixProduct<void>& product, const Eleme
 /// The order of each sum is set by `by_dots`, `segments` and `depth_step`, which never depend on the thread count.
 struct Plan {
   bool by_dots;
+  bool streams;  ///< `right` is read a few whole rows at a time, and never laid out in panels
   bool packs_left;
   bool packs_right = false;
   bool buffers_sums;        ///< sums are made in scratch memory, and then converted into the result
@@ -99,21 +110,22 @@ struct Plan {
 
   Plan(const BatchedProduct& batch, const ElementFacts& element) : by_dots(suits_dots(batch.first)) {
     const MatrixProduct<void>& product = batch.first;
+    streams = !by_dots && product.rows <= kMaxStreamedRows && runs_along_rows(product.right);
     buffers_sums = !element.is_own_sum || (!by_dots && product.result.column_stride != 1);
     packs_left = !element.is_own_sum || product.left.column_stride != 1;
     segments = {product.depth, 64, 1};
     rows = {product.rows, 6, 1};
     const bool has_small_result = product.rows * product.columns <= 4096;
     if (by_dots) {
+      packs_right = product.right.row_stride != 1;
       depth_step = 256 * element.width;
       columns = Cut::at_most(1024, product.columns, kDotColumns);
-    } else if (product.rows <= kMaxStreamedRows && product.right.column_stride == 1) {
+    } else if (streams) {
       stream_right(product, element);
     } else {
       block_right(product, element);
     }
     if (batch.count() == 1) {
-      const bool streams = !by_dots && product.rows <= kMaxStreamedRows && product.right.column_stride == 1;
       if (streams && product.columns >= 256 && product.columns <= 8192) {
         cut_depth(128 * product.rows);
       } else if (has_small_result) {
@@ -127,10 +139,9 @@ struct Plan {
   std::int64_t blocks() const { return rows.count * columns.count; }
 
  private:
-  /// Few rows use each element of `right` too seldom to pay for a copy. It is read in place, a few whole rows at a
-  /// time.
+  /// Few rows use each element of `right` too seldom to pay for panels.
   void stream_right(const MatrixProduct<void>& product, const ElementFacts& element) {
-    packs_right = !element.is_own_sum;
+    packs_right = !element.is_own_sum || product.right.column_stride != 1;
     const std::int64_t longest = packs_right ? 512 : kFirstLevelBytes / element.sum_bytes / product.rows;
     columns = Cut::at_most(longest, product.columns, 2 * element.width);
     depth_step = product.columns <= 2 * kTileVectors * element.width ? 64 : 8;

@@ -25,7 +25,7 @@ class Worker {
     left_.row_stride = round_up(plan.depth_step, kWidth<S>) + kWidth<S>;
     sums_.row_stride = round_up(columns, kWidth<S>) + kWidth<S>;
     const std::int64_t for_left = plan.packs_left ? std::min(rows, kPackedRows) * left_.row_stride : 0;
-    const std::int64_t for_right = plan.packs_right ? divide_up(columns, kTileColumns<S>) * panel_stride_ : 0;
+    const std::int64_t for_right = plan.packs_right ? packed_right_elements(plan) : 0;
     const std::int64_t for_sums = plan.buffers_sums ? rows * sums_.row_stride : 0;
     if (for_left + for_right + for_sums == 0) return;
     scratch_ = Tensor::allocate({for_left + for_right + for_sums}, dtype_of<S>);
@@ -55,8 +55,7 @@ class Worker {
       slice.left = block.left.from(0, done);
       slice.right = block.right.from(done, 0);
       if (plan_.by_dots) {
-        const Matrix<const S> left = as_sums(slice.left, slice.rows, slice.depth, plan_.packs_left, left_);
-        multiply_dots<T>({slice.rows, slice.columns, slice.depth, left, slice.right, slice.bias, slice.result});
+        sum_by_dots(slice);
       } else {
         sum_by_tiles(slice);
       }
@@ -66,6 +65,25 @@ class Worker {
   }
 
  private:
+  static std::int64_t packed_right_elements(const Plan& plan) {
+    if (plan.by_dots) return kDotColumns * round_up(plan.depth_step, kWidth<S>);
+    return round_up(plan.columns.longest(), kTileColumns<S>) * plan.depth_step;
+  }
+
+  void sum_by_dots(const MatrixProduct<T, S>& slice) const {
+    const Matrix<const S> left = as_sums(slice.left, slice.rows, slice.depth, plan_.packs_left, left_);
+    if (!plan_.packs_right) {
+      return multiply_dots<T>({slice.rows, slice.columns, slice.depth, left, slice.right, slice.bias, slice.result});
+    }
+    const Matrix<T> gathered{reinterpret_cast<T*>(panels_), 1, round_up(slice.depth, kWidth<S>)};
+    for (std::int64_t column = 0; column < slice.columns; column += kDotColumns) {
+      const std::int64_t columns = std::min<std::int64_t>(kDotColumns, slice.columns - column);
+      convert_block(slice.right.from(0, column), gathered, slice.depth, columns);
+      multiply_dots<T>({slice.rows, columns, slice.depth, left, gathered.read_only(), slice.bias.from(0, column),
+                        slice.result.from(0, column)});
+    }
+  }
+
   void sum_by_tiles(const MatrixProduct<T, S>& slice) const {
     const Matrix<const S> right = pack_right(slice);
     const std::int64_t step = plan_.packs_left ? kPackedRows : slice.rows;
@@ -74,22 +92,28 @@ class Worker {
       const Matrix<const S> left = as_sums(slice.left.from(row, 0), rows, slice.depth, plan_.packs_left, left_);
       multiply_tiles<S>(
           {rows, slice.columns, slice.depth, left, right, slice.bias.from(row, 0), slice.result.from(row, 0)},
-          plan_.packs_right ? panel_stride_ : kTileColumns<S>);
+          plan_.packs_right && !plan_.streams ? panel_stride_ : kTileColumns<S>);
     }
   }
 
   /// Gives the first panel.
   Matrix<const S> pack_right(const MatrixProduct<T, S>& slice) const {
-    if constexpr (kIsOwnSum<T>) {
-      if (!plan_.packs_right) return slice.right;
+    if (!plan_.packs_right || plan_.streams) {
+      return as_sums(slice.right, slice.depth, slice.columns, plan_.packs_right,
+                     {panels_, round_up(slice.columns, kWidth<S>), 1});
     }
     // Row-major memory is read a few whole rows at a time, which the processor can prefetch.
-    const std::int64_t step = slice.right.column_stride == 1 ? 8 : slice.depth;
+    const std::int64_t step = runs_along_rows(slice.right) ? kPackedBand : slice.depth;
     for (std::int64_t row = 0; row < slice.depth; row += step) {
+      const Matrix<const T> band = slice.right.from(row, 0);
+      const std::int64_t rows = std::min(step, slice.depth - row);
       Matrix<S> panel{panels_ + row * kTileColumns<S>, kTileColumns<S>, 1};
+      if (band.column_stride == 1) {
+        split_into_panels<kTileColumns<S>>(band, rows, slice.columns, panel.data, panel_stride_);
+        continue;
+      }
       for (std::int64_t column = 0; column < slice.columns; column += kTileColumns<S>, panel.data += panel_stride_) {
-        convert_block(slice.right.from(row, column), panel, std::min(step, slice.depth - row),
-                      std::min(kTileColumns<S>, slice.columns - column));
+        convert_block(band.from(0, column), panel, rows, std::min(kTileColumns<S>, slice.columns - column));
       }
     }
     return {panels_, kTileColumns<S>, 1};

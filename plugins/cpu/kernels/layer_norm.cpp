@@ -23,16 +23,16 @@ struct Affine {
 
 /// `scale` is the reciprocal of the row's deviation.
 template <class T>
-OPDOCK_LANEWISE void normalise_row(const RowBlock<T>& block, std::int64_t row, T centre, T residue, T scale,
+OPDOCK_LANEWISE void normalise_row(RowBlock<T> block, std::int64_t row, T centre, T residue, T scale,
                                    Affine<T> affine) {
   const T* const input = block.input + row * block.columns;
   T* const output = block.output + row * block.columns;
   const std::int64_t first = block.first_column;
-  for_each_vector<T>(block.columns, [&](std::int64_t index, auto... left) OPDOCK_INLINED {
-    Vec<T> values = (load(input + index, left...) - centre - residue) * scale;
-    if (affine.weight != nullptr) values *= load(affine.weight + first + index, left...);
-    if (affine.bias != nullptr) values += load(affine.bias + first + index, left...);
-    store(output + index, values, left...);
+  map_row(output, block.columns, [&](std::int64_t index, auto... left) OPDOCK_INLINED {
+    block.prefetch(row * block.columns + index);
+    const Vec<T> weight = affine.weight != nullptr ? load(affine.weight + first + index, left...) : Vec<T>(1);
+    const Vec<T> bias = affine.bias != nullptr ? load(affine.bias + first + index, left...) : Vec<T>(-0.0);
+    return fma((load(input + index, left...) - centre - residue) * scale, weight, bias);
   });
 }
 

@@ -14,22 +14,23 @@ namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
 constexpr std::int64_t kChunk = 1024;
+/// The vectors that are made side by side, so that none waits for the one before.
+constexpr std::int64_t kWays = 4;
 
-/// Has `fill(values, first, count)` make each chunk of `target`. It may write `values` up to a whole vector.
+/// Has `fill(values, first, count)` make each chunk of `target`. It may write a whole chunk of `values`.
 template <class T, class Fill>
 void generate(const OpdockTile& target, std::int64_t length, Fill fill) {
   const std::int64_t step = target.column_stride * size_of(static_cast<DType>(target.dtype));
-  const std::uint32_t hints = hints_for(length * step);
   parallel_for(divide_up(length, kChunk), grain_for(kChunk * sizeof(T)), [&](std::int64_t begin, std::int64_t end) {
     alignas(kCacheLineBytes) std::array<T, kChunk> values;
     for (std::int64_t first = begin * kChunk; first < end * kChunk; first += kChunk) {
       const std::int64_t count = std::min(kChunk, length - first);
-      fill(values.data(), first, count);
       OpdockTile chunk = target;
       chunk.data = static_cast<std::byte*>(target.data) + first * step;
-      copy_run(run_at(values.data()), chunk, count, hints);
+      const bool direct = count == kChunk && target.column_stride == 1 && target.dtype == to_c(dtype_of<T>);
+      fill(direct ? static_cast<T*>(chunk.data) : values.data(), first, count);
+      if (!direct) copy_run(run_at(values.data()), chunk, count);
     }
-    finish_writes(hints);
   });
 }
 
@@ -39,8 +40,11 @@ void generate_reals(const OpdockTile& target, std::int64_t length, Formula formu
   generate<double>(target, length, [formula](double* values, std::int64_t first, std::int64_t count) {
     const Formula value_at = formula;  // a local copy stays in registers
     Vec<double> indices = Vec<double>(hn::Iota(TagOf<double>(), 0)) + first;
-    for (std::int64_t index = 0; index < count; index += Vec<double>::kLanes, indices += Vec<double>::kLanes) {
-      store(values + index, value_at(indices));
+    constexpr std::int64_t kLanes = Vec<double>::kLanes;
+    for (std::int64_t index = 0; index < count; index += kWays * kLanes, indices += kWays * kLanes) {
+#pragma GCC unroll 4
+      for (std::int64_t way = 0; way < kWays; ++way)
+        store(values + index + way * kLanes, value_at(indices + way * kLanes));
     }
   });
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -18,7 +19,7 @@ class Choice {
   using Wide = std::conditional_t<std::is_integral_v<Lane>, std::int64_t, double>;
   static constexpr std::int64_t kLanes = Vec<Lane>::kLanes;
   /// A long row is folded in pieces, so that only one of them has to be searched.
-  static constexpr std::int64_t kPiece = 16 * kLanes;
+  static constexpr std::int64_t kPiece = 32 * kLanes;
   static constexpr std::int64_t kBatch = 64;
 
   struct Partial {
@@ -29,13 +30,18 @@ class Choice {
   /// The first position of `wanted`, which must be there.
   template <class Element>
   static OPDOCK_LANEWISE std::int64_t find(const Element* data, std::int64_t count, Lane wanted) {
-    const auto matches = [&](Vec<Lane> values) OPDOCK_INLINED { return ((values == wanted) | isnan(values)).raw; };
-    std::int64_t index = 0;
-    for (; index + kLanes < count; index += kLanes) {
-      const std::int64_t lane = hn::FindFirstTrue(TagOf<Lane>(), matches(load(data + index)));
-      if (lane >= 0) return index + lane;
+    const auto first = [&](auto matches) OPDOCK_INLINED {
+      const TagOf<Lane> tag;
+      if (count < kLanes) return static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data, count)).raw));
+      std::int64_t index = 0;
+      while (index + kLanes < count && !any_lane(matches(load(data + index)))) index += kLanes;
+      index = std::min(index, count - kLanes);
+      return index + static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data + index)).raw));
+    };
+    if (std::is_floating_point_v<Lane> && std::isnan(wanted)) [[unlikely]] {
+      return first([](Vec<Lane> values) OPDOCK_INLINED { return isnan(values); });
     }
-    return index + hn::FindKnownFirstTrue(TagOf<Lane>(), matches(load(data + index, count - index)));
+    return first([&](Vec<Lane> values) OPDOCK_INLINED { return values == wanted; });
   }
 
   static Partial choose_in_long_row(const T* row, std::int64_t length) {
@@ -54,7 +60,7 @@ class Choice {
     const auto [data, row_stride, rows, columns, position] = leaf;
     auto* const partials = static_cast<Partial*>(results);
     const auto row_at = [&](std::int64_t row) { return static_cast<const T*>(data) + row * row_stride; };
-    if (columns > 8 * kPiece) {
+    if (columns > 4 * kPiece) {
       for (std::int64_t row = 0; row < rows; ++row) {
         const Partial chosen = choose_in_long_row(row_at(row), columns);
         partials[row] = {position + chosen.position, chosen.value};

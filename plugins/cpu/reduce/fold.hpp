@@ -26,7 +26,14 @@ struct Max {
   using Lane = T;
   using Limits = std::numeric_limits<T>;
   static constexpr T kIdentity = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) { return maximum(a, b); }
+  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) {
+    if constexpr (std::is_integral_v<T>) {
+      return maximum(a, b);
+    } else {
+      // A lane of all ones is a NaN, and cheaper to make than either operand's is to pick.
+      return hn::Or(hn::Max(a.raw, b.raw), hn::VecFromMask(TagOf<T>(), hn::IsEitherNaN(a.raw, b.raw)));
+    }
+  }
   /// NaN beats every number.
   static OPDOCK_LANEWISE Mask<T> beats(Vec<T> a, Vec<T> b) { return ~((a <= b) | isnan(b)); }
 };
@@ -34,15 +41,15 @@ struct Max {
 template <class Op>
 using LanesOf = Vec<typename Op::Lane>;
 
-/// Elements can be mapped before they are combined. `terms_of(row)` or `terms_of(column, count...)` gives the function
-/// of a Vec that does it there. This leaves them as they are.
+/// Elements can be mapped before they are combined. `terms_of(row)` gives the function of a Vec that does it there.
+/// This leaves them as they are.
 struct Unmapped {
-  OPDOCK_LANEWISE auto operator()(auto...) const {
+  OPDOCK_LANEWISE auto operator()(std::int64_t /*row*/) const {
     return [](auto values) OPDOCK_INLINED { return values; };
   }
 };
 
-/// The most vectors that are combined in four chains, which bounds the rounding error. More are halved first.
+/// The most vectors that are combined in four chains, which bounds the rounding error. More take several turns.
 inline constexpr std::int64_t kChainedVectors = 64;
 
 /// Combines `term_at(0)` to `term_at(count - 1)`, of which there is at least one.
@@ -66,25 +73,33 @@ OPDOCK_LANEWISE LanesOf<Op> fold_chained(std::int64_t count, TermAt term_at) {
   return first;
 }
 
-template <class Op, class T, class Term>
-OPDOCK_LANEWISE LanesOf<Op> fold_adjacent(const T* data, std::int64_t vectors, Term term) {
-  return fold_chained<Op>(vectors, [&](std::int64_t index) OPDOCK_INLINED {
-    return term(load_as<typename Op::Lane>(data + index * LanesOf<Op>::kLanes));
-  });
-}
+/// From this length, four chains each read a quarter of a row, which memory serves faster than one run.
+inline constexpr std::int64_t kQuarteredBytes = 64 << 10;
 
-/// Folds each chain, and combines those pairwise in the way that a binary counter carries.
+/// Folds kChainedVectors at a time, and combines those pairwise in the way that a binary counter carries.
 template <class Op, class T, class Term>
 [[gnu::noinline]] LanesOf<Op> fold_pairwise(const T* data, std::int64_t vectors, Term term) {
+  constexpr std::int64_t kLanes = LanesOf<Op>::kLanes;
+  const std::int64_t quarter = vectors / 4 * kLanes;
+  const bool quartered = 4 * quarter * std::int64_t{sizeof(T)} >= kQuarteredBytes;
+  const std::int64_t gap = quartered ? quarter : kLanes;
+  const std::int64_t step = quartered ? kLanes : 4 * kLanes;
+  const std::int64_t length = vectors / 4 * step;
+  const auto term_at = [&](std::int64_t at) OPDOCK_INLINED { return term(load_as<typename Op::Lane>(data + at)); };
   std::array<LanesOf<Op>, 58> pending;
   std::size_t depth = 0;
-  for (std::int64_t chain = 0; vectors > 0; ++chain, vectors -= kChainedVectors) {
-    const T* first = data + chain * kChainedVectors * LanesOf<Op>::kLanes;
-    LanesOf<Op> folded = fold_adjacent<Op>(first, std::min(vectors, kChainedVectors), term);
+  for (std::int64_t chain = 0, at = 0; at < length; ++chain) {
+    std::array<LanesOf<Op>, 4> folds{Op::kIdentity, Op::kIdentity, Op::kIdentity, Op::kIdentity};
+    for (const std::int64_t end = std::min(at + kChainedVectors / 4 * step, length); at < end; at += step) {
+#pragma GCC unroll 4
+      for (int part = 0; part < 4; ++part) folds[part] = Op::combine(folds[part], term_at(part * gap + at));
+    }
+    LanesOf<Op> folded = Op::combine(Op::combine(folds[0], folds[1]), Op::combine(folds[2], folds[3]));
     for (std::int64_t carry = chain; carry % 2 != 0; carry /= 2) folded = Op::combine(pending[--depth], folded);
     pending[depth++] = folded;
   }
   LanesOf<Op> total = Op::kIdentity;
+  for (std::int64_t at = 4 * quarter; at < vectors * kLanes; at += kLanes) total = Op::combine(total, term_at(at));
   while (depth > 0) total = Op::combine(pending[--depth], total);
   return total;
 }
@@ -127,6 +142,8 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
   const std::int64_t vectors = columns / kLanes;
   const std::int64_t left = columns % kLanes;
   const Vec<Lane> identity = Op::kIdentity;
+  // What is left of a row is read as its last whole vector, if it has one.
+  const Mask<Lane> is_left = vectors > 0 ? ~first_lanes<Lane>(kLanes - left) : first_lanes<Lane>(left);
   std::array<Vec<Lane>, kLanes> lines;
   for (std::int64_t first = 0; first < rows; first += kLanes) {
     const std::int64_t count = std::min(kLanes, rows - first);
@@ -134,12 +151,16 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
       const T* row = static_cast<const T*>(data) + (first + line) * row_stride;
       const auto term = terms_of(first + line);
       Vec<Lane> folded = identity;
-      if (left > 0)
-        folded = where(first_lanes<Lane>(left), term(load_as<Lane>(row + vectors * kLanes, left)), identity);
+      if (left > 0) {
+        const Vec<Lane> last = vectors > 0 ? load_as<Lane>(row + columns - kLanes) : load_as<Lane>(row, left);
+        folded = where(is_left, term(last), identity);
+      }
       if (vectors > kChainedVectors) [[unlikely]] {
         folded = Op::combine(folded, fold_pairwise<Op>(row, vectors, term));
       } else if (vectors > 0) {
-        folded = Op::combine(folded, fold_adjacent<Op>(row, vectors, term));
+        const auto term_at = [&](std::int64_t index)
+                                 OPDOCK_INLINED { return term(load_as<Lane>(row + index * kLanes)); };
+        folded = Op::combine(folded, fold_chained<Op>(vectors, term_at));
       }
       lines[line] = folded;
     }
@@ -148,20 +169,18 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
 }
 
 /// One result for each column of `leaf`, whose elements are of type T.
-template <class Op, class T, class Terms = Unmapped>
-void fold_columns(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}) {
+template <class Op, class T>
+void fold_columns(const Leaf& leaf, typename Op::Lane* results) {
   using Lane = Op::Lane;
   const auto [data, row_stride, rows, columns, position] = leaf;
   for (std::int64_t first = 0; first < rows; first += kRowsAtOnce) {
     const T* band = static_cast<const T*>(data) + first * row_stride;
     const std::int64_t height = std::min(kRowsAtOnce, rows - first);
-    for_each_vector<Lane>(columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
-      const auto term = terms_of(column, left...);
+    map_row(results, columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
       const Vec<Lane> folded = fold_chained<Op>(height, [&](std::int64_t row) OPDOCK_INLINED {
-        return term(load_as<Lane>(band + row * row_stride + column, left...));
+        return load_as<Lane>(band + row * row_stride + column, left...);
       });
-      const Vec<Lane> before = first == 0 ? Vec<Lane>(Op::kIdentity) : load(results + column, left...);
-      store(results + column, Op::combine(before, folded), left...);
+      return first == 0 ? Op::combine(Op::kIdentity, folded) : Op::combine(load(results + column, left...), folded);
     });
   }
 }

@@ -11,7 +11,7 @@
 namespace opdock::cpu::inline OPDOCK_ISA {
 
 /// Of the rows of a block. The mean is `centre + residue`: the residue is what rounding kept from the centre, and
-/// counts where the elements lie far closer to each other than to zero.
+/// is found only where it counts, because the elements lie closer to each other than to zero.
 template <class T>
 struct RowMoments {
   std::array<T, kMostBlockRows> centre;
@@ -20,18 +20,22 @@ struct RowMoments {
 
   explicit RowMoments(const Leaf& leaf) {
     const std::int64_t rows = leaf.rows;
-    const auto count = static_cast<T>(leaf.columns);
+    const T share = 1 / static_cast<T>(leaf.columns);
     fold_rows<Add<T>, T>(leaf, centre.data());
-    for (std::int64_t row = 0; row < rows; ++row) centre[row] /= count;
-    fold_rows<Add<T>, T>(leaf, residue.data(), [this](std::int64_t row) OPDOCK_INLINED {
-      return [from = Vec<T>(centre[row])](Vec<T> values) OPDOCK_INLINED { return values - from; };
-    });
+    for (std::int64_t row = 0; row < rows; ++row) centre[row] *= share;
     fold_rows<Add<T>, T>(leaf, variance.data(), [this](std::int64_t row) OPDOCK_INLINED {
       return [from = Vec<T>(centre[row])](Vec<T> values) OPDOCK_INLINED { return (values - from) * (values - from); };
     });
     for (std::int64_t row = 0; row < rows; ++row) {
-      residue[row] /= count;
-      variance[row] = std::max(variance[row] / count - residue[row] * residue[row], T{0});
+      variance[row] *= share;
+      residue[row] = 0;
+      if (centre[row] * centre[row] <= variance[row]) continue;
+      const Leaf alone{static_cast<const T*>(leaf.data) + row * leaf.row_stride, 0, 1, leaf.columns, 0};
+      fold_rows<Add<T>, T>(alone, &residue[row], [from = Vec<T>(centre[row])](std::int64_t) OPDOCK_INLINED {
+        return [from](Vec<T> values) OPDOCK_INLINED { return values - from; };
+      });
+      residue[row] *= share;
+      variance[row] = std::max(variance[row] - residue[row] * residue[row], T{0});
     }
   }
 };
