@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
+
 from opcases import Array, Op, pytorch
 from opcases.schema import Flag
-from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
 
 HALF = (torch.float16, torch.bfloat16)
 REFUSALS = (TypeError, ValueError, IndexError, RuntimeError, OverflowError, MemoryError)

@@ -1,13 +1,14 @@
 """Where opdock means to differ from PyTorch. Each rule has a row in docs/pytorch-differences.md.
 
-A rule gives what opdock must do instead, as `Call.outcome` does, or None if it does not apply. The first that applies wins.
-Of a rounded result only the dtype and shape count here, since its values come from the reference.
+A rule gives the outcome that opdock must have instead, or None if it does not apply. The first that applies wins. Of a
+rounded result only the dtype and shape count here, since its values come from the reference.
 """
 
 import cmath
 import math
 
 import torch
+
 from opcases.schema import Flag
 
 from .call import HALF, computing, is_integer, is_number, is_rounded

@@ -1,4 +1,4 @@
-"""References in `long double`, for the ops whose float64 or complex128 result in PyTorch is itself outside the bound."""
+"""References in `long double`, for the ops whose widest result in PyTorch is itself outside the bound."""
 
 import numpy as np
 import torch

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 import numpy as np
-import opdock
 import pytest
+
+import opdock
 from opcases import Op, op_names
 
 TOLERANCE = {"rtol": 1e-6, "atol": 1e-6}

@@ -3,8 +3,9 @@
 import fnmatch
 import os
 
-import opdock
 import pytest
+
+import opdock
 from opcases import Case, Op, op_names, pytorch
 
 from .trial import MismatchError, has_in_place_form, run_trial

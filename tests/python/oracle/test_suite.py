@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-import opdock
 import pytest
 import torch
+
+import opdock
 from opcases import Op
 
 from . import differences, unspecified

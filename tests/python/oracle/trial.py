@@ -1,7 +1,8 @@
 """Puts one case to opdock and to PyTorch."""
 
-import opdock
 import torch
+
+import opdock
 from opcases import Array, pytorch
 from opcases.schema import Flag
 

@@ -1,4 +1,4 @@
-"""The elements on which PyTorch does not agree with itself, or C99 is silent. See docs/pytorch-differences.md.
+"""Single elements on which PyTorch's result does not bind opdock. See docs/pytorch-differences.md.
 
 Each function gives a mask of them, or None if it does not apply.
 """
@@ -30,6 +30,15 @@ def lost_phase(call, actual, expected):
     return None
 
 
+def nearer_end(call, actual, expected):
+    """Only the infinity that comes of working from the start is let through."""
+    if call.op.name != "lerp" or not expected.is_floating_point():
+        return None
+    start, end, weight = call.converted(torch.float64).tensors
+    result = torch.from_dlpack(actual.dense_copy())
+    return (weight <= -0.5) & expected.isnan() & (result == start + weight * (end - start))
+
+
 def infinite_ends(call, actual, expected):
     if call.op.name == "linspace" and not (cmath.isfinite(call["start"]) and cmath.isfinite(call["end"])):
         return ~expected.isfinite()
@@ -44,7 +53,7 @@ def float_to_integer(call, actual, expected):
     return ~((whole >= float(limits.min)) & (whole < limits.max + 1.0))
 
 
-RULES = (tied_zeros, complex_infinities, lost_phase, infinite_ends, float_to_integer)
+RULES = (tied_zeros, complex_infinities, lost_phase, nearer_end, infinite_ends, float_to_integer)
 
 
 def find(call, actual, expected):

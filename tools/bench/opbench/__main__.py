@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import opdock
 import torch
-from opcases import Op, op_names
 
+import opdock
 from opbench import report
 from opbench.contest import Result, WrongResultError, run_contest
 from opbench.workloads import DTYPES, FORMS, LAYOUTS, SIZES, Selection, list_workloads
+from opcases import Op, op_names
 
 LARGEST_REUSED_BYTES = 2**25 - 2**16
 
@@ -55,7 +55,7 @@ def main() -> int:
     arguments = parse_arguments()
     opdock.set_num_threads(arguments.threads)
     torch.set_num_threads(arguments.threads)  # Also those of MKL, which NumPy uses.
-    # Once glibc has freed a block this large it keeps all smaller ones for reuse, as in any program that has run a while.
+    # Once glibc has freed a block this large it reuses all smaller ones, as in a program that has run a while.
     np.empty(LARGEST_REUSED_BYTES, np.uint8)
     setting = report.describe_setting(arguments.seed, arguments.threads)
     print(", ".join(f"{key} {value}" for key, value in setting.items()), flush=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.dlpack import from_dlpack
 
 from opbench.workloads import Workload
 
@@ -32,7 +33,7 @@ def checked_positions(count: int) -> torch.Tensor:
 def excerpts_of(result: Any) -> list[Excerpt]:
     if isinstance(result, list | tuple):
         return [each for part in result for each in excerpts_of(part)]
-    tensor = torch.from_dlpack(result) if hasattr(result, "__dlpack__") else torch.tensor(np.asarray(result))
+    tensor = from_dlpack(result) if hasattr(result, "__dlpack__") else torch.tensor(np.asarray(result))
     return [Excerpt(tuple(tensor.shape), tensor.take(checked_positions(tensor.numel())).double())]
 
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-import torch
-from opcases.schema import Flag
+from torch.utils.dlpack import from_dlpack
 
 from opbench import sides
 from opbench.agreement import agree
 from opbench.entrant import LONG_CALL_SECONDS, Entrant
 from opbench.workloads import Workload
+from opcases.schema import Flag
 
 FLOOR = 0.9
 """No case should be slower than this, against the faster peer."""
@@ -46,7 +46,7 @@ def run_contest(workload: Workload, effort: int) -> Result:
     try:
         is_view = gives_view(workload, variables)
         if workload.form == "out" and not workload.op.written:
-            variables["out"] = torch.from_dlpack(eval(*sides.opdock_call(workload, variables)))
+            variables["out"] = from_dlpack(eval(*sides.opdock_call(workload, variables)))
         ours = sides.enter_opdock(workload, variables)
     except (TypeError, ValueError, IndexError, RuntimeError) as error:
         raise WrongResultError(repr(error)) from error
@@ -67,7 +67,7 @@ def gives_view(workload: Workload, variables: sides.Variables) -> bool:
     if Flag.VIEW not in workload.op.flags:
         return False
     result = eval(*sides.opdock_call(workload, variables))
-    first = torch.from_dlpack(result[0] if isinstance(result, list | tuple) else result)
+    first = from_dlpack(result[0] if isinstance(result, list | tuple) else result)
     memory = next(iter(workload.arguments.values())).untyped_storage()
     return bool(0 <= first.data_ptr() - memory.data_ptr() < memory.nbytes())
 

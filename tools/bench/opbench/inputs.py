@@ -2,8 +2,10 @@
 
 import math
 
-import opdock
 import torch
+from torch.utils.dlpack import from_dlpack
+
+import opdock
 from opcases import Array
 
 type Domain = tuple[float, float]
@@ -40,8 +42,6 @@ class Inputs:
                 low, high = (0, 2) if dtype == "bool" else domain
                 period.random_(int(low), int(high), generator=generator)
             # It is aligned as PyTorch's memory is, and on huge pages as NumPy's is.
-            rows = torch.from_dlpack(
-                opdock.empty([math.ceil(1.4 * count / PERIOD), PERIOD], dtype=getattr(opdock, dtype))
-            )
+            rows = from_dlpack(opdock.empty([math.ceil(1.4 * count / PERIOD), PERIOD], dtype=getattr(opdock, dtype)))
             self._blocks[key] = rows.copy_(period).view(-1)
         return self._blocks[key]

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+
 from opcases import Op
 from opcases.schema import Flag
 
@@ -80,7 +81,8 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "amax": "np.maximum.reduce(input, dim{out})",
     "argmax": "input.argmax(dim{out})",
     "softmax": (
-        "np.divide(np.exp(t := np.subtract(input, input.max(dim, keepdims=True){out}), t), t.sum(dim, keepdims=True), t)"
+        "np.divide(np.exp(t := np.subtract(input, input.max(dim, keepdims=True){out}), t),"
+        " t.sum(dim, keepdims=True), t)"
     ),
     "layer_norm": (
         "np.add(np.multiply(np.divide(t := np.subtract(input, input.mean(-1, keepdims=True){out}),"

@@ -8,9 +8,9 @@ import statistics
 from pathlib import Path
 
 import numpy as np
-import opdock
 import torch
 
+import opdock
 from opbench.contest import FLOOR, Result
 from opbench.workloads import DTYPES, SIZES
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import opdock
 import torch
-from opcases import pytorch
-from opcases.schema import Flag
 
+import opdock
 from opbench import numpy_peer
 from opbench.agreement import spoil
 from opbench.entrant import LONG_CALL_SECONDS, Entrant
 from opbench.workloads import Workload
+from opcases import pytorch
+from opcases.schema import Flag
 
 type Variables = dict[str, Any]
 """The arguments by name as PyTorch takes them, with `out` if the call has one."""
@@ -82,7 +82,7 @@ def enter_numpy(workload: Workload, variables: Variables, to_beat: float) -> Ite
 
 
 def least_seconds(workload: Workload, expression: str, variables: Variables) -> float:
-    """An elementwise call on one thread costs no less per element than its first rows do, once they are in the cache."""
+    """On one thread, an elementwise call costs no less per element than its first rows do from the cache."""
     if Flag.ELEMENTWISE not in workload.op.flags:
         return 0
     first_rows = convert(variables, lambda tensor: tensor[: len(tensor) // PILOT_SHARE].numpy(), np)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from opcases import Array, Op, pytorch
-from opcases.schema import Flag
 
 from opbench.inputs import Domain, Inputs
+from opcases import Array, Op, pytorch
+from opcases.schema import Flag
 
 DTYPES = ("float32", "bfloat16", "float64", "int64")
 SIZES = {"16": 16, "4K": 2**12, "260K": 2**18, "16M": 2**24}

@@ -122,7 +122,7 @@ class Planner {
   /// Enough for the operands to meet in every combination of special values.
   std::int64_t special_elements() const {
     std::int64_t count = 2 * kSpecialCount;
-    for (int operand = 1; operand < std::clamp<int>(tensor_count_, 2, 3); ++operand) count *= kSpecialCount;
+    for (int operand = 1; operand < std::clamp<std::int64_t>(tensor_count_, 2, 3); ++operand) count *= kSpecialCount;
     return count;
   }
 

@@ -7,9 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from opdock import _core
-
 from opcases._native import Subject
+from opdock import _core
 
 
 class Flag(enum.IntFlag):
@@ -69,8 +68,8 @@ class Op:
     def spell_arguments(self, given: Collection[str]) -> str:
         """The argument list of a call, in which each argument is a variable of its parameter's name.
 
-        Required arguments go by position. An omitted one is passed all the same if a later positional one is given, since
-        PyTorch tells its overloads apart that way.
+        Required arguments go by position. An omitted one is passed all the same if a later positional one is given,
+        since PyTorch tells its overloads apart that way.
         """
         positional = [name for name, each in self.parameters.items() if not each.keyword_only]
         while positional and positional[-1] not in given:
