@@ -68,11 +68,15 @@ inline std::optional<Dims> strides_after_reshape(const Tensor& input, IntSpan sh
   return strides;
 }
 
+/// `shape` holds as many elements as `input`.
+inline Tensor in_shape(const Tensor& input, IntSpan shape) {
+  if (input.is_contiguous()) return input.as_strided(shape, contiguous_strides(shape));
+  if (const auto strides = strides_after_reshape(input, shape)) return input.as_strided(shape, *strides);
+  return contiguous(input).as_strided(shape, contiguous_strides(shape));
+}
+
 inline Tensor reshaped(const args::reshape& args) {
-  const Dims shape = resolve_wildcard(args.shape, args.input.numel());
-  if (args.input.is_contiguous()) return args.input.as_strided(shape, contiguous_strides(shape));
-  if (const auto strides = strides_after_reshape(args.input, shape)) return args.input.as_strided(shape, *strides);
-  return contiguous(args.input).as_strided(shape, contiguous_strides(shape));
+  return in_shape(args.input, resolve_wildcard(args.shape, args.input.numel()));
 }
 
 inline Tensor flattened(const args::flatten& args) {
@@ -83,7 +87,7 @@ inline Tensor flattened(const args::flatten& args) {
   Dims shape(old_shape.first(first));
   shape.push_back(count_elements(old_shape.subspan(first, last - first + 1)));
   shape.append(old_shape.subspan(last + 1));
-  return reshape(args.input, shape);
+  return in_shape(args.input, shape);
 }
 
 inline Tensor squeezed(const args::squeeze& args) {
@@ -92,7 +96,7 @@ inline Tensor squeezed(const args::squeeze& args) {
   for (int dim = args.input.ndim() - 1; dim >= 0; --dim) {
     if (contains(chosen, dim) && geometry.shape[dim] == 1) geometry.erase(dim);
   }
-  return geometry.view();
+  return geometry.shape.rank() == args.input.ndim() ? args.input : geometry.view();
 }
 
 inline Tensor unsqueezed(const args::unsqueeze& args) {

@@ -2,6 +2,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(opdock SHARED ${sources})
 add_library(opdock::opdock ALIAS opdock)
 set_target_properties(opdock PROPERTIES SOVERSION 1)
+# A small call passes through a dozen files of these folders, and is quickest if the compiler sees them as one.
+set(call_path ${sources})
+list(FILTER call_path INCLUDE REGEX "/registry/(api|dispatch|memory|tensor)/[^/]*$")
+list(FILTER call_path EXCLUDE REGEX "/(dlpack|fallback_log|plugins|report|shadow)\\.cpp$")
+set_source_files_properties(${call_path} PROPERTIES UNITY_GROUP call_path)
+set_target_properties(opdock PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_compile_options(opdock PRIVATE -fno-semantic-interposition)
 target_include_directories(opdock PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(opdock PRIVATE BOOST_DLL_USE_STD_FS OPDOCK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(opdock

@@ -4,7 +4,8 @@
 #include <cstring>
 #include <string_view>
 
-#include "tensor/devices.hpp"
+#include "device/types.hpp"
+#include "table/registry.hpp"
 #include "tensor/record.hpp"
 
 namespace opdock::core {

@@ -12,8 +12,12 @@ namespace opdock::core {
 
 /// Whether `value` can go to a kernel just as it is.
 inline bool is_ready(const OpdockOp& op, int index, const OpdockValue& value) {
-  return (op.ready_kinds[index] & kind_bit(value.kind)) != 0 &&
-         (value.kind != OPDOCK_VALUE_TENSOR || value.as.tensor != nullptr);
+  if ((op.ready_kinds[index] & kind_bit(value.kind)) == 0) return false;
+  if (value.kind < OPDOCK_VALUE_TENSOR) return true;
+  if (value.kind == OPDOCK_VALUE_TENSOR) return value.as.tensor != nullptr;
+  if (value.kind == OPDOCK_VALUE_INTS) return value.count >= 0 && value.as.integers != nullptr;
+  if (value.kind == OPDOCK_VALUE_DTYPE) return value.as.integer >= 0 && value.as.integer < kDTypeCount;
+  return Device(value.as.device).is_cpu() && value.as.device.index == 0;
 }
 
 /// Field by field: the caller has only just stored them so, and a load that spans two such stores stalls.
@@ -53,7 +57,7 @@ class Arguments {
   const OpdockValue& operator[](int index) const { return values_[index]; }
 
  private:
-  void convert(const OpdockArgDef& arg, const OpdockValue& given, OpdockValue& value);
+  [[gnu::noinline]] void convert(const OpdockArgDef& arg, const OpdockValue& given, OpdockValue& value);
   void convert_list(const OpdockArgDef& arg, OpdockValue& value);
   int claim_spare(const OpdockArgDef& arg, int count);
 

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 #include <cstring>
+#include <opdock/spelling.hpp>
 #include <string>
+#include <vector>
 
 #include "dispatch/arguments.hpp"
 
 namespace opdock::core {
 namespace {
+
+std::string describe_unknown(const OpdockOp& op, std::string_view keyword) {
+  std::vector<std::string_view> names;
+  names.reserve(op.args.size());
+  for (const OpdockArgDef& arg : op.args) names.emplace_back(arg.name);
+  return to_text("it has no argument '", keyword, "'", suggest(keyword, names));
+}
 
 /// Most calls bind at the first try, so words are found for a mismatch only once all overloads have failed.
 template <bool Explain>
@@ -60,7 +69,7 @@ class Binder {
       const char* keyword = given.keywords[position];
       const auto named =
           std::ranges::find_if(op_.args, [&](const auto& arg) { return std::strcmp(arg.name, keyword) == 0; });
-      if (named == op_.args.end()) return refuse("it has no argument '", keyword, "'");
+      if (named == op_.args.end()) return refuse(Explain ? describe_unknown(op_, keyword) : std::string());
       if (!assign(static_cast<int>(named - op_.args.begin()), given.keyword_values[position])) return false;
     }
     return true;

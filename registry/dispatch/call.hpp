@@ -15,8 +15,8 @@ inline IntSpan shape_of(const OpdockResultSpec& spec) { return {spec.shape, stat
 struct Call {
   static constexpr OpdockDType kUnchanged = -1;
 
-  Call(const OpdockOp& called, const OpdockValue* given, std::int32_t count, OpdockValue* result_slots)
-      : op(called), slots(result_slots), args(called, given, count) {}
+  Call(const OpdockOp& called, const OpdockValue* values, std::int32_t count, OpdockValue* result_slots)
+      : op(called), given(values), given_count(count), slots(result_slots), args(called, values, count) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
@@ -51,6 +51,8 @@ struct Call {
   }
 
   const OpdockOp& op;
+  const OpdockValue* given;  ///< the arguments as the caller gave them
+  std::int32_t given_count;
   OpdockValue* slots;
   Device device;
   DType dtype = DType::float32;  ///< selects the route

@@ -1,8 +1,11 @@
-// The short cut for the commonest call: small contiguous CPU operands of one shape and dtype. It does nothing that
-// call_in_full would not, and leaves every other case, and every error but the kernel's, to that.
+// Short cuts for the commonest calls: small contiguous CPU operands of one shape. They do nothing that call_in_full
+// would not, and leave every other case, and every error but the kernel's, to that.
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <opdock/limits.hpp>
 
+#include "dispatch/arguments.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/report.hpp"
 #include "loop/tiling.hpp"
@@ -18,10 +21,10 @@ bool is_plain(const OpdockValue& value) {
          tensor->device.type == OPDOCK_DEVICE_CPU;
 }
 
-bool is_plain_like(const OpdockValue& value, const OpdockTensor& model, DType dtype) {
+bool is_plain_in_shape_of(const OpdockValue& value, const OpdockTensor& model) {
   if (!is_plain(value)) return false;
   const OpdockTensor& tensor = *value.as.tensor;
-  if (tensor.dtype != to_c(dtype) || tensor.numel != model.numel || tensor.ndim != model.ndim) return false;
+  if (tensor.numel != model.numel || tensor.ndim != model.ndim) return false;
   // With equal counts that are not zero, the first sizes agree if the others do.
   for (int dim = 1; dim < model.ndim; ++dim) {
     if (tensor.shape[dim] != model.shape[dim]) return false;
@@ -29,40 +32,100 @@ bool is_plain_like(const OpdockValue& value, const OpdockTensor& model, DType dt
   return true;
 }
 
-bool is_plain_setting(const OpdockOp& op, int index, const OpdockValue& value, DType dtype) {
-  if ((op.ready_kinds[index] & kind_bit(value.kind)) == 0) return false;
+bool is_plain_like(const OpdockValue& value, const OpdockTensor& model, DType dtype) {
+  return is_plain_in_shape_of(value, model) && value.as.tensor->dtype == to_c(dtype);
+}
+
+/// For an argument of the right kind.
+bool is_plain_setting(const OpdockArgDef& arg, const OpdockValue& value, DType dtype) {
   if (value.kind == OPDOCK_VALUE_INT) return true;
   if (value.kind == OPDOCK_VALUE_FLOAT && category(dtype) >= Category::floating) return true;
-  const OpdockArgDef& arg = op.args[index];
   return arg.type != OPDOCK_TYPE_SCALAR && arg.if_none == OPDOCK_LIMIT_UNSET;
 }
 
-bool is_safe_output(const OpdockOp& op, const OpdockValue* args, const OpdockTensor& out) {
+bool lie_apart(const OpdockTensor& a, const OpdockTensor& b) {
   const auto address_of = [](const OpdockTensor& tensor) { return reinterpret_cast<std::intptr_t>(tensor.data); };
   const auto bytes_of = [](const OpdockTensor& tensor) {
     return tensor.numel * size_of(static_cast<DType>(tensor.dtype));
   };
+  const std::intptr_t distance = address_of(a) - address_of(b);
+  return distance >= bytes_of(b) || -distance >= bytes_of(a);
+}
+
+bool is_safe_output(const OpdockOp& op, const OpdockValue* args, const OpdockTensor& out) {
   bool safe = (out.flags & OPDOCK_TENSOR_READ_ONLY) == 0;
   for_each_bit(op.tensor_args, [&](int index) {
+    if (args[index].kind != OPDOCK_VALUE_TENSOR) return;
     const OpdockTensor& input = *args[index].as.tensor;
-    const std::intptr_t distance = address_of(input) - address_of(out);
-    safe &= distance >= bytes_of(out) || -distance >= bytes_of(input) ||
-            (distance == 0 && input.dtype == out.dtype && !op.has_divisor);
+    safe &= lie_apart(input, out) || (input.data == out.data && input.dtype == out.dtype && !op.has_divisor);
   });
   return safe;
 }
 
-}  // namespace
+/// One operand that is a number, repeated for a block.
+class RepeatedNumber {
+ public:
+  /// Null unless the number leaves the dtype as it is and needs no check of its range, and there is room.
+  const void* fill(const OpdockValue& number, DType dtype, std::int64_t count) {
+    const bool integer = number.kind == OPDOCK_VALUE_INT;
+    if (used_ || count > kRoom || !(integer || number.kind == OPDOCK_VALUE_FLOAT)) return nullptr;
+    used_ = true;
+    if (dtype == DType::float32) return fill_with(read<Scalar>(number).to<float>(), count);
+    if (dtype == DType::float64) return fill_with(read<Scalar>(number).to<double>(), count);
+    return dtype == DType::int64 && integer ? fill_with(number.as.integer, count) : nullptr;
+  }
 
-OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
-                           OpdockValue* slots) noexcept {
+ private:
+  static constexpr std::int64_t kRoom = 256;
+  static constexpr std::int64_t kStep = 8;
+
+  template <class T>
+  const void* fill_with(T value, std::int64_t count) {
+    auto* const elements = new (bytes_.data()) std::array<T, kRoom>;
+    for (std::int64_t index = 0; index < count; index += kStep) std::fill_n(elements->begin() + index, kStep, value);
+    return elements;
+  }
+
+  alignas(8) std::array<std::byte, kRoom * 8> bytes_;
+  bool used_ = false;
+};
+
+OpdockStatus run_into_new(OpdockBlockFn block, const void* const* inputs, const OpdockTensor& model, DType dtype,
+                          const OpdockValue* args, OpdockValue& slot) noexcept {
+  return guard([&] {
+    OpdockTensor* result = allocate_like(model, dtype);
+    const OpdockStatus status = block(inputs, result->data, model.numel, args, 0);
+    if (status == OPDOCK_OK) {
+      slot.kind = OPDOCK_VALUE_TENSOR;
+      slot.as.tensor = result;
+    } else {
+      release(result);
+    }
+    return status;
+  });
+}
+
+/// Null if the operand is not as plain as the first.
+const void* plain_input(const OpdockOp& op, int index, const OpdockValue& value, const OpdockTensor& model,
+                        RepeatedNumber& number) {
+  const auto dtype = (op.condition_args >> index & 1) != 0 ? DType::boolean : static_cast<DType>(model.dtype);
+  if (value.kind == OPDOCK_VALUE_TENSOR) return is_plain_like(value, model, dtype) ? value.as.tensor->data : nullptr;
+  return is_ready(op, index, value) ? number.fill(value, dtype, model.numel) : nullptr;
+}
+
+OpdockStatus convert_and_call_block(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                    OpdockValue* slots) noexcept;
+
+/// `Converted`: the arguments come from Arguments, so all are there, each of the right kind.
+template <bool Converted>
+[[gnu::flatten]] OpdockStatus call_block(const OpdockOp* op, const OpdockValue* args, OpdockValue* slots) noexcept {
+  const std::int32_t count = op->def.arg_count;
   const auto in_full = [&] { return call_in_full(op, args, count, slots); };
   const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
-  if (routes == nullptr || count != op->def.arg_count || is_observed()) return in_full();
-  const OpdockValue& first = args[std::countr_zero(op->tensor_args & ~op->condition_args)];
-  if (!is_plain(first)) return in_full();
+  const int first = std::countr_zero(op->tensor_args & ~op->condition_args);
+  if (routes == nullptr || is_observed() || !is_plain(args[first])) return in_full();
 
-  const OpdockTensor& model = *first.as.tensor;
+  const OpdockTensor& model = *args[first].as.tensor;
   const auto dtype = static_cast<DType>(model.dtype);
   const OpdockBlockFn block = routes->by_dtype[model.dtype].direct_block;
   if (block == nullptr || model.numel == 0 || wants_threads(model.numel, work_per_element(op->def.cost, dtype))) {
@@ -71,36 +134,76 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
 
   std::array<const void*, OPDOCK_MAX_OPERANDS> inputs;
   const void** next_input = inputs.data();
+  RepeatedNumber number;
   for (int index = 0; index < count; ++index) {
-    if ((op->tensor_args >> index & 1) == 0) {
-      if (!is_plain_setting(*op, index, args[index], dtype)) return in_full();
-      continue;
+    if ((op->tensor_args >> index & 1) != 0) {
+      *next_input = index == first ? model.data : plain_input(*op, index, args[index], model, number);
+      if (*next_input++ == nullptr) return in_full();
+    } else if (!Converted && !is_ready(*op, index, args[index])) {
+      return convert_and_call_block(op, args, count, slots);
+    } else if (!is_plain_setting(op->args[index], args[index], dtype)) {
+      return in_full();
     }
-    const DType expected = (op->condition_args >> index & 1) != 0 ? DType::boolean : dtype;
-    if (&args[index] != &first && !is_plain_like(args[index], model, expected)) return in_full();
-    *next_input++ = args[index].as.tensor->data;
   }
   if (op->def.check != nullptr && op->def.check(args, model.dtype) != OPDOCK_OK) return in_full();
 
   const DType result_dtype = op->result_dtype(dtype);
-  OpdockStatus status = OPDOCK_OK;
-  if (slots->kind != OPDOCK_VALUE_DEFAULT) {
-    if (!is_plain_like(*slots, model, result_dtype) || !is_safe_output(*op, args, *slots->as.tensor)) return in_full();
-    status = block(inputs.data(), slots->as.tensor->data, model.numel, args, 0);
-  } else {
-    status = guard([&] {
-      OpdockTensor* result = allocate_like(model, result_dtype);
-      const OpdockStatus computed = block(inputs.data(), result->data, model.numel, args, 0);
-      if (computed == OPDOCK_OK) {
-        slots->kind = OPDOCK_VALUE_TENSOR;
-        slots->as.tensor = result;
-      } else {
-        release(result);
-      }
-      return computed;
-    });
+  const bool has_out = slots->kind != OPDOCK_VALUE_DEFAULT;
+  if (has_out && !(is_plain_like(*slots, model, result_dtype) && is_safe_output(*op, args, *slots->as.tensor))) {
+    return in_full();
   }
+  const OpdockStatus status = has_out ? block(inputs.data(), slots->as.tensor->data, model.numel, args, 0)
+                                      : run_into_new(block, inputs.data(), model, result_dtype, args, *slots);
   return status == OPDOCK_OK ? status : blame(op->name, status);
+}
+
+[[gnu::noinline]] OpdockStatus convert_and_call_block(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                                      OpdockValue* slots) noexcept {
+  const OpdockStatus status = guard([&] { return call_block<true>(op, Arguments(*op, args, count).data(), slots); });
+  return status == OPDOCK_OK ? status : blame(op->name, status);
+}
+
+}  // namespace
+
+OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                           OpdockValue* slots) noexcept {
+  return count == op->def.arg_count ? call_block<false>(op, args, slots)
+                                    : convert_and_call_block(op, args, count, slots);
+}
+
+[[gnu::flatten]] OpdockStatus copy_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                            OpdockValue* slots) noexcept {
+  const auto in_full = [&] { return call_in_full(op, args, count, slots); };
+  const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
+  if (routes == nullptr || count != 2 || slots->kind != OPDOCK_VALUE_DEFAULT || is_observed() || !is_plain(args[0])) {
+    return in_full();
+  }
+  OpdockTensor& target = *args[0].as.tensor;
+  const auto dtype = static_cast<DType>(target.dtype);
+  const OpdockTileCopyFn copy = routes->by_dtype[target.dtype].direct_copy;
+  if (copy == nullptr || target.numel == 0 || (target.flags & OPDOCK_TENSOR_READ_ONLY) != 0 ||
+      wants_threads(target.numel, work_per_element(1, dtype))) {
+    return in_full();
+  }
+
+  const OpdockValue& source = args[1];
+  OpdockTile from{.data = const_cast<std::int64_t*>(&source.as.integer),
+                  .row_stride = 0,
+                  .column_stride = 0,
+                  .dtype = source.kind == OPDOCK_VALUE_INT ? OPDOCK_INT64 : OPDOCK_FLOAT64};
+  if (source.kind == OPDOCK_VALUE_INT || source.kind == OPDOCK_VALUE_FLOAT) {
+    if (!in_range(read<Scalar>(source), dtype)) return in_full();
+  } else if (is_plain_in_shape_of(source, target) && lie_apart(*source.as.tensor, target)) {
+    from = {.data = source.as.tensor->data, .row_stride = 0, .column_stride = 1, .dtype = source.as.tensor->dtype};
+  } else {
+    return in_full();
+  }
+  const OpdockTile to{.data = target.data, .row_stride = target.numel, .column_stride = 1, .dtype = target.dtype};
+  copy(&from, &to, 1, target.numel, 0);
+  retain(&target);
+  slots->kind = OPDOCK_VALUE_TENSOR;
+  slots->as.tensor = &target;
+  return OPDOCK_OK;
 }
 
 }  // namespace opdock::core

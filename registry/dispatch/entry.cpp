@@ -3,13 +3,14 @@
 #include <bit>
 #include <utility>
 
+#include "device/types.hpp"
 #include "dispatch/call.hpp"
+#include "dispatch/copies.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
-#include "dispatch/staging.hpp"
+#include "dispatch/shadow.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
-#include "tensor/devices.hpp"
 
 namespace opdock::core {
 namespace {
@@ -58,18 +59,20 @@ bool has_work(const Call& call) {
 }
 
 [[noreturn, gnu::cold]] void refuse_for_lack_of_kernel(const Call& call, const Route& route) {
-  std::string text = to_text(route.candidates.empty() ? "no kernel serves " : "every kernel declined this call for ",
-                             call.dtype, " on ", device_type_name(call.device.type));
-  for (const Rejection& rejection : rejections_for(call.op, call.device, call.dtype)) {
-    text += (rejection.candidate.kernel == nullptr ? "; the decomposition cannot: " : "; ") + rejection.reason;
-  }
-  throw PluginError(text + Registry::Access()->describe_refusals());
+  current_form_of(call.op);  // The likelier cause: its plugin has just been unloaded.
+  fail<PluginError>(route.candidates.empty() ? "no kernel serves " : "every kernel declined this call for ", call.dtype,
+                    " on ", device_type_name(call.device.type), describe_rejections(call.op, call.device, call.dtype),
+                    Registry::Access()->describe_refusals());
+}
+
+bool wants_shadow(const Call& call, const Candidate& candidate) {
+  return !call.device.is_cpu() && candidate.kernel != nullptr && is_shadowing();
 }
 
 void try_candidates(Call& call) {
   const Route& route = route_for(call.op, call.device, call.dtype);
   for (const Candidate& candidate : route.candidates) {
-    if (!serve(call, candidate)) continue;
+    if (!(wants_shadow(call, candidate) ? serve_with_shadow(call, candidate) : serve(call, candidate))) continue;
     if (is_observed())
       report_served(call.op, candidate, call.dtype, static_cast<int>(&candidate - route.candidates.data()));
     return;
@@ -87,6 +90,7 @@ void try_candidates(Call& call) {
   for (int index = 0; index < count; ++index) {
     if (slots[index].kind == OPDOCK_VALUE_DEFAULT) continue;
     const Tensor& result = read<Tensor>(produced[index]);
+    if (result.handle() == slots[index].as.tensor) continue;
     check_out(slots[index], result.shape(), result.dtype(), result.device());
     copy_safely(read<Tensor>(slots[index]), produced[index]);
   }
@@ -106,21 +110,23 @@ void compose(const OpdockOp& op, const OpdockValue* args, OpdockValue* slots) {
   }
 }
 
+[[gnu::noinline]] OpdockStatus call_composite_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                                      OpdockValue* slots) noexcept {
+  return in_name_of(*op, [&] { compose(*op, Arguments(*op, args, count).data(), slots); });
+}
+
 OpdockStatus call_composite(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                             OpdockValue* slots) noexcept {
-  bool ready = count == op->def.arg_count;
-  for (int index = 0; ready && index < count; ++index) ready = is_ready(*op, index, args[index]);
-  return in_name_of(*op, [&] {
-    if (ready) {
-      compose(*op, args, slots);
-    } else {
-      compose(*op, Arguments(*op, args, count).data(), slots);
-    }
-  });
+  bool plain = count == op->def.arg_count && op->def.result_count == 1 && slots->kind == OPDOCK_VALUE_DEFAULT;
+  for (int index = 0; plain && index < count; ++index) plain = is_ready(*op, index, args[index]);
+  if (!plain || is_observed()) return call_composite_in_full(op, args, count, slots);
+  const OpdockStatus status = op->def.decompose(args, slots);
+  return status == OPDOCK_OK ? status : blame(op->name, status);
 }
 
 CallFn entry_by_kind(const OpdockOp& op) {
   if (op.is(OPDOCK_OP_COMPOSITE)) return call_composite;
+  if (op.is_copy) return copy_directly;
   return op.is(OPDOCK_OP_ELEMENTWISE) ? call_directly : call_in_full;
 }
 
@@ -135,25 +141,50 @@ OpdockStatus call_deprecated(const OpdockOp* op, const OpdockValue* args, std::i
   return entry_by_kind(*op)(op, args, count, slots);
 }
 
-}  // namespace
-
-OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
-                          OpdockValue* slots) noexcept {
+OpdockStatus call_successor(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                            OpdockValue* slots) noexcept {
   return in_name_of(*op, [&] {
-    Call call(*op, args, count, slots);
-    if (op->is(OPDOCK_OP_ELEMENTWISE)) {
+    const OpdockOp& current = current_form_of(*op);
+    return current.entry.load(std::memory_order_acquire)(&current, args, count, slots);
+  });
+}
+
+/// `compute(call)` fills the results.
+template <class Compute>
+OpdockStatus make_call(const OpdockOp& op, const OpdockValue* args, std::int32_t count, OpdockValue* slots,
+                       Compute compute) noexcept {
+  return in_name_of(op, [&] {
+    Call call(op, args, count, slots);
+    if (op.is(OPDOCK_OP_ELEMENTWISE)) {
       infer_elementwise(call);
     } else {
       infer_by_rule(call);
     }
-    if (has_any_out(*op, slots)) check_outs(call);
-    if (has_work(call)) try_candidates(call);
+    if (has_any_out(op, slots)) check_outs(call);
+    if (has_work(call)) compute(call);
     call.finish();
-    if (op->new_results == 0) *slots = share_value(returned_argument(call));
+    if (op.new_results == 0) *slots = share_value(returned_argument(call));
+  });
+}
+
+}  // namespace
+
+[[gnu::noinline]] OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                            OpdockValue* slots) noexcept {
+  return make_call(*op, args, count, slots, [](Call& call) { try_candidates(call); });
+}
+
+OpdockStatus call_decomposition(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                OpdockValue* slots) noexcept {
+  if (op->is(OPDOCK_OP_COMPOSITE)) return call_composite(op, args, count, slots);
+  if (op->def.decompose == nullptr) return blame(op->name, record_error(OPDOCK_VALUE_ERROR, "it is a primitive"));
+  return make_call(*op, args, count, slots, [](Call& call) {
+    serve(call, {.kernel = nullptr, .dtype = widened(call.dtype), .known_arguments = call.op.def.arg_count});
   });
 }
 
 CallFn entry_for(const OpdockOp& op) {
+  if (op.current.load(std::memory_order_relaxed) != &op) return call_successor;
   return op.def.deprecated_since != nullptr ? call_deprecated : entry_by_kind(op);
 }
 

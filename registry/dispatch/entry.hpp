@@ -14,4 +14,12 @@ OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int3
 OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                            OpdockValue* slots) noexcept;
 
+/// Likewise for `copy_`, straight to its tile copy.
+OpdockStatus copy_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                           OpdockValue* slots) noexcept;
+
+/// See OpdockApi::call_decomposition.
+OpdockStatus call_decomposition(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                                OpdockValue* slots) noexcept;
+
 }  // namespace opdock::core

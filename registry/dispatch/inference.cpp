@@ -32,7 +32,7 @@ void infer_by_rule(Call& call) {
     for_each_tensor(call.args[index], [&](const Tensor& tensor) {
       if (!devices.known()) call.dtype = tensor.dtype();
       // A copy is how data gets from one device to another.
-      if (!devices.known() || op.name != kCopyOp) devices.add(tensor, op.args[index].name);
+      if (!devices.known() || !op.is_copy) devices.add(tensor, op.args[index].name);
       if ((op.written_args >> index & 1) != 0) check_writable(tensor, op.args[index].name);
     });
   });

@@ -4,9 +4,9 @@
 #include <deque>
 #include <string>
 
+#include "device/types.hpp"
 #include "dispatch/inference.hpp"
 #include "table/registry.hpp"
-#include "tensor/devices.hpp"
 
 namespace opdock::core {
 namespace {
@@ -21,6 +21,7 @@ OpdockCandidateInfo describe(const OpdockOp& op, const Candidate& candidate, DTy
                            .dtype = to_c(candidate.dtype),
                            .rank = rank,
                            .reason = reason};
+  if (candidate.falls_back) info.route = OPDOCK_ROUTE_FALLBACK;
   if (const Kernel* kernel = candidate.kernel) {
     info.route = candidate.dtype == dtype ? OPDOCK_ROUTE_KERNEL : OPDOCK_ROUTE_WIDENED;
     info.plugin = kernel->plugin->manifest.name.c_str();
@@ -36,6 +37,7 @@ Candidate composition(const OpdockOp& op, DType dtype) {
 
 std::string why_behind(const Candidate& candidate, const Candidate& ahead) {
   const std::string chance = to_text("; it serves the calls that '", ahead.kernel->plugin->manifest.name, "' declines");
+  if (candidate.falls_back) return "the CPU comes last" + chance;
   if (candidate.kernel == nullptr) return "kernels come before the decomposition" + chance;
   if (candidate.dtype != ahead.dtype) return to_text("kernels for ", ahead.dtype, " itself come first", chance);
   return to_text("its priority ", candidate.kernel->priority, " is below ", ahead.kernel->priority, chance);

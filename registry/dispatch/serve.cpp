@@ -1,8 +1,12 @@
-// Running one candidate: a block, a tile copy, a kernel or the decomposition.
+// Running one candidate: a block, a tile copy, a kernel, the decomposition or the CPU fallback.
 #include <algorithm>
 #include <array>
 
 #include "dispatch/call.hpp"
+#include "dispatch/copies.hpp"
+#include "dispatch/fallback_log.hpp"
+#include "dispatch/host_call.hpp"
+#include "dispatch/kernel_call.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/staging.hpp"
 #include "loop/loop.hpp"
@@ -42,17 +46,6 @@ bool can_write_directly(Call& call, const Candidate& candidate, int index, std::
          !(call.has_out(index) && endangers_arguments(call, result));
 }
 
-bool run_kernel(const Candidate& candidate, const OpdockValue* args, OpdockTensor* const* results) {
-  const OpdockKernelCall call{.struct_size = sizeof(OpdockKernelCall),
-                              .dtype = to_c(candidate.dtype),
-                              .args = args,
-                              .results = results,
-                              .context = candidate.kernel->context};
-  const OpdockStatus status = candidate.kernel->run(&call);
-  if (status != OPDOCK_DECLINED) check(status);
-  return status == OPDOCK_OK;
-}
-
 /// `detoured` has a bit for each result that the kernel cannot write directly.
 [[gnu::noinline]] bool run_staged_kernel(Call& call, const Candidate& candidate, std::uint32_t detoured,
                                          OpdockTensor** results) {
@@ -62,7 +55,7 @@ bool run_kernel(const Candidate& candidate, const OpdockValue* args, OpdockTenso
     detours[index] = allocate_tensor(shape_of(call.specs[index]), produced_dtype(call, candidate, index), call.device);
     results[index] = detours[index].handle();
   });
-  if (!run_kernel(candidate, args.data(), results)) return false;
+  if (!run_kernel(call.op, candidate, call.device, args.data(), results)) return false;
   args.write_back();
   for_each_bit(detoured, [&](int index) { copy_into(call.result(index), Value(detours[index])); });
   return true;
@@ -77,7 +70,7 @@ bool serve_by_kernel(Call& call, const Candidate& candidate) {
   }
   if (detoured != 0 || needs_staging(call, candidate))
     return run_staged_kernel(call, candidate, detoured, results.data());
-  return run_kernel(candidate, call.args.data(), results.data());
+  return run_kernel(call.op, candidate, call.device, call.args.data(), results.data());
 }
 
 /// A decomposition that calls what its `uses` leaves out could otherwise recurse until the stack ends.
@@ -135,19 +128,29 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
   }
 }
 
+[[gnu::noinline]] void serve_by_fallback(Call& call) {
+  const FallbackScope counted(call.op, call.device, call.dtype);
+  HostCall on_cpu(call);
+  on_cpu.run();
+  on_cpu.for_each_output([](const Tensor& target, const Tensor& computed) { copy_into(target, Value(computed)); });
+}
+
 }  // namespace
 
 bool serve(Call& call, const Candidate& candidate) {
   if (!leaves_newer_arguments_alone(call, candidate)) return false;
   const Kernel* kernel = candidate.kernel;
-  if (kernel == nullptr) {
+  if (call.op.is_copy) {
+    // Where the source lies decides which transfers and kernels a copy needs.
+    copy_safely(read<Tensor>(call.args[0]), call.args[1]);
+  } else if (candidate.falls_back) {
+    serve_by_fallback(call);
+  } else if (kernel == nullptr) {
     serve_by_decomposition(call, candidate);
   } else if (kernel->run != nullptr) {
     return serve_by_kernel(call, candidate);
-  } else if (kernel->block != nullptr) {
-    serve_by_block(call, candidate);
   } else {
-    copy_safely(read<Tensor>(call.args[0]), call.args[1]);
+    serve_by_block(call, candidate);
   }
   return true;
 }

@@ -1,6 +1,6 @@
 #include "dispatch/staging.hpp"
 
-#include "loop/loop.hpp"
+#include "dispatch/copies.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {
@@ -47,24 +47,6 @@ Tensor contiguous_copy(const OpdockValue& source, IntSpan shape, DType dtype, De
 }
 
 }  // namespace
-
-void copy_into(const Tensor& target, const OpdockValue& source) {
-  if (target.device().is_meta()) return;
-  if (source.kind == OPDOCK_VALUE_TENSOR && read<Tensor>(source).device().is_meta()) {
-    fail<DeviceError>("a tensor on meta has no data to copy");
-  }
-  run_copy(target, source);
-}
-
-void copy_safely(const Tensor& target, const OpdockValue& source) {
-  if (source.kind != OPDOCK_VALUE_TENSOR || !may_overlap(target, read<Tensor>(source))) {
-    copy_into(target, source);
-  } else if (const Tensor& original = read<Tensor>(source); !is_same_view(target, original)) {
-    const Tensor snapshot = allocate_tensor(original.shape(), original.dtype(), original.device(), original.handle());
-    copy_into(snapshot, source);
-    copy_into(target, Value(snapshot));
-  }
-}
 
 bool takes_layout(std::uint32_t takes, std::uint32_t strided, const Tensor& tensor) {
   if (tensor.is_contiguous()) return true;

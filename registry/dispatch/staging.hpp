@@ -11,12 +11,6 @@
 
 namespace opdock::core {
 
-/// `source` is a number, or a tensor that broadcasts to `target` and does not overlap it.
-void copy_into(const Tensor& target, const OpdockValue& source);
-
-/// As copy_into, where `source` may overlap `target`.
-void copy_safely(const Tensor& target, const OpdockValue& source);
-
 /// Whether a kernel with these OPDOCK_TAKES_* flags can use `tensor`. `strided` is the flag for its role.
 bool takes_layout(std::uint32_t takes, std::uint32_t strided, const Tensor& tensor);
 

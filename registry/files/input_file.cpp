@@ -1,11 +1,10 @@
 #include "files/input_file.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <chrono>
-#include <memory>
 #include <span>
 
 #include "tensor/record.hpp"
@@ -13,35 +12,10 @@
 namespace opdock::core {
 namespace {
 
-/// Smaller tensors are read, which is quick and spares the process's limited number of mappings.
-constexpr std::int64_t kLeastMappedBytes = 1 << 20;
-
-class Mapping {
- public:
-  Mapping(int descriptor, std::int64_t offset, std::size_t size)
-      : size_(size), start_(::mmap(nullptr, size, PROT_READ | PROT_WRITE, kFlags, descriptor, offset)) {
-    if (start_ != MAP_FAILED) return;
-    const int cause = errno;
-    throw_error(cause == ENOMEM ? OPDOCK_MEMORY_ERROR : OPDOCK_FILE_ERROR,
-                "mapping it failed: " + std::generic_category().message(cause));
-  }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-  ~Mapping() { ::munmap(start_, size_); }
-
-  std::byte* start() const { return static_cast<std::byte*>(start_); }
-
- private:
-  static constexpr int kFlags = MAP_PRIVATE | MAP_NORESERVE;
-
-  std::size_t size_;
-  void* start_;
-};
-
 /// Kernels take a bool to be 0 or 1, but NumPy saves whatever bytes it was given.
 void make_zero_or_one(const Tensor& flags) {
   for (std::uint8_t& flag : std::span(static_cast<std::uint8_t*>(flags.raw_data()), flags.numel())) {
-    if (flag > 1) flag = 1;  // NOLINT(readability-use-std-min-max): a store would copy every mapped page
+    flag = std::min<std::uint8_t>(flag, 1);
   }
 }
 
@@ -94,9 +68,8 @@ std::uint64_t InputFile::read_number(std::int64_t offset, std::int64_t count, st
 Tensor InputFile::read_tensor(std::int64_t offset, IntSpan shape, DType dtype) const {
   const std::int64_t bytes = count_bytes(shape, dtype);
   require(offset, bytes, "the data");
-  const bool mapped = bytes >= kLeastMappedBytes && offset % size_of(real_part(dtype)) == 0;
-  Tensor tensor = mapped ? map(offset, shape, dtype) : allocate_tensor(shape, dtype, kCpu);
-  if (!mapped) read_into(tensor.raw_data(), offset, bytes);
+  Tensor tensor = allocate_tensor(shape, dtype, kCpu);
+  read_into(tensor.raw_data(), offset, bytes);
   if (dtype == DType::boolean) make_zero_or_one(tensor);
   return tensor;
 }
@@ -109,19 +82,6 @@ void InputFile::read_into(void* target, std::int64_t offset, std::int64_t count)
     if (got == 0) fail<FileError>("it was truncated while it was being read");
     done += got;
   }
-}
-
-Tensor InputFile::map(std::int64_t offset, IntSpan shape, DType dtype) const {
-  const std::int64_t lead = offset % ::sysconf(_SC_PAGESIZE);
-  auto mapping = std::make_unique<Mapping>(descriptor_.get(), offset - lead, lead + count_bytes(shape, dtype));
-  OpdockTensor view{};
-  view.data = mapping->start() + lead;
-  view.shape = shape.data();
-  view.ndim = shape.rank();
-  view.dtype = to_c(dtype);
-  Tensor tensor = wrap_memory(view, [](void* owned) { delete static_cast<Mapping*>(owned); }, mapping.get());
-  std::ignore = mapping.release();
-  return tensor;
 }
 
 }  // namespace opdock::core

@@ -35,12 +35,11 @@ class InputFile {
   std::string read_bytes(std::int64_t offset, std::int64_t count, std::string_view what) const;
   /// A little-endian unsigned number of up to 8 bytes.
   std::uint64_t read_number(std::int64_t offset, std::int64_t count, std::string_view what) const;
-  /// A contiguous, writable tensor. A large one is mapped privately, unless it is misaligned in the file.
+  /// A contiguous copy. A mapping would change, or fault, when another program rewrote the file.
   Tensor read_tensor(std::int64_t offset, IntSpan shape, DType dtype) const;
 
  private:
   void read_into(void* target, std::int64_t offset, std::int64_t count) const;
-  Tensor map(std::int64_t offset, IntSpan shape, DType dtype) const;
 
   Descriptor descriptor_;
   FileStamp stamp_{};

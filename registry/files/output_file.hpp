@@ -9,8 +9,8 @@
 
 namespace opdock::core {
 
-/// Writes a hidden file beside the target, which `commit` renames. Tensors mapped from an earlier file of that name so
-/// keep their elements. Errors give only the cause; the caller adds the path.
+/// Writes a hidden file beside the target, which `commit` renames. Errors give only the cause; the caller adds the
+/// path.
 class OutputFile {
  public:
   explicit OutputFile(const char* path);

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <boost/dll/runtime_symbol_info.hpp>
-#include <cstdlib>
 #include <opdock/error.hpp>
 #include <sstream>
 #include <string>
 #include <system_error>
 
+#include "support/environment.hpp"
 #include "support/messages.hpp"
 
 namespace opdock::core {
@@ -15,44 +15,55 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Worked out as the library loads: the system may know it by a relative path, and the host may change directory.
-const fs::path* const bundled_folder = [] {
-  std::error_code ignored;
-  return new fs::path(fs::canonical(boost::dll::this_line_location(ignored), ignored).parent_path() / "opdock");
-}();
-
-std::error_code add_libraries_in(const fs::path& folder, std::vector<fs::path>& files) {
-  const auto known = std::ssize(files);
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    if (entry->path().extension() == ".so") files.push_back(entry->path());
+/// Null if the library cannot find itself.
+const fs::path* locate_bundled_folder() noexcept {
+  try {
+    return new fs::path(fs::canonical(boost::dll::this_line_location()).parent_path() / "opdock");
+  } catch (const std::exception&) {
+    return nullptr;
   }
-  std::sort(files.begin() + known, files.end());
-  return error;
 }
 
-void add_named(const std::string& entry, std::vector<fs::path>& files) {
-  std::error_code error;
-  const fs::path place = fs::absolute(entry, error);
-  if (!error && fs::is_regular_file(place, error)) files.push_back(place);
-  if (!error && fs::is_directory(place, error)) error = add_libraries_in(place, files);
-  if (error) warn(to_text("OPDOCK_PLUGIN_PATH names '", entry, "', which cannot be read: ", error.message()));
-}
+/// Worked out as the library loads: the system may know it by a relative path, and the host may change directory.
+const fs::path* const bundled_folder = locate_bundled_folder();
 
 }  // namespace
 
+std::vector<fs::path> plugin_files_at(const fs::path& place) {
+  std::error_code error;
+  if (fs::is_regular_file(place, error)) return {place};
+  std::vector<fs::path> files;
+  for (fs::directory_iterator entry(place, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (entry->path().extension() == ".so") files.push_back(entry->path());
+  }
+  if (error) fail<PluginError>("cannot look for plugins in '", place.string(), "': ", error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
 std::vector<fs::path> find_plugin_files() {
   std::vector<fs::path> files;
-  if (bundled_folder->is_absolute()) add_libraries_in(*bundled_folder, files);
+  std::error_code absent;
+  const auto add = [&](const fs::path& place, const char* source) {
+    const OpdockStatus status =
+        guard([&] { std::ranges::move(plugin_files_at(fs::absolute(place)), std::back_inserter(files)); });
+    if (status != OPDOCK_OK) warn(to_text(source, error_message()));
+  };
+  if (bundled_folder != nullptr && fs::exists(*bundled_folder, absent)) add(*bundled_folder, "");
 
-  const char* search_path = secure_getenv("OPDOCK_PLUGIN_PATH");
-  std::istringstream entries(search_path != nullptr ? search_path : "");
+  std::istringstream entries{std::string(environment_variable("OPDOCK_PLUGIN_PATH"))};
   for (std::string entry; std::getline(entries, entry, ':');) {
     // To a shell an empty entry means the working directory, and it is usually an accident.
-    if (!entry.empty()) add_named(entry, files);
+    if (!entry.empty()) add(entry, "OPDOCK_PLUGIN_PATH: ");
   }
   return files;
+}
+
+fs::path resolved(const fs::path& file) {
+  std::error_code error;
+  const fs::path path = fs::weakly_canonical(file, error);
+  return error ? file : path;
 }
 
 }  // namespace opdock::core

@@ -10,4 +10,10 @@ namespace opdock::core {
 /// OPDOCK_PLUGIN_PATH names, by folder or singly. Each folder's are sorted by name.
 std::vector<std::filesystem::path> find_plugin_files();
 
+/// The file `place`, or the `.so` files in that folder. Throws PluginError if it cannot be read.
+std::vector<std::filesystem::path> plugin_files_at(const std::filesystem::path& place);
+
+/// With links followed, as far as the file exists.
+std::filesystem::path resolved(const std::filesystem::path& file);
+
 }  // namespace opdock::core

@@ -128,10 +128,12 @@ bool lists(const std::vector<std::string>& list, std::string_view name) {
 }  // namespace
 
 bool Manifest::serves(std::string_view op, std::string_view device) const {
-  return lists(devices, device) && (ops.empty() || lists(ops, without_label(op)) || defines(op));
+  return claims_device(device) && (ops.empty() || lists(ops, without_label(op)) || defines(op));
 }
 
 bool Manifest::defines(std::string_view op) const { return lists(namespaces, namespace_of(op)); }
+
+bool Manifest::claims_device(std::string_view device) const { return lists(devices, device); }
 
 Manifest read_manifest(const std::filesystem::path& file) {
   LibraryFile library(file);

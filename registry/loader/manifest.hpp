@@ -18,6 +18,7 @@ struct Manifest {
   /// `op` may carry an overload's label.
   bool serves(std::string_view op, std::string_view device) const;
   bool defines(std::string_view op) const;
+  bool claims_device(std::string_view device) const;
 };
 
 /// Throws PluginError, with the reason, for anything but a whole plugin for this machine and ABI.

@@ -1,11 +1,7 @@
 #include "loader/offer.hpp"
 
-#include <dlfcn.h>
-
-#include <boost/dll/shared_library.hpp>
 #include <exception>
 #include <opdock/error.hpp>
-#include <system_error>
 
 #include "support/messages.hpp"
 #include "table/grown_struct.hpp"
@@ -13,21 +9,20 @@
 namespace opdock::core {
 namespace {
 
-constexpr const char* kEntryName = "opdock_plugin_entry";
-
 class Collector : public OpdockRegistrar {
  public:
   explicit Collector(const Plugin& plugin)
       : OpdockRegistrar{.struct_size = sizeof(OpdockRegistrar),
                         .add_op = receive<OpdockOpDef>,
-                        .add_kernel = receive<OpdockKernelDef>},
+                        .add_kernel = receive<OpdockKernelDef>,
+                        .add_device = receive<OpdockDeviceDef>},
         plugin_(plugin) {}
 
   /// The first refusal counts even if the initialiser went on and returned OPDOCK_OK.
-  Offer finish(OpdockStatus status) {
+  std::unique_ptr<Offer> finish(OpdockStatus status) {
     if (first_failure_) std::rethrow_exception(first_failure_);
     if (status != OPDOCK_OK) throw_error(status, to_text("its initialiser failed: ", error_message()));
-    return std::move(offer_);
+    return std::make_unique<Offer>(std::move(offer_));
   }
 
  private:
@@ -65,6 +60,14 @@ class Collector : public OpdockRegistrar {
     offer_.kernels.push_back(std::move(kernel));
   }
 
+  void add(const OpdockDeviceDef& def) {
+    auto type = std::make_unique<DeviceType>(def);
+    if (!plugin_.manifest.claims_device(type->name())) {
+      fail<PluginError>("it has the device '", type->name(), "', which its manifest does not claim");
+    }
+    offer_.devices.push_back(std::move(type));
+  }
+
   const Plugin& plugin_;
   Offer offer_;
   std::exception_ptr first_failure_;
@@ -72,17 +75,7 @@ class Collector : public OpdockRegistrar {
 
 }  // namespace
 
-PluginEntry open_library(const std::filesystem::path& file) {
-  namespace mode = boost::dll::load_mode;
-  std::error_code error;
-  const boost::dll::shared_library library(file, error, static_cast<mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE));
-  // Boost's own code for every failure is "Bad file descriptor".
-  if (error) fail<PluginError>("the system cannot load it: ", dlerror());  // NOLINT(concurrency-mt-unsafe): per thread
-  if (!library.has(kEntryName)) fail<PluginError>("it has a manifest but does not export ", kEntryName);
-  return library.get<OpdockStatus(const OpdockApi*, OpdockRegistrar*)>(kEntryName);
-}
-
-Offer collect_offer(const Plugin& plugin, PluginEntry entry) {
+std::unique_ptr<Offer> collect_offer(const Plugin& plugin, PluginEntry entry) {
   Collector collector(plugin);
   record_error(OPDOCK_OK, nullptr);
   return collector.finish(guard([&] { return entry(opdock_api, &collector); }));

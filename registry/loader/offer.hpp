@@ -3,27 +3,24 @@
 
 #include <opdock/plugin.h>
 
-#include <filesystem>
 #include <memory>
 #include <vector>
 
+#include "device/types.hpp"
+#include "loader/library.hpp"
 #include "table/kernel.hpp"
 #include "table/op.hpp"
 #include "table/plugin.hpp"
 
 namespace opdock::core {
 
-using PluginEntry = OpdockStatus (*)(const OpdockApi*, OpdockRegistrar*);
-
-/// Maps the library for good: its code may be running, or own a tensor's deleter, at any later time.
-PluginEntry open_library(const std::filesystem::path& file);
-
 struct Offer {
   std::vector<std::unique_ptr<OpdockOp>> ops;
   std::vector<std::unique_ptr<Kernel>> kernels;
+  std::vector<std::unique_ptr<DeviceType>> devices;
 };
 
 /// Throws if the initialiser fails, or offers anything that is malformed or outside the plugin's claims.
-Offer collect_offer(const Plugin& plugin, PluginEntry entry);
+std::unique_ptr<Offer> collect_offer(const Plugin& plugin, PluginEntry entry);
 
 }  // namespace opdock::core

@@ -128,7 +128,7 @@ class TileRunner {
 
 /// The CPU's kernel of `copy_` for targets of `dtype`.
 OpdockTileCopyFn tile_copy_to(DType dtype) {
-  static constinit Op copy_op(kCopyOp.data());
+  static constinit Op copy_op(kCopyOp);
   const Route& route = route_for(*copy_op.handle(), kCpu, dtype);
   if (route.candidates.empty() || route.candidates.front().dtype != dtype) {
     fail<PluginError>("no kernel copies ", dtype, " on cpu", Registry::Access()->describe_refusals());

@@ -9,6 +9,7 @@
 #include <opdock/error.hpp>
 
 #include "memory/pool.hpp"
+#include "support/fork.hpp"
 
 namespace opdock::core {
 namespace {
@@ -53,6 +54,8 @@ class BufferCache {
     return bytes_;
   }
 
+  std::mutex& mutex() { return mutex_; }
+
  private:
   struct Buffer {
     void* memory;
@@ -79,6 +82,7 @@ class BufferCache {
 };
 
 constinit BufferCache cache;
+const bool cache_survives_fork = hold_during_fork<[]() -> auto& { return cache.mutex(); }>();
 
 void* try_allocate(std::size_t bytes) {
   const bool huge = bytes >= kHugePage;

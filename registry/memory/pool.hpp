@@ -14,9 +14,7 @@ inline constexpr std::size_t kLargestPooled = std::size_t{80} << 10;
 constexpr std::size_t align_up(std::size_t bytes) { return (bytes + kAlignment - 1) & ~(kAlignment - 1); }
 
 /// Sizes step by 64 bytes up to 1 KiB, and from there four times per doubling.
-constexpr int step_shift(std::size_t bytes) {
-  return bytes <= 1024 ? 6 : static_cast<int>(std::bit_width(bytes - 1)) - 3;
-}
+constexpr int step_shift(std::size_t bytes) { return bytes <= 1024 ? 6 : std::bit_width(bytes - 1) - 3; }
 constexpr std::size_t class_size(std::size_t bytes) {
   return (((bytes - 1) >> step_shift(bytes)) + 1) << step_shift(bytes);
 }

@@ -5,6 +5,7 @@
 #include <new>
 #include <opdock/error.hpp>
 
+#include "support/fork.hpp"
 #include "support/per_thread.hpp"
 
 namespace opdock::core {
@@ -22,10 +23,11 @@ struct Log {
 
 constinit std::mutex log_mutex;
 constinit Log current_log;
+const bool log_survives_fork = hold_during_fork<[]() -> auto& { return log_mutex; }>();
 
 template <class Edit>
 void edit_latest_error(Edit edit) noexcept {
-  LatestError* latest = per_thread<LatestError>();
+  auto* latest = per_thread<LatestError>();
   if (latest == nullptr) return;
   try {
     edit(latest->message);
@@ -53,6 +55,8 @@ OpdockStatus blame(std::string_view subject, OpdockStatus status) noexcept {
   });
   return status;
 }
+
+void write_to_standard_error(const std::string& text) noexcept { (void)std::fputs(text.c_str(), stderr); }
 
 void set_log(OpdockTextFn log, void* context) noexcept {
   const std::scoped_lock lock(log_mutex);

@@ -14,6 +14,8 @@ OpdockStatus record_error(OpdockStatus status, const char* message) noexcept;
 /// Puts "`subject`: " before the latest error, unless it starts so already.
 [[gnu::cold]] OpdockStatus blame(std::string_view subject, OpdockStatus status) noexcept;
 
+void write_to_standard_error(const std::string& text) noexcept;
+
 void set_log(OpdockTextFn log, void* context) noexcept;
 void warn(const std::string& message);
 

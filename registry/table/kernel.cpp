@@ -19,7 +19,7 @@ std::pair<std::string_view, std::string_view> split_schema(std::string_view sche
 bool is_of_right_kind(const Kernel& kernel, const OpdockOp& op) {
   if (op.is(OPDOCK_OP_COMPOSITE)) return false;
   if (kernel.block != nullptr) return op.is(OPDOCK_OP_ELEMENTWISE);
-  return kernel.device != "cpu" || (kernel.copy != nullptr) == (op.name == kCopyOp);
+  return kernel.device != "cpu" || (kernel.copy != nullptr) == op.is_copy;
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ std::optional<int> Kernel::known_arguments(const OpdockOp& op) const {
 std::string Kernel::describe_mismatch(const OpdockOp& op) const {
   if (op.is(OPDOCK_OP_COMPOSITE)) return to_text(op.def.name, " is a composite of other ops, and takes no kernels");
   if (!is_of_right_kind(*this, op)) {
-    return to_text("the kernel for ", op.def.name, " must be a ", op.name == kCopyOp ? "copy" : "run", " function");
+    return to_text("the kernel for ", op.def.name, " must be a ", op.is_copy ? "copy" : "run", " function");
   }
   return to_text("the kernel was built for ", schema, ", and the op is now ", op.def.schema);
 }

@@ -22,7 +22,7 @@ std::span<const char* const> up_to_null(const char* const* list) {
 std::vector<OpdockArgDef> read_arg_defs(const OpdockArgDef* first, int count) {
   std::vector<OpdockArgDef> defs;
   defs.reserve(count);
-  for (std::size_t index = 0; index < static_cast<std::size_t>(count); ++index) {
+  for (std::int64_t index = 0; index < count; ++index) {
     const std::byte* place = reinterpret_cast<const std::byte*>(first) + (index * first->struct_size);
     defs.push_back(read_grown(reinterpret_cast<const OpdockArgDef*>(place)));
   }
@@ -39,8 +39,11 @@ KindSet ready_kinds_of(const OpdockArgDef& arg) {
     case OPDOCK_TYPE_BOOL: return none | kind_bit(OPDOCK_VALUE_BOOL);
     case OPDOCK_TYPE_INT: return none | kind_bit(OPDOCK_VALUE_INT);
     case OPDOCK_TYPE_FLOAT: return none | kind_bit(OPDOCK_VALUE_FLOAT);
+    case OPDOCK_TYPE_INTS: return none | kind_bit(OPDOCK_VALUE_INTS);
+    case OPDOCK_TYPE_DTYPE: return none | kind_bit(OPDOCK_VALUE_DTYPE);
+    case OPDOCK_TYPE_DEVICE: return none | kind_bit(OPDOCK_VALUE_DEVICE);
     case OPDOCK_TYPE_NONE: return kind_bit(OPDOCK_VALUE_NONE);
-    default: return none;  // lists and names always need a closer look
+    default: return none;  // these always need a closer look
   }
 }
 
@@ -69,6 +72,7 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
   using namespace opdock::core;
   check_definition(def);
   name = without_label(def.name);
+  is_copy = name == kCopyOp;
   args = read_arg_defs(def.args, def.arg_count);
   results = read_arg_defs(def.results, def.result_count);
   def.args = args.data();
@@ -92,7 +96,11 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
     require(def, new_results == 1 && tensor_args != condition_args && std::popcount(tensor_args) <= OPDOCK_MAX_OPERANDS,
             "one result and 1 to " OPDOCK_TEXT(OPDOCK_MAX_OPERANDS) " operands");
   }
-  entry = entry_for(*this);
+}
+
+void OpdockOp::lead_to(const OpdockOp* op) {
+  current.store(op, std::memory_order_release);
+  entry.store(opdock::core::entry_for(*this), std::memory_order_release);
 }
 
 OpdockOp::~OpdockOp() = default;

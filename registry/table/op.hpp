@@ -20,7 +20,7 @@ namespace opdock::core {
 struct Routes;
 
 /// The one op that the core knows by name: it moves data for all the others.
-inline constexpr std::string_view kCopyOp = "copy_";
+inline constexpr const char* kCopyOp = "copy_";
 
 /// A set of OPDOCK_VALUE_* kinds.
 using KindSet = std::uint32_t;
@@ -63,7 +63,10 @@ struct OpdockOp {
     return is(OPDOCK_OP_RETURNS_REAL) ? real_part(compute) : compute;
   }
 
-  opdock::core::CallFn entry = nullptr;
+  /// Sets `current`, and the entry to match.
+  void lead_to(const OpdockOp* op);
+
+  std::atomic<opdock::core::CallFn> entry{nullptr};
   /// A list with a node per device type that has been asked for. Calls read it without a lock; the registry replaces
   /// it under its own.
   mutable std::atomic<const opdock::core::Routes*> routes{nullptr};
@@ -74,6 +77,7 @@ struct OpdockOp {
   std::uint32_t written_args = 0;  ///< and per argument that the op changes
   std::uint32_t condition_args = 0;
   bool has_divisor = false;
+  bool is_copy = false;
   int new_results = 0;  ///< the tensors that a kernel is handed
   int device_arg = -1;
 
@@ -82,7 +86,11 @@ struct OpdockOp {
   std::vector<OpdockArgDef> results;
   const opdock::core::Plugin* plugin;
   const OpdockOp* next_overload = nullptr;
+  /// What a handle of this op stands for: itself while it is in the table, then its successor from a rebuilt plugin, or
+  /// nothing.
+  std::atomic<const OpdockOp*> current{nullptr};
   mutable std::atomic_flag warned_of_deprecation;
+  mutable std::atomic_flag differed_in_shadow;
   /// Every node that `routes` has held: a call may still be reading any of them.
   mutable std::vector<std::unique_ptr<const opdock::core::Routes>> published_routes;
 };

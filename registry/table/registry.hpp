@@ -29,7 +29,10 @@ class Registry {
   };
 
   void set_discovery(bool enabled);
+  /// See OpdockApi::discover_plugins, load_plugin and unload_plugin. The last gives what it withdrew, or null.
+  void discover(const std::filesystem::path& place);
   void load(const std::filesystem::path& file);
+  const Offer* unload(std::string_view name);
   const std::deque<Plugin>& plugins(bool load_all);
 
   /// Null if there is none.
@@ -38,6 +41,10 @@ class Registry {
   std::vector<const OpdockOp*> list_ops();
   /// Those for `device`, highest priority first.
   std::vector<const Kernel*> kernels_for(const OpdockOp& op, std::string_view device);
+  /// Those of plugins.
+  std::vector<Device> devices();
+  /// Throws DeviceError if there is none.
+  std::int32_t device_type(std::string_view name);
 
   /// Why a plugin, or some of its kernels, were refused; else empty.
   std::string complaints_about(const Plugin& plugin) const;
@@ -46,9 +53,14 @@ class Registry {
 
  private:
   Registry();
+  static Registry& instance();
 
   void discover();
-  Plugin& add(const std::filesystem::path& file);
+  void add_discovered(const std::vector<std::filesystem::path>& files);
+  /// The latest build of the file that was accepted, whether or not it is still loaded; else null.
+  Plugin* find_build(const std::filesystem::path& path);
+  Plugin& add(const std::filesystem::path& path);
+  void require_free_name(const Plugin& plugin) const;
   void load_now(Plugin& plugin);
   /// Loads each plugin that is only found, stands before `end`, and is `wanted`.
   template <class Wanted>
@@ -61,5 +73,11 @@ class Registry {
   bool discovery_enabled_ = true;
   bool discovered_ = false;
 };
+
+/// From "NAME" or "NAME:INDEX". It takes the lock only if that type is not on offer yet.
+Device find_device(std::string_view name);
+
+/// See OpdockOp::current. Throws PluginError where there is none.
+const OpdockOp& current_form_of(const OpdockOp& op);
 
 }  // namespace opdock::core

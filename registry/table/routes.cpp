@@ -6,8 +6,8 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "device/types.hpp"
 #include "table/registry.hpp"
-#include "tensor/devices.hpp"
 
 namespace opdock::core {
 namespace {
@@ -16,21 +16,31 @@ namespace {
 class Resolver {
  public:
   Resolver(const OpdockOp& op, std::int32_t device_type)
-      : op_(op), device_(device_type_name(device_type)), kernels_(registry_->kernels_for(op, device_)) {}
+      : op_(op),
+        on_cpu_(device_type == OPDOCK_DEVICE_CPU),
+        device_(device_type_name(device_type)),
+        kernels_(registry_->kernels_for(op, device_)) {}
 
-  /// Kernels by priority, then those for the wider dtype, then the decomposition.
+  /// Kernels by priority, then those for the wider dtype, then the decomposition, then the CPU.
   Route rank(DType dtype, std::vector<Rejection>* rejections = nullptr) {
     Route route;
     rejections_ = rejections;
     if (!op_.dtypes().contains(dtype)) return route;
     add_kernels(dtype, route);
-    if (is_half(dtype)) add_kernels(widened(dtype), route);
+    if (is_half(dtype) && !op_.is_copy) add_kernels(widened(dtype), route);
     if (op_.def.decompose != nullptr) add_decomposition(widened(dtype), route);
+    if (!on_cpu_ && (route.candidates.empty() || route.candidates.back().kernel != nullptr)) {
+      route.candidates.push_back(
+          {.kernel = nullptr, .dtype = dtype, .known_arguments = op_.def.arg_count, .falls_back = true});
+    }
 
     const bool promoted = op_.is(OPDOCK_OP_PROMOTES_TO_FLOAT) && category(dtype) < Category::floating;
     if (!route.candidates.empty() && !promoted) {
       const Candidate& first = route.candidates.front();
-      if (takes_every_call(first) && first.dtype == dtype) route.direct_block = first.kernel->block;
+      if (takes_every_call(first) && first.dtype == dtype) {
+        route.direct_block = first.kernel->block;
+        route.direct_copy = first.kernel->copy;
+      }
     }
     return route;
   }
@@ -100,6 +110,7 @@ class Resolver {
 
   Registry::Access registry_;
   const OpdockOp& op_;
+  bool on_cpu_;
   std::string_view device_;
   std::vector<const Kernel*> kernels_;
   std::vector<Rejection>* rejections_ = nullptr;
@@ -128,6 +139,14 @@ std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType d
   std::vector<Rejection> rejections;
   Resolver(op, device.type).rank(dtype, &rejections);
   return rejections;
+}
+
+std::string describe_rejections(const OpdockOp& op, Device device, DType dtype) {
+  std::string text;
+  for (const Rejection& rejection : rejections_for(op, device, dtype)) {
+    text += (rejection.candidate.kernel == nullptr ? "; the decomposition cannot: " : "; ") + rejection.reason;
+  }
+  return text;
 }
 
 }  // namespace opdock::core

@@ -13,9 +13,10 @@
 namespace opdock::core {
 
 struct Candidate {
-  const Kernel* kernel;  ///< null for the decomposition
+  const Kernel* kernel;  ///< null for the decomposition and the fallback
   DType dtype;           ///< in which it computes
   int known_arguments;   ///< it serves only calls that leave the later ones at their defaults
+  bool falls_back = false;
 
   bool operator==(const Candidate&) const = default;
 };
@@ -23,6 +24,7 @@ struct Candidate {
 struct Route {
   /// Set where the first candidate is a block for this very dtype, and operands of this dtype need no promotion.
   OpdockBlockFn direct_block = nullptr;
+  OpdockTileCopyFn direct_copy = nullptr;  ///< likewise, for `copy_`
   std::vector<Candidate> candidates;
 
   bool operator==(const Route&) const = default;
@@ -58,5 +60,8 @@ struct Rejection {
 };
 
 std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype);
+
+/// Their reasons, each after a semicolon.
+std::string describe_rejections(const OpdockOp& op, Device device, DType dtype);
 
 }  // namespace opdock::core

@@ -21,7 +21,8 @@ void link_overloads(const Offer& offer) {
     if ((previous == nullptr) != (op->name == op->def.name)) {
       fail<PluginError>("its overload '", op->def.name, "' does not follow an op '", op->name, "'");
     }
-    if (previous != nullptr) previous->next_overload = op.get();
+    // An op that is offered again is linked already, and other threads may be reading the link.
+    if (previous != nullptr && previous->next_overload == nullptr) previous->next_overload = op.get();
     previous = op.get();
   }
 }
@@ -66,6 +67,16 @@ void refuse_tie(const Kernel& kernel, std::span<const Kernel* const> rivals) {
   }
 }
 
+void refuse_taken_devices(const Offer& offer) {
+  std::unordered_set<std::string_view> names;
+  for (const auto& type : offer.devices) {
+    if (find_device_type(type->name()) || !names.insert(type->name()).second) {
+      fail<PluginError>("there is a device '", type->name(), "' already");
+    }
+  }
+  DeviceType::require_room(offer.devices.size());
+}
+
 }  // namespace
 
 const OpdockOp* Table::find(std::string_view name) const { return find_or_null(ops_by_name_, name); }
@@ -108,22 +119,54 @@ void Table::refuse_ties(const Offer& offer) const {
   }
 }
 
-void Table::accept(Offer offer, Plugin& plugin) {
+void Table::accept(const Offer& offer) {
   OpsByName named = name_ops(offer);
   link_overloads(offer);
   refuse_cycles(offer, named);
   refuse_ties(offer);
+  refuse_taken_devices(offer);
 
-  for (auto& offered : offer.ops) plugin.ops.push_back(ops_.emplace_back(std::move(offered)).get());
+  for (const auto& type : offer.devices) type->offer();
+  for (const auto& kernel : offer.kernels) kernels_by_op_[kernel->op_name()].push_back(kernel.get());
   ops_by_name_.merge(named);
-  for (auto& offered : offer.kernels) {
-    const Kernel* kernel = kernels_.emplace_back(std::move(offered)).get();
-    plugin.kernels.push_back(kernel);
-    kernels_by_op_[kernel->op_name()].push_back(kernel);
+  for (const auto& op : offer.ops) ops_.push_back(op.get());
+  forget_routes();
+  for (const auto& op : offer.ops) {
+    op->lead_to(op.get());
+    lead_old_handles(op->def.schema, op.get());
   }
-  // Routes are only worked out again under the lock that the caller holds, so no thread that has seen a new route can
-  // go on to see an old one.
-  for (const auto& op : ops_) op->routes.store(nullptr, std::memory_order_release);
+}
+
+void Table::withdraw(const Offer& offer) {
+  for (const auto& op : offer.ops) withdrawn_[op->def.schema].insert(op.get());
+  for (const auto& op : offer.ops) lead_old_handles(op->def.schema, nullptr);
+  for (const auto& kernel : offer.kernels) std::erase(kernels_by_op_[kernel->op_name()], kernel.get());
+  for (const auto& type : offer.devices) type->withdraw();
+  forget_routes();
+  std::erase_if(ops_by_name_, [](const auto& named) { return named.second->current == nullptr; });
+  std::erase_if(ops_, [](const OpdockOp* op) { return op->current == nullptr; });
+}
+
+void Table::replace(const Offer* old, const Offer& offer) {
+  if (old != nullptr) withdraw(*old);
+  try {
+    accept(offer);
+  } catch (...) {
+    if (old != nullptr) accept(*old);
+    throw;
+  }
+}
+
+void Table::lead_old_handles(std::string_view schema, const OpdockOp* op) const {
+  const auto found = withdrawn_.find(schema);
+  if (found == withdrawn_.end()) return;
+  for (OpdockOp* old : found->second) old->lead_to(op);
+}
+
+// Routes are only worked out again under the lock that the caller holds, so no thread that has seen a new route can go
+// on to see an old one.
+void Table::forget_routes() const {
+  for (const OpdockOp* op : ops_) op->routes.store(nullptr, std::memory_order_release);
 }
 
 }  // namespace opdock::core

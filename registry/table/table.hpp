@@ -1,10 +1,10 @@
-// Every op and kernel that has been accepted, by name.
+// Every op and kernel that is on offer, by name.
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "loader/offer.hpp"
@@ -18,10 +18,16 @@ class Table {
   const OpdockOp* find(std::string_view name) const;
   /// A kernel may come before its op, or outlast the signature that it was built for.
   std::span<const Kernel* const> kernels_for(std::string_view op_name) const;
-  std::span<const std::unique_ptr<OpdockOp>> ops() const { return ops_; }
+  std::span<OpdockOp* const> ops() const { return ops_; }
 
-  /// Takes all of `offer`, or throws PluginError and takes nothing.
-  void accept(Offer offer, Plugin& plugin);
+  /// Takes all of `offer`, which must then never be freed, or throws PluginError and takes nothing.
+  void accept(const Offer& offer);
+  void withdraw(const Offer& offer);
+  /// Withdraws `old`, if not null, and accepts `offer`, or throws and leaves `old` in place.
+  void replace(const Offer* old, const Offer& offer);
+
+  /// Has each op's routes worked out afresh at its next call.
+  void forget_routes() const;
 
  private:
   using OpsByName = std::unordered_map<std::string_view, const OpdockOp*>;
@@ -29,9 +35,11 @@ class Table {
   OpsByName name_ops(const Offer& offer) const;
   void refuse_cycles(const Offer& offer, const OpsByName& offered) const;
   void refuse_ties(const Offer& offer) const;
+  void lead_old_handles(std::string_view schema, const OpdockOp* op) const;
 
-  std::vector<std::unique_ptr<OpdockOp>> ops_;
-  std::vector<std::unique_ptr<Kernel>> kernels_;
+  std::vector<OpdockOp*> ops_;
+  /// By schema, the ops that have ever been withdrawn.
+  std::unordered_map<std::string_view, std::unordered_set<OpdockOp*>> withdrawn_;
   OpsByName ops_by_name_;
   std::unordered_map<std::string_view, std::vector<const Kernel*>> kernels_by_op_;
 };

@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstring>
 
+#include "device/types.hpp"
 #include "memory/pool.hpp"
+#include "table/registry.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
 
@@ -28,6 +30,25 @@ DType from_dlpack_type(DLDataType type) {
   }
   fail<TypeError>("no dtype matches DLPack type code ", type.code, " with ", type.bits, " bits and ", type.lanes,
                   " lanes");
+}
+
+Device from_dlpack_device(DLDevice given) {
+  const DLDeviceType type = given.device_type;
+  if (type == kDLCPU || type == kDLCUDAHost || type == kDLROCMHost) return kCpu;
+  for (const Device device : Registry::Access()->devices()) {
+    if (type != 0 && accelerator_of(device).def.dlpack_type == type && device.index == given.device_id) return device;
+  }
+  fail<DeviceError>("no device serves DLPack device type ", static_cast<int>(type), ", index ", given.device_id);
+}
+
+/// The consumer knows nothing of our streams, so it gets memory on which no work is pending.
+DLDevice share_device_of(const Tensor& tensor) {
+  const Device device = tensor.device();
+  if (device.is_cpu()) return {.device_type = kDLCPU, .device_id = 0};
+  const std::int32_t type = device.is_meta() ? 0 : accelerator_of(device).def.dlpack_type;
+  if (type == 0) fail<DeviceError>("a tensor on ", device, " has no memory that DLPack can share");
+  if (const DeviceBuffer* buffer = device_buffer_of(tensor)) buffer->owner->finish(*buffer);
+  return {.device_type = static_cast<DLDeviceType>(type), .device_id = device.index};
 }
 
 void delete_managed(void* context) {
@@ -59,19 +80,16 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed) {
                      DLPACK_MAJOR_VERSION);
   }
   const DLTensor& source = managed.dl_tensor;
-  const DLDeviceType device = source.device.device_type;
-  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
-    fail<DeviceError>("no device serves DLPack device type ", static_cast<int>(device));
-  }
   const DType dtype = from_dlpack_type(source.dtype);
   OpdockTensor view{};
   view.data = static_cast<std::byte*>(source.data) + source.byte_offset;
   view.shape = source.shape;
   view.strides = source.strides;
+  view.device = from_dlpack_device(source.device);
   view.ndim = source.ndim;
   view.dtype = to_c(dtype);
   view.flags = (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 ? OPDOCK_TENSOR_READ_ONLY : 0;
-  if (is_aligned(view.data, dtype)) return wrap_memory(view, delete_managed, &managed);
+  if (is_aligned(view.data, dtype) || is_accelerator(view.device)) return wrap_memory(view, delete_managed, &managed);
 
   Tensor copy = copy_to_aligned(view);
   delete_managed(&managed);
@@ -79,7 +97,7 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed) {
 }
 
 DLManagedTensorVersioned* export_dlpack(const Tensor& tensor) {
-  if (!tensor.device().is_cpu()) fail<DeviceError>("a tensor on ", tensor.device(), " has no memory to share");
+  const DLDevice device = share_device_of(tensor);
   auto* managed = new (allocate(sizeof(DLManagedTensorVersioned)))
       DLManagedTensorVersioned{.version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION},
                                .manager_ctx = tensor.handle(),
@@ -90,7 +108,7 @@ DLManagedTensorVersioned* export_dlpack(const Tensor& tensor) {
                                    },
                                .flags = tensor.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
                                .dl_tensor = {.data = tensor.raw_data(),
-                                             .device = {.device_type = kDLCPU, .device_id = 0},
+                                             .device = device,
                                              .ndim = tensor.ndim(),
                                              .dtype = to_dlpack_type(tensor.dtype()),
                                              .shape = const_cast<std::int64_t*>(tensor.shape().data()),

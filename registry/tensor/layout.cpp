@@ -24,7 +24,7 @@ bool any_used_dim(const Tensor& tensor, Test test) {
 
 }  // namespace
 
-void check_aligned(const void* data, DType dtype) {
+[[gnu::noinline]] void check_aligned(const void* data, DType dtype) {
   if (!is_aligned(data, dtype)) {
     fail<ValueError>(dtype, " data must be aligned to ", size_of(real_part(dtype)), " bytes");
   }

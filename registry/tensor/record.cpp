@@ -1,8 +1,9 @@
 #include "tensor/record.hpp"
 
 #include <algorithm>
+#include <memory>
 
-#include "tensor/devices.hpp"
+#include "device/types.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {
@@ -11,7 +12,8 @@ namespace {
 /// Far above any machine, and low enough that sums of sizes cannot overflow.
 constexpr std::int64_t kMaxBytes = std::int64_t{1} << 60;
 
-void set_geometry(TensorRecord& record, IntSpan shape, const std::int64_t* strides, std::int64_t numel) {
+[[gnu::always_inline]] inline void set_geometry(TensorRecord& record, IntSpan shape, const std::int64_t* strides,
+                                                std::int64_t numel) {
   bool contiguous = true;
   std::int64_t expected = 1;
   for (int dim = shape.rank() - 1; dim >= 0; --dim) {
@@ -24,12 +26,47 @@ void set_geometry(TensorRecord& record, IntSpan shape, const std::int64_t* strid
   record.flags = contiguous || numel == 0 ? OPDOCK_TENSOR_CONTIGUOUS : 0;
 }
 
-/// Out of line, so that the common release needs no stack frame.
-[[gnu::noinline]] void destroy_with_dependents(TensorRecord* record) noexcept {
-  TensorRecord* const owner = record->owner;
-  if (record->deleter != nullptr) record->deleter(record->deleter_context);
+const TensorRecord& owner_of(const OpdockTensor& tensor) {
+  const auto& record = static_cast<const TensorRecord&>(tensor);
+  return record.owner != nullptr ? *record.owner : record;
+}
+
+std::int64_t checked_bytes(IntSpan shape, std::int64_t numel, DType dtype) {
+  std::int64_t bytes = 0;
+  if (__builtin_mul_overflow(numel, size_of(dtype), &bytes) || bytes > kMaxBytes) {
+    fail<MemoryError>("a ", dtype, " tensor of shape ", shape, " needs more than 2^60 bytes");
+  }
+  return bytes;
+}
+
+bool is_inside(const TensorRecord& record, ByteRange range) {
+  return range.begin >= -record.byte_offset && range.end <= record.allocation_bytes - record.byte_offset;
+}
+
+/// The number of elements, unless the view is impossible.
+[[gnu::noinline]] std::int64_t checked_view_size(const TensorRecord& base, IntSpan shape, const std::int64_t* strides,
+                                                 std::int64_t offset, DType dtype) {
+  const std::int64_t numel = count_elements(shape);
+  if (numel > 0 && !is_inside(base, byte_range(shape, strides, dtype, offset))) {
+    fail<IndexError>("a view of shape ", shape, " and strides ", IntSpan(strides, shape.size()), " at offset ", offset,
+                     " reaches outside its tensor's memory");
+  }
+  return numel;
+}
+
+[[gnu::noinline]] void give_memory_on(Device device, TensorRecord& record) {
+  check_device(device);
+  record.data = nullptr;
+  if (device.is_cpu() || device.is_meta() || record.allocation_bytes == 0) return;
+  DeviceBuffer* buffer = accelerator_of(device).memory.allocate(record.allocation_bytes);
+  record.data = buffer->memory;
+  record.deleter = DeviceMemory::release;
+  record.deleter_context = buffer;
+}
+
+[[gnu::noinline]] void destroy_with_deleter(TensorRecord* record) noexcept {
+  record->deleter(record->deleter_context);
   deallocate(record, record->block_bytes);
-  release(owner);
 }
 
 }  // namespace
@@ -42,22 +79,20 @@ void release(OpdockTensor* tensor) noexcept {
       record->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return;
   }
-  if (record->owner == nullptr && record->deleter == nullptr) {
-    deallocate(record, record->block_bytes);
-  } else {
-    destroy_with_dependents(record);
+  if (record->deleter != nullptr) {
+    destroy_with_deleter(record);
+    return;
   }
+  TensorRecord* const owner = record->owner;
+  deallocate(record, record->block_bytes);
+  if (owner != nullptr) release(owner);
 }
 
 Tensor allocate_tensor(IntSpan shape, DType dtype, Device device, const OpdockTensor* order_like) {
   const std::int64_t numel = count_elements(shape);
-  std::int64_t bytes = 0;
-  if (__builtin_mul_overflow(numel, size_of(dtype), &bytes) || bytes > kMaxBytes) {
-    fail<MemoryError>("a ", dtype, " tensor of shape ", shape, " needs more than 2^60 bytes");
-  }
-  if (device != kCpu) check_device(device);
-
-  TensorRecord* record = TensorRecord::create(shape.rank(), dtype, device.is_meta() ? 0 : bytes);
+  const std::int64_t bytes = checked_bytes(shape, numel, dtype);
+  TensorRecord* record = TensorRecord::create(shape.rank(), dtype, device == kCpu ? bytes : 0);
+  Tensor tensor = Tensor::adopt(record);
   if (order_like == nullptr || (order_like->flags & OPDOCK_TENSOR_CONTIGUOUS) != 0) {
     set_geometry(*record, shape, nullptr, numel);
   } else {
@@ -65,34 +100,91 @@ Tensor allocate_tensor(IntSpan shape, DType dtype, Device device, const OpdockTe
   }
   record->device = device;
   record->allocation_bytes = bytes;
-  if (device.is_meta()) record->data = nullptr;
-  return Tensor::adopt(record);
+  if (device != kCpu) give_memory_on(device, *record);
+  return tensor;
 }
 
-Tensor make_view(OpdockTensor& base, IntSpan shape, const std::int64_t* strides, std::int64_t offset, DType dtype) {
-  auto& source = static_cast<TensorRecord&>(base);
-  const std::int64_t numel = count_elements(shape);
-  std::int64_t shift = 0;
-  if (numel > 0) {
-    const ByteRange range = byte_range(shape, strides, dtype, offset);
-    if (range.begin < -source.byte_offset || range.end > source.allocation_bytes - source.byte_offset) {
-      fail<IndexError>("a view of shape ", shape, " and strides ", IntSpan(strides, shape.size()), " at offset ",
-                       offset, " reaches outside its tensor's memory");
-    }
-    shift = offset * size_of(dtype);
+Tensor allocate_pinned(IntSpan shape, DType dtype, Device device) {
+  check_device(device);
+  const std::int64_t bytes = checked_bytes(shape, count_elements(shape), dtype);
+  if (!is_accelerator(device) || accelerator_of(device).def.allocate_pinned == nullptr || bytes == 0) {
+    return allocate_tensor(shape, dtype, kCpu);
   }
-  if (to_c(dtype) != base.dtype) check_aligned(base.data, dtype);
+  struct Pinned {
+    Accelerator& owner;
+    std::size_t bytes;
+    void* memory;
 
+    ~Pinned() {
+      if (memory != nullptr) owner.def.free_pinned(&owner.streams.default_stream(), memory, bytes);
+    }
+  };
+  auto pinned = std::make_unique<Pinned>(accelerator_of(device), bytes, nullptr);
+  OpdockTensor view{};
+  check(pinned->owner.def.allocate_pinned(&pinned->owner.streams.default_stream(), bytes, &view.data));
+  pinned->memory = view.data;
+  view.shape = shape.data();
+  view.ndim = shape.rank();
+  view.dtype = to_c(dtype);
+  Tensor tensor = wrap_memory(view, [](void* context) { delete static_cast<Pinned*>(context); }, pinned.get());
+  std::ignore = pinned.release();
+  return tensor;
+}
+
+bool is_sole_reference(const OpdockTensor& tensor) {
+  const TensorRecord& owner = owner_of(tensor);
+  const bool ours =
+      owner.deleter == DeviceMemory::release
+          ? static_cast<const DeviceBuffer*>(owner.deleter_context)->bytes != 0
+          : owner.data == reinterpret_cast<const std::byte*>(&owner) + TensorRecord::header_bytes(owner.ndim);
+  return ours && static_cast<const TensorRecord&>(tensor).references.load(std::memory_order_acquire) == 1 &&
+         owner.references.load(std::memory_order_acquire) == 1;
+}
+
+DeviceBuffer* device_buffer_of(const Tensor& tensor) {
+  const TensorRecord& owner = owner_of(*tensor.handle());
+  return owner.deleter == DeviceMemory::release ? static_cast<DeviceBuffer*>(owner.deleter_context) : nullptr;
+}
+
+[[gnu::flatten]] Tensor make_view(OpdockTensor& base, IntSpan shape, const std::int64_t* strides, std::int64_t offset,
+                                  DType dtype) {
+  auto& source = static_cast<TensorRecord&>(base);
+  if (to_c(dtype) != base.dtype) check_aligned(base.data, dtype);
   TensorRecord* view = TensorRecord::create(shape.rank(), dtype, 0);
-  set_geometry(*view, shape, strides, numel);
+  Tensor tensor = Tensor::adopt(view);
+
+  // One pass does all. Below kSmall nothing in it can overflow unseen, and larger numbers get the careful check.
+  constexpr std::uint64_t kSmall = std::uint64_t{1} << 26;
+  std::uint64_t magnitudes = offset + kSmall;
+  std::uint64_t numel = 1;
+  std::uint64_t first = offset;
+  std::uint64_t last = offset;
+  bool contiguous = true;
+  for (int dim = shape.rank() - 1; dim >= 0; --dim) {
+    const std::uint64_t size = view->dims()[dim] = shape[dim];
+    const std::uint64_t stride = view->dims()[shape.rank() + dim] = strides[dim];
+    contiguous &= size == 1 || stride == numel;
+    magnitudes |= (size - 1) | (stride + kSmall) | (numel >> 10);
+    numel *= size;
+    first += strides[dim] < 0 ? (size - 1) * stride : 0;
+    last += strides[dim] < 0 ? 0 : (size - 1) * stride;
+  }
+  const std::uint64_t bytes_each = size_of(dtype);
+  const bool inside = magnitudes < 2 * kSmall && (numel >> 62) == 0 &&
+                      is_inside(source, {.begin = static_cast<std::int64_t>(first * bytes_each),
+                                         .end = static_cast<std::int64_t>((last + 1) * bytes_each)});
+  view->numel = inside ? static_cast<std::int64_t>(numel) : checked_view_size(source, shape, strides, offset, dtype);
+
+  const std::int64_t shift = view->numel > 0 ? offset * size_of(dtype) : 0;
   view->data = base.data != nullptr ? static_cast<std::byte*>(base.data) + shift : nullptr;
   view->byte_offset = base.byte_offset + shift;
   view->device = base.device;
-  view->flags |= base.flags & OPDOCK_TENSOR_READ_ONLY;
+  view->flags =
+      (base.flags & OPDOCK_TENSOR_READ_ONLY) | (contiguous || view->numel == 0 ? OPDOCK_TENSOR_CONTIGUOUS : 0);
   view->allocation_bytes = source.allocation_bytes;
   view->owner = source.owner != nullptr ? source.owner : &source;
   retain(view->owner);
-  return Tensor::adopt(view);
+  return tensor;
 }
 
 Tensor wrap_memory(const OpdockTensor& view, void (*deleter)(void*), void* context) {
@@ -112,9 +204,14 @@ Tensor wrap_memory(const OpdockTensor& view, void (*deleter)(void*), void* conte
   record->device = view.device;
   record->flags |= view.flags & OPDOCK_TENSOR_READ_ONLY;
   record->allocation_bytes = range.end - range.begin;
+  Tensor tensor = Tensor::adopt(record);
+  if (is_accelerator(view.device)) {
+    context = accelerator_of(view.device).memory.adopt(deleter, context);
+    deleter = DeviceMemory::release;
+  }
   record->deleter = deleter;
   record->deleter_context = context;
-  return Tensor::adopt(record);
+  return tensor;
 }
 
 }  // namespace opdock::core

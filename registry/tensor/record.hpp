@@ -11,13 +11,15 @@
 
 namespace opdock::core {
 
+struct DeviceBuffer;
+
 struct TensorRecord : OpdockTensor {
   std::atomic<std::int64_t> references;
   std::size_t block_bytes;
   std::int64_t allocation_bytes;
   TensorRecord* owner;  ///< for a view, the tensor that holds the memory
   void (*deleter)(void*);
-  void* deleter_context;
+  void* deleter_context;  ///< on an accelerator, the DeviceBuffer
 
   static constexpr std::size_t header_bytes(std::size_t rank) {
     return align_up(sizeof(TensorRecord) + (2 * rank * sizeof(std::int64_t)));
@@ -55,13 +57,10 @@ inline void retain(OpdockTensor* tensor) noexcept {
 void release(OpdockTensor* tensor) noexcept;
 
 /// Whether no other tensor, reference or library can reach its memory.
-inline bool is_sole_reference(const OpdockTensor& tensor) {
-  const auto& record = static_cast<const TensorRecord&>(tensor);
-  const TensorRecord& owner = record.owner != nullptr ? *record.owner : record;
-  const bool pooled = owner.data == reinterpret_cast<const std::byte*>(&owner) + TensorRecord::header_bytes(owner.ndim);
-  return pooled && record.references.load(std::memory_order_acquire) == 1 &&
-         owner.references.load(std::memory_order_acquire) == 1;
-}
+bool is_sole_reference(const OpdockTensor& tensor);
+
+/// Null unless the tensor has memory on an accelerator.
+DeviceBuffer* device_buffer_of(const Tensor& tensor);
 
 /// A contiguous CPU tensor with the shape of `model`, which is contiguous too and so needs no checks.
 inline OpdockTensor* allocate_like(const OpdockTensor& model, DType dtype) {
@@ -78,6 +77,9 @@ inline OpdockTensor* allocate_like(const OpdockTensor& model, DType dtype) {
 
 /// Dense, and contiguous unless `order_like`, of the same rank, gives another order to its dimensions.
 Tensor allocate_tensor(IntSpan shape, DType dtype, Device device, const OpdockTensor* order_like = nullptr);
+
+/// See OpdockApi::tensor_empty_pinned.
+Tensor allocate_pinned(IntSpan shape, DType dtype, Device device);
 
 /// See OpdockApi::tensor_view.
 Tensor make_view(OpdockTensor& base, IntSpan shape, const std::int64_t* strides, std::int64_t offset, DType dtype);

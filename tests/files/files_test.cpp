@@ -15,9 +15,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-/// Enough floats for a tensor to be mapped instead of read.
-constexpr std::int64_t kMapped = 1 << 19;
-
 class Files : public testing::Test {
  protected:
   void SetUp() override { std::filesystem::create_directories(folder_); }
@@ -48,19 +45,12 @@ TEST_F(Files, ALoneTensorGetsTheFormatsDefaultName) {
   EXPECT_THAT(to_vector<float>(load_tensors(path("x.npy")).at("")), ElementsAre(1, 1));
 }
 
-TEST_F(Files, WritingToAMappedTensorLeavesTheFile) {
-  save_tensor(path("x.npy"), ones({kMapped}));
-  const Tensor mapped = load_tensor(path("x.npy"));
-  fill_(mapped, 2);
-  EXPECT_THAT(to_vector<float>(sum(mapped)), ElementsAre(2 * kMapped));
-  EXPECT_THAT(to_vector<float>(sum(load_tensor(path("x.npy")))), ElementsAre(kMapped));
-}
-
-TEST_F(Files, SavingOverAFileLeavesItsMappedTensor) {
-  save_tensor(path("x.npy"), ones({kMapped}));
-  const Tensor mapped = load_tensor(path("x.npy"));
-  save_tensor(path("x.npy"), zeros({1}));
-  EXPECT_THAT(to_vector<float>(sum(mapped)), ElementsAre(kMapped));
+TEST_F(Files, ALoadedTensorOutlivesTheRewritingOfItsFile) {
+  constexpr std::int64_t kCount = 1 << 19;
+  save_tensor(path("x.npy"), ones({kCount}));
+  const Tensor loaded = load_tensor(path("x.npy"));
+  std::filesystem::resize_file(path("x.npy"), 0);
+  EXPECT_THAT(to_vector<float>(sum(loaded)), ElementsAre(kCount));
 }
 
 TEST_F(Files, ARememberedHeaderGoesWhenTheFileChanges) {

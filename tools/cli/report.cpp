@@ -36,6 +36,7 @@ std::string_view route_name(CandidateInfo::Route route) {
     case CandidateInfo::Route::kernel: return "native";
     case CandidateInfo::Route::widened: return "widened";
     case CandidateInfo::Route::decomposed: return "decomposed";
+    case CandidateInfo::Route::fallback: return "fallback";
     case CandidateInfo::Route::composite: return "composite";
   }
   return "unknown";

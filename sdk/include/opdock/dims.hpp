@@ -41,7 +41,7 @@ inline void append_text(std::string& text, IntSpan values) {
 
 inline void check_rank(std::int64_t rank) {
   if (rank < 0 || rank > OPDOCK_MAX_RANK) {
-    fail<ValueError>("a tensor has 0 to ", static_cast<int>(OPDOCK_MAX_RANK), " dimensions, got ", rank);
+    fail<ValueError>("a tensor has 0 to ", OPDOCK_MAX_RANK, " dimensions, got ", rank);
   }
 }
 

@@ -30,6 +30,10 @@ inline Limits limits_of(DType dtype) {
 /// Whether `dtype` can take `number` with nothing worse than rounding, or dropping a fraction. Bool takes any number.
 inline bool in_range(const Scalar& number, DType dtype) {
   if (dtype == DType::boolean) return true;
+  if (number.kind == OPDOCK_VALUE_INT && number.as.integer >= 0 && number.as.integer <= INT8_MAX) return true;
+  if (number.kind == OPDOCK_VALUE_FLOAT && category(dtype) >= Category::floating && std::abs(number.as.real) <= 65504) {
+    return true;
+  }
   const auto value = number.to<std::complex<double>>();
   if (value.imag() != 0 && category(dtype) != Category::complex) return false;
   const Limits limits = limits_of(dtype);

@@ -43,7 +43,7 @@ Result take_result(OpdockValue* slots) {
 /// An op by name, looked up at its first call. `name` must outlive it.
 class Op {
  public:
-  constexpr explicit Op(const char* name) : name_(name) {}
+  constexpr explicit Op(const char* name) noexcept : name_(name) {}
 
   const OpdockOp* handle() const {
     const OpdockOp* found = handle_.load(std::memory_order_acquire);

@@ -11,7 +11,7 @@ extern "C" {
 
 struct DLManagedTensorVersioned;
 
-enum { OPDOCK_PLUGIN_FOUND = 0, OPDOCK_PLUGIN_LOADED, OPDOCK_PLUGIN_REFUSED };
+enum { OPDOCK_PLUGIN_FOUND = 0, OPDOCK_PLUGIN_LOADED, OPDOCK_PLUGIN_REFUSED, OPDOCK_PLUGIN_UNLOADED };
 
 /* The strings of this and the next struct last until the callback that received them returns. */
 typedef struct OpdockPluginInfo {
@@ -25,7 +25,13 @@ typedef struct OpdockPluginInfo {
   int32_t kernel_count;
 } OpdockPluginInfo;
 
-enum { OPDOCK_ROUTE_KERNEL = 0, OPDOCK_ROUTE_WIDENED, OPDOCK_ROUTE_DECOMPOSED, OPDOCK_ROUTE_COMPOSITE };
+enum {
+  OPDOCK_ROUTE_KERNEL = 0,
+  OPDOCK_ROUTE_WIDENED,
+  OPDOCK_ROUTE_DECOMPOSED,
+  OPDOCK_ROUTE_COMPOSITE,
+  OPDOCK_ROUTE_FALLBACK /* to the CPU, through copies */
+};
 
 /* One way to serve an op. */
 typedef struct OpdockCandidateInfo {
@@ -39,12 +45,39 @@ typedef struct OpdockCandidateInfo {
   const char* reason; /* why it is not first; else empty */
 } OpdockCandidateInfo;
 
+/* Which calls on a device may fall back to the CPU. The others fail with OPDOCK_DEVICE_ERROR. */
+enum {
+  OPDOCK_FALLBACK_ANY = 0,
+  OPDOCK_FALLBACK_COPIES, /* conversions and changes of layout alone */
+  OPDOCK_FALLBACK_NONE    /* strict mode */
+};
+
+/* The calls of one op that fell back to the CPU, for one device type and dtype. */
+typedef struct OpdockFallbackInfo {
+  uint32_t struct_size;
+  OpdockDType dtype;
+  const char* op;
+  const char* device;
+  int64_t calls;
+  double seconds; /* in all, with their copies */
+} OpdockFallbackInfo;
+
+/* What the library holds of one device's memory. */
+typedef struct OpdockMemoryInfo {
+  uint32_t struct_size; /* set by the caller */
+  int64_t used_bytes;
+  int64_t cached_bytes;
+  int64_t allocations; /* how often it has asked the plugin for memory */
+} OpdockMemoryInfo;
+
 enum { OPDOCK_ISA_BASELINE = 0, OPDOCK_ISA_AVX2, OPDOCK_ISA_AVX512 };
 
 typedef void (*OpdockRangeFn)(void* context, int64_t begin, int64_t end);
 typedef void (*OpdockTextFn)(void* context, const char* text);
 typedef void (*OpdockOpFn)(void* context, const OpdockOp* op);
 typedef void (*OpdockPluginFn)(void* context, const OpdockPluginInfo* plugin);
+typedef void (*OpdockDeviceFn)(void* context, OpdockDevice device);
+typedef void (*OpdockFallbackFn)(void* context, const OpdockFallbackInfo* fallback);
 typedef void (*OpdockCandidateFn)(void* context, const OpdockOp* op, const OpdockCandidateInfo* candidate);
 
 /* Any thread may call any function. A tensor stored through an `out` pointer is a new reference for the caller to
@@ -82,7 +115,7 @@ typedef struct OpdockApi {
   void (*tensor_release)(OpdockTensor* tensor);
   /* Shares memory, and on success owns `managed`. Elements that are not aligned for their dtype are copied. */
   OpdockStatus (*from_dlpack)(struct DLManagedTensorVersioned* managed, OpdockTensor** out);
-  /* Shares memory. The caller owns `*out`, and ends with its deleter. */
+  /* Shares memory, once the device has finished with it. The caller owns `*out`, and ends with its deleter. */
   OpdockStatus (*to_dlpack)(OpdockTensor* tensor, struct DLManagedTensorVersioned** out);
 
   /* ---- Devices ---- */
@@ -90,6 +123,33 @@ typedef struct OpdockApi {
   OpdockStatus (*find_device)(const char* name, OpdockDevice* out);
   /* Null for an unknown type; else valid until the process ends. */
   const char* (*device_type_name)(int32_t type);
+  /* Visits each device but `cpu` and `meta`, after loading the plugins that may bring one. */
+  OpdockStatus (*list_devices)(OpdockDeviceFn visit, void* context);
+  /* Waits for the work on all streams of `device`, and returns the first error that it met. */
+  OpdockStatus (*synchronize)(OpdockDevice device);
+  OpdockStatus (*memory_info)(OpdockDevice device, OpdockMemoryInfo* info);
+  /* As set_cache_limit, for one device. */
+  OpdockStatus (*set_device_cache_limit)(OpdockDevice device, size_t bytes);
+  /* Takes an OPDOCK_FALLBACK_* value, for all threads. */
+  OpdockStatus (*set_fallback)(int32_t allowed);
+  /* Visits the fallbacks so far, costliest first. With `reset` set, counting then starts afresh. */
+  OpdockStatus (*list_fallbacks)(int32_t reset, OpdockFallbackFn visit, void* context);
+
+  /* ---- Streams. The library orders work on one tensor's memory across streams by itself. ---- */
+  /* A new stream if `handle` is null. Otherwise it stands for that stream of the host's, which must outlive it. */
+  OpdockStatus (*create_stream)(OpdockDevice device, void* handle, const OpdockStream** out);
+  /* Waits for its work first. A thread for which it was current goes back to the default stream. */
+  OpdockStatus (*destroy_stream)(const OpdockStream* stream);
+  /* Where this thread's calls on `device` go. */
+  OpdockStatus (*current_stream)(OpdockDevice device, const OpdockStream** out);
+  OpdockStatus (*set_current_stream)(const OpdockStream* stream);
+  OpdockStatus (*synchronize_stream)(const OpdockStream* stream);
+  /* As tensor_empty on the CPU, in memory that `device` copies fastest. */
+  OpdockStatus (*tensor_empty_pinned)(const int64_t* shape, int32_t ndim, OpdockDType dtype, OpdockDevice device,
+                                      OpdockTensor** out);
+  /* As `copy_`, but a plain transfer between the CPU and a device is not waited for: leave the CPU tensor's elements
+   * alone until the stream has been synchronised. */
+  OpdockStatus (*copy_async)(OpdockTensor* target, OpdockTensor* source);
 
   /* ---- Ops ---- */
   /* By name or alias, which gives the first overload, or by "NAME.LABEL". */
@@ -103,6 +163,9 @@ typedef struct OpdockApi {
    * `results` has a slot per result. A zeroed slot receives a value that the caller owns. A slot that holds a tensor is
    * `out=`: that tensor is written and the slot stays as it is. */
   OpdockStatus (*call)(const OpdockOp* op, const OpdockValue* args, int32_t arg_count, OpdockValue* results);
+  /* As `call`, but by the op's decomposition, whatever kernels it has: the reference against which to judge those. */
+  OpdockStatus (*call_decomposition)(const OpdockOp* op, const OpdockValue* args, int32_t arg_count,
+                                     OpdockValue* results);
   /* Matches arguments as Python does to `op` or the first later overload that takes them. `values` holds the positional
    * ones, then one per keyword. Stores that overload, and its arguments in `args`, which has room for OPDOCK_MAX_ARGS.
    */
@@ -117,8 +180,14 @@ typedef struct OpdockApi {
   /* ---- Plugins and dispatch ---- */
   /* Discovery is on at first. It runs once, when an op or plugin is first asked for; switch it off before that. */
   OpdockStatus (*set_discovery)(int32_t enabled);
-  /* Loads the whole plugin now, or none of it. */
+  /* Adds a file, or the `.so` files of a folder, to those discovered: each is loaded when it is first needed. */
+  OpdockStatus (*discover_plugins)(const char* path);
+  /* Loads the whole plugin now, or none of it. If the file has been rebuilt since it was loaded, the new code replaces
+   * the old in one step, and a handle of an op whose argument types are unchanged leads to the new op. */
   OpdockStatus (*load_plugin)(const char* path);
+  /* Withdraws the plugin's ops, kernels and devices. Its code stays mapped, so running calls and live tensors stay
+   * valid. */
+  OpdockStatus (*unload_plugin)(const char* name);
   /* With `load` set, first loads each plugin that is only found. */
   OpdockStatus (*list_plugins)(int32_t load, OpdockPluginFn visit, void* context);
   /* Visits the candidates for operands of `dtype` on `device` in the order tried, then those never tried. */

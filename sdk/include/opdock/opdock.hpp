@@ -1,6 +1,7 @@
 // The whole C++ API for hosts.
 #pragma once
 
+#include <opdock/accelerators.hpp>
 #include <opdock/files.hpp>
 #include <opdock/interop.hpp>
 #include <opdock/operators.hpp>

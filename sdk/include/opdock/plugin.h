@@ -13,7 +13,8 @@ typedef struct OpdockKernelCall {
   OpdockDType dtype; /* which of the kernel's dtypes this call is for */
   const OpdockValue* args;
   OpdockTensor* const* results;
-  void* context; /* from OpdockKernelDef */
+  void* context;              /* from OpdockKernelDef */
+  const OpdockStream* stream; /* on which to queue the work; null on the CPU */
 } OpdockKernelCall;
 
 /* May run on several threads at once. To fail, return opdock_api->fail(...). */
@@ -63,6 +64,53 @@ typedef struct OpdockKernelDef {
   void* context;
 } OpdockKernelDef;
 
+enum { OPDOCK_COPY_TO_DEVICE = 0, OPDOCK_COPY_TO_HOST, OPDOCK_COPY_ON_DEVICE };
+
+/* A type of device. With `allocate`, `free` and `copy` alone it runs every op, by falling back to the CPU.
+ *
+ * Each function may run on several threads at once, and finds its device's index and `context` in `stream`. To fail,
+ * it returns opdock_api->fail(...). Of each optional group, set every function or none. */
+typedef struct OpdockDeviceDef {
+  uint32_t struct_size;
+  int32_t count;    /* of devices, 1 to 256 */
+  const char* name; /* a lower-case letter, then such letters, digits and underscores */
+  void* context;
+
+  /* `bytes` is not zero. The core never reads through the address, but adds offsets to it and compares it: it must be
+   * a multiple of 16, and allocations must not overlap. After OPDOCK_MEMORY_ERROR the core frees its cache and asks
+   * again. */
+  OpdockStatus (*allocate)(const OpdockStream* stream, size_t bytes, void** memory);
+  /* No queued work uses `memory` any more. */
+  void (*free)(const OpdockStream* stream, void* memory, size_t bytes);
+  /* The two ranges do not overlap, and `direction` is an OPDOCK_COPY_* value. If the copy is only queued, the core
+   * keeps the host's range alive and untouched until the stream is past it. */
+  OpdockStatus (*copy)(const OpdockStream* stream, void* to, const void* from, size_t bytes, int32_t direction);
+
+  /* Optional: with it, copies and kernels may return before their work is done. It waits for all the work on `stream`,
+   * and returns the first error that this met. The stream must stay usable after an error. */
+  OpdockStatus (*synchronize)(const OpdockStream* stream);
+
+  /* Optional, with `synchronize`: further streams, which may run side by side. */
+  OpdockStatus (*create_stream)(const OpdockStream* default_stream, void** handle);
+  /* The stream is idle. */
+  void (*destroy_stream)(const OpdockStream* stream);
+
+  /* Optional, with `synchronize`: events, which spare the host from waiting. One marks the work queued so far. */
+  OpdockStatus (*record_event)(const OpdockStream* stream, void** event);
+  /* Holds back the later work of `stream`, but not the caller, until that work is done. */
+  OpdockStatus (*wait_event)(const OpdockStream* stream, void* event);
+  int32_t (*is_event_done)(const OpdockStream* stream, void* event);
+  /* May come while the event, or a wait for it, is pending. */
+  void (*destroy_event)(const OpdockStream* stream, void* event);
+
+  /* Optional: host memory that the device copies fastest, aligned as above. */
+  OpdockStatus (*allocate_pinned)(const OpdockStream* stream, size_t bytes, void** memory);
+  void (*free_pinned)(const OpdockStream* stream, void* memory, size_t bytes);
+
+  size_t cache_limit;  /* bytes of freed memory to keep per device, until the host says otherwise; 0 for 1 GiB */
+  int32_t dlpack_type; /* its DLDeviceType; 0 if its tensors cannot be shared */
+} OpdockDeviceDef;
+
 /* Collects what a plugin offers, until its initialiser returns. Any failure here refuses the whole plugin. */
 typedef struct OpdockRegistrar OpdockRegistrar;
 struct OpdockRegistrar {
@@ -70,6 +118,8 @@ struct OpdockRegistrar {
   OpdockStatus (*add_op)(OpdockRegistrar* registrar, const OpdockOpDef* op);
   /* Copies `kernel` and its strings. */
   OpdockStatus (*add_kernel)(OpdockRegistrar* registrar, const OpdockKernelDef* kernel);
+  /* Copies `device` and its name. A plugin that finds no hardware returns OPDOCK_DEVICE_ERROR instead. */
+  OpdockStatus (*add_device)(OpdockRegistrar* registrar, const OpdockDeviceDef* device);
 };
 
 #define OPDOCK_TEXT_OF(token) #token

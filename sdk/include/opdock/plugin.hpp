@@ -12,6 +12,7 @@
 /// Opens the one registering function of a file that `opdock_add_plugin()` lists under KERNELS or SIMD_KERNELS:
 ///
 ///     OPDOCK_REGISTER(registrar) { registrar.add_kernel<relu>(DType::float32, {.priority = 20}); }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a parameter
 #define OPDOCK_REGISTER(registrar) void OPDOCK_REGISTER_FUNCTION(::opdock::Registrar& registrar)
 
 namespace opdock {
@@ -57,6 +58,7 @@ class Registrar {
       : registrar_(registrar), variant_(variant) {}
 
   void add_op(const OpdockOpDef& op) { check(registrar_->add_op(registrar_, &op)); }
+  void add_device(const OpdockDeviceDef& device) { check(registrar_->add_device(registrar_, &device)); }
 
   /// `Kernel` is a function of `(const args::NAME&, const Tensor& result...)`. See OpdockKernelCall for what it gets.
   template <auto Kernel>

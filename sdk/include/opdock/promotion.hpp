@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <opdock/value.hpp>
-#include <optional>
+#include <utility>
 
 namespace opdock {
 
@@ -38,23 +38,20 @@ class Promotion {
   void add(const Scalar& number) { merge(numbers_, default_dtype(number.category())); }
 
   /// Needs at least one operand.
-  DType dtype() const { return prefer(sized_, prefer(zero_dim_, numbers_)).value_or(DType::float32); }
+  DType dtype() const { return prefer(sized_, prefer(zero_dim_, numbers_)); }
 
  private:
-  using Tier = std::optional<DType>;
+  static void merge(DType& tier, DType dtype) { tier = tier == DType::boolean ? dtype : promote_types(tier, dtype); }
 
-  static void merge(Tier& tier, DType dtype) { tier = tier ? promote_types(*tier, dtype) : dtype; }
-
-  static Tier prefer(Tier strong, Tier weak) {
-    if (!strong || !weak) return strong ? strong : weak;
-    if (category(*weak) <= category(*strong)) return strong;
-    if (category(*strong) == Category::floating) return promote_types(*strong, DType::complex64);
-    return weak;
+  static DType prefer(DType strong, DType weak) {
+    if (category(weak) <= category(strong)) return strong;
+    return category(strong) == Category::floating ? promote_types(strong, DType::complex64) : weak;
   }
 
-  Tier sized_;
-  Tier zero_dim_;
-  Tier numbers_;
+  // Bool gives way to every dtype, and so also stands for no operand.
+  DType sized_ = DType::boolean;
+  DType zero_dim_ = DType::boolean;
+  DType numbers_ = DType::boolean;
 };
 
 }  // namespace opdock

@@ -16,6 +16,7 @@ struct PluginInfo {
     found = OPDOCK_PLUGIN_FOUND,
     loaded = OPDOCK_PLUGIN_LOADED,
     refused = OPDOCK_PLUGIN_REFUSED,
+    unloaded = OPDOCK_PLUGIN_UNLOADED,
   };
 
   State state;
@@ -34,6 +35,7 @@ struct CandidateInfo {
     widened = OPDOCK_ROUTE_WIDENED,
     decomposed = OPDOCK_ROUTE_DECOMPOSED,
     composite = OPDOCK_ROUTE_COMPOSITE,
+    fallback = OPDOCK_ROUTE_FALLBACK,
   };
 
   CandidateInfo(const OpdockOp* served, const OpdockCandidateInfo& info)
@@ -57,7 +59,9 @@ struct CandidateInfo {
 };
 
 inline void set_discovery(bool enabled) { check(opdock_api->set_discovery(enabled ? 1 : 0)); }
+inline void discover_plugins(const std::string& path) { check(opdock_api->discover_plugins(path.c_str())); }
 inline void load_plugin(const std::string& path) { check(opdock_api->load_plugin(path.c_str())); }
+inline void unload_plugin(const std::string& name) { check(opdock_api->unload_plugin(name.c_str())); }
 
 /// With `load`, those that are only found are loaded first.
 inline std::vector<PluginInfo> plugins(bool load = false) {

@@ -12,6 +12,7 @@
 #define OPDOCK_MAX_ARGS 24
 #define OPDOCK_MAX_RESULTS 6
 #define OPDOCK_MAX_OPERANDS 8 /* tensor arguments of one elementwise op */
+#define OPDOCK_MAX_STREAMS 64 /* at one time on one device, the default among them */
 
 /* After an error, OpdockApi::error_message gives the cause. */
 typedef int32_t OpdockStatus;
@@ -55,6 +56,15 @@ typedef struct OpdockDevice {
   int32_t index;
 } OpdockDevice;
 enum { OPDOCK_DEVICE_CPU = 0, OPDOCK_DEVICE_META = 1 };
+
+/* A queue of work on one device, which runs in order. Each device has a default one, even if it works synchronously.
+ * Only the library makes this struct. */
+typedef struct OpdockStream {
+  uint32_t struct_size;
+  OpdockDevice device;
+  void* handle;  /* the plugin's own, from OpdockDeviceDef::create_stream; null for the default stream */
+  void* context; /* from OpdockDeviceDef */
+} OpdockStream;
 
 enum { OPDOCK_LAYOUT_STRIDED = 0 };
 

@@ -53,7 +53,7 @@ def test_every_version_and_odd_shapes(command, version, shape):
 
 
 @pytest.mark.parametrize("dtype", ["<f4", ">f4", ">c16"])
-def test_files_large_enough_to_be_mapped(command, dtype):
+def test_large_files(command, dtype):
     array = sample(dtype, (700, 401)).T
     assert_reads_as(command, saved(array), array)
     assert Path("in.npy").read_bytes() == saved(array)

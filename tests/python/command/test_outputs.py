@@ -34,7 +34,7 @@ def test_a_number_is_saved_as_a_0_d_tensor(command):
     assert np.load("same.npy").tolist() is True
 
 
-def test_a_view_of_a_mapped_input_may_replace_it(command):
+def test_a_view_of_a_large_input_may_replace_it(command):
     matrix = np.arange(600_000, dtype="f4").reshape(1000, 600)
     np.save("x.npy", matrix)
     command("run", "transpose", "x.npy", 0, 1, "-o", "x.npy")

@@ -10,6 +10,7 @@ namespace {
 
 std::string state_name(PluginInfo::State state) {
   if (state == PluginInfo::State::loaded) return "loaded";
+  if (state == PluginInfo::State::unloaded) return "unloaded";
   return state == PluginInfo::State::refused ? "refused" : "found";
 }
 

@@ -141,7 +141,8 @@ void include_formulas(Code& code, const Pack& pack, const Family& family) {
 std::string emit_definitions(const Pack& pack, const Family& family) {
   Code code;
   code.line("// The definitions of one family of {} ops. {}", pack.name, kNotice);
-  code.line("#include <opdock/define.hpp>\n#include <{}/args.hpp>", pack.name);
+  code.line("#include <opdock/define.hpp>\n#include <opdock/rules.hpp>\n#include <{}/args.hpp>", pack.name);
+  if (!pack.is_built_in()) code.line("\nnamespace {}::rules {{\nusing namespace opdock::rules;\n}}\n", pack.name);
   if (!family.rules_header.empty()) code.line("#include \"{}\"", family.rules_header);
   if (std::ranges::any_of(family.ops, &Op::decomposes_by_formula)) include_formulas(code, pack, family);
   code.line("\nnamespace {} {{\nnamespace {{", pack.name);

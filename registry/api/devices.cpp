@@ -1,0 +1,91 @@
+// Devices and their streams.
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "api/entries.hpp"
+#include "device/types.hpp"
+#include "dispatch/copies.hpp"
+#include "dispatch/fallback_log.hpp"
+#include "memory/buffer_cache.hpp"
+#include "table/registry.hpp"
+
+namespace opdock::core::api {
+namespace {
+
+const Stream& checked(const OpdockStream* stream) { return *static_cast<const Stream*>(required(stream, "stream")); }
+Streams& streams_of(const OpdockStream* stream) { return accelerator_of(checked(stream).device).streams; }
+
+}  // namespace
+
+OpdockStatus find_device(const char* name, OpdockDevice* out) {
+  return guard([&] { *out = core::find_device(required(name, "name")); });
+}
+
+OpdockStatus list_devices(OpdockDeviceFn visit, void* context) {
+  return guard([&] {
+    const std::vector<Device> devices = Registry::Access()->devices();
+    for (const Device device : devices) visit(context, device);
+  });
+}
+
+OpdockStatus synchronize(OpdockDevice device) {
+  return guard([&] {
+    check_device(device);
+    if (is_accelerator(device)) accelerator_of(device).streams.synchronize(kAllStreams);
+  });
+}
+
+OpdockStatus memory_info(OpdockDevice device, OpdockMemoryInfo* info) {
+  return guard([&] {
+    OpdockMemoryInfo known = accelerator_of(device).memory.info();
+    known.struct_size = std::min(known.struct_size, required(info, "info")->struct_size);
+    std::memcpy(info, &known, known.struct_size);
+  });
+}
+
+OpdockStatus set_device_cache_limit(OpdockDevice device, std::size_t bytes) {
+  return guard([&] {
+    if (Device(device) == kCpu) {
+      set_cache_limit(bytes);
+    } else {
+      accelerator_of(device).memory.set_cache_limit(bytes);
+    }
+  });
+}
+
+OpdockStatus set_fallback(std::int32_t allowed) {
+  return guard([&] { set_allowed_fallbacks(allowed); });
+}
+
+OpdockStatus list_fallbacks(std::int32_t reset, OpdockFallbackFn visit, void* context) {
+  return guard([&] { core::list_fallbacks(reset != 0, visit, context); });
+}
+
+OpdockStatus create_stream(OpdockDevice device, void* handle, const OpdockStream** out) {
+  return guard([&] { *out = &accelerator_of(device).streams.create(handle); });
+}
+
+OpdockStatus destroy_stream(const OpdockStream* stream) {
+  return guard([&] { streams_of(stream).destroy(checked(stream)); });
+}
+
+OpdockStatus current_stream(OpdockDevice device, const OpdockStream** out) {
+  return guard([&] { *out = &accelerator_of(device).streams.current(); });
+}
+
+OpdockStatus set_current_stream(const OpdockStream* stream) {
+  return guard([&] { Streams::set_current(checked(stream)); });
+}
+
+OpdockStatus synchronize_stream(const OpdockStream* stream) {
+  return guard([&] { streams_of(stream).synchronize(checked(stream).bit()); });
+}
+
+OpdockStatus copy_async(OpdockTensor* target, OpdockTensor* source) {
+  return guard([&] {
+    copy_without_waiting(Tensor::borrow(required(target, "target")), Tensor::borrow(required(source, "source")));
+  });
+}
+
+}  // namespace opdock::core::api

@@ -1,0 +1,65 @@
+// Loading and listing plugins.
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/entries.hpp"
+#include "table/registry.hpp"
+
+namespace opdock::core::api {
+namespace {
+
+std::int32_t public_state(Plugin::State state) {
+  if (state == Plugin::State::unloaded) return OPDOCK_PLUGIN_UNLOADED;
+  if (state == Plugin::State::loaded) return OPDOCK_PLUGIN_LOADED;
+  return state == Plugin::State::refused ? OPDOCK_PLUGIN_REFUSED : OPDOCK_PLUGIN_FOUND;
+}
+
+}  // namespace
+
+OpdockStatus set_discovery(std::int32_t enabled) {
+  return guard([&] { Registry::Access()->set_discovery(enabled != 0); });
+}
+
+OpdockStatus discover_plugins(const char* path) {
+  return guard([&] { Registry::Access()->discover(required(path, "path")); });
+}
+
+OpdockStatus load_plugin(const char* path) {
+  return guard([&] { Registry::Access()->load(required(path, "path")); });
+}
+
+OpdockStatus unload_plugin(const char* name) {
+  return guard([&] {
+    const Offer* withdrawn = Registry::Access()->unload(required(name, "name"));
+    if (withdrawn == nullptr) return;
+    for (const auto& type : withdrawn->devices) type->free_caches();
+  });
+}
+
+OpdockStatus list_plugins(std::int32_t load, OpdockPluginFn visit, void* context) {
+  return guard([&] {
+    // A copy, so that the callback runs without the lock.
+    std::vector<std::pair<Plugin, std::string>> plugins;
+    {
+      const Registry::Access registry;
+      for (const Plugin& plugin : registry->plugins(load != 0)) {
+        if (plugin.state != Plugin::State::replaced) plugins.emplace_back(plugin, registry->complaints_about(plugin));
+      }
+    }
+    for (const auto& [plugin, complaints] : plugins) {
+      const Offer* offer = plugin.state == Plugin::State::loaded ? plugin.offer : nullptr;
+      const OpdockPluginInfo info{.struct_size = sizeof(OpdockPluginInfo),
+                                  .state = public_state(plugin.state),
+                                  .name = plugin.manifest.name.c_str(),
+                                  .version = plugin.manifest.version.c_str(),
+                                  .path = plugin.path.c_str(),
+                                  .reason = complaints.c_str(),
+                                  .op_count = offer ? static_cast<std::int32_t>(offer->ops.size()) : 0,
+                                  .kernel_count = offer ? static_cast<std::int32_t>(offer->kernels.size()) : 0};
+      visit(context, &info);
+    }
+  });
+}
+
+}  // namespace opdock::core::api

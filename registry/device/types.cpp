@@ -1,0 +1,117 @@
+#include "device/types.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace opdock::core {
+namespace {
+
+constexpr std::array<const char*, 2> kBuiltInTypes{"cpu", "meta"};
+constexpr std::int32_t kFirstPluginType = kBuiltInTypes.size();
+constexpr std::int32_t kMaxDeviceTypes = 4096;
+constexpr std::int32_t kMaxDevicesPerType = 256;
+
+/// Only appended to, under the registry's lock; read without it.
+constinit std::array<DeviceType*, kMaxDeviceTypes> numbered_types{};
+constinit std::atomic<std::int32_t> type_count = kFirstPluginType;
+
+DeviceType* type_numbered(std::int32_t number) {
+  return number >= 0 && number < type_count.load(std::memory_order_acquire) ? numbered_types[number] : nullptr;
+}
+
+bool is_device_name(std::string_view name) {
+  constexpr std::string_view kCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_";
+  return !name.empty() && kCharacters.find(name[0]) < 26 && name.find_first_not_of(kCharacters) == name.npos;
+}
+
+template <class... Functions>
+bool all_or_none(Functions... functions) {
+  return ((functions != nullptr) && ...) || ((functions == nullptr) && ...);
+}
+
+}  // namespace
+
+DeviceType::DeviceType(const OpdockDeviceDef& def)
+    : def_(def), name_(def.name != nullptr ? def.name : ""), unloaded_name_(name_ + "(unloaded)") {
+  def_.name = name_.c_str();
+  const auto require = [&](bool condition, const char* need) {
+    if (!condition) fail<PluginError>("its device '", name_, "' needs ", need);
+  };
+  require(is_device_name(name_), "a name of lower-case letters, digits and underscores that starts with a letter");
+  require(def.count >= 1 && def.count <= kMaxDevicesPerType, "a count of 1 to 256");
+  require(def.allocate != nullptr && def.free != nullptr && def.copy != nullptr, "allocate, free and copy");
+  require(all_or_none(def.create_stream, def.destroy_stream), "both create_stream and destroy_stream, or neither");
+  require(all_or_none(def.record_event, def.wait_event, def.is_event_done, def.destroy_event),
+          "all four event functions, or none");
+  require(all_or_none(def.allocate_pinned, def.free_pinned), "both allocate_pinned and free_pinned, or neither");
+  require(def.synchronize != nullptr || (def.create_stream == nullptr && def.record_event == nullptr),
+          "synchronize, since it has streams or events");
+}
+
+void DeviceType::require_room(std::size_t count) {
+  if (type_count + count > kMaxDeviceTypes) {
+    fail<PluginError>("the process has had ", kMaxDeviceTypes, " device types, which is the limit");
+  }
+}
+
+void DeviceType::offer() {
+  if (accelerators_.empty()) {
+    const std::int32_t number = type_count;
+    for (std::int32_t index = 0; index < def_.count; ++index) {
+      accelerators_.emplace_back(def_, OpdockDevice{.type = number, .index = index}, offered_);
+    }
+    numbered_types[number] = this;
+    type_count.store(number + 1, std::memory_order_release);
+  }
+  offered_.store(true, std::memory_order_release);
+}
+
+void DeviceType::withdraw() noexcept { offered_.store(false, std::memory_order_release); }
+
+void DeviceType::free_caches() noexcept {
+  for (Accelerator& accelerator : accelerators_) accelerator.memory.free_cache();
+}
+
+std::optional<std::int32_t> find_device_type(std::string_view name) {
+  for (std::int32_t number = 0; number < kFirstPluginType; ++number) {
+    if (kBuiltInTypes[number] == name) return number;
+  }
+  for (std::int32_t number = kFirstPluginType; const DeviceType* type = type_numbered(number); ++number) {
+    if (type->is_offered() && type->name() == name) return number;
+  }
+  return std::nullopt;
+}
+
+std::vector<Device> offered_devices() {
+  std::vector<Device> devices;
+  for (std::int32_t number = kFirstPluginType; const DeviceType* type = type_numbered(number); ++number) {
+    for (std::int32_t index = 0; type->is_offered() && index < type->def().count; ++index) {
+      devices.emplace_back(OpdockDevice{.type = number, .index = index});
+    }
+  }
+  return devices;
+}
+
+const char* device_type_name(std::int32_t type) noexcept {
+  if (type >= 0 && type < kFirstPluginType) return kBuiltInTypes[type];
+  const DeviceType* numbered = type_numbered(type);
+  return numbered != nullptr ? numbered->label() : nullptr;
+}
+
+void check_device(Device device) {
+  const char* name = device_type_name(device.type);
+  if (name == nullptr) fail<DeviceError>("there is no device type numbered ", device.type);
+  const std::int32_t count = is_accelerator(device) ? numbered_types[device.type]->def().count : 1;
+  if (device.index < 0 || device.index >= count) {
+    fail<DeviceError>("there ", count == 1 ? "is " : "are ", count, " ", name, count == 1 ? " device" : " devices",
+                      ", so no index ", device.index);
+  }
+}
+
+Accelerator& accelerator_of(Device device) {
+  check_device(device);
+  if (!is_accelerator(device)) fail<DeviceError>(device, " has no streams or memory of its own");
+  return (*numbered_types[device.type])[device.index];
+}
+
+}  // namespace opdock::core

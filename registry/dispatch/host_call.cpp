@@ -1,0 +1,30 @@
+#include "dispatch/host_call.hpp"
+
+#include "device/transfer.hpp"
+#include "dispatch/entry.hpp"
+
+namespace opdock::core {
+
+// It starts from the caller's arguments, since a shape rule need not accept its own rewriting of them.
+HostCall::HostCall(Call& call)
+    : call_(call), args_(call.op, call.given, call.given_count), results_(call.op.def.result_count) {
+  const OpdockOp& op = call.op;
+  for_each_bit(op.tensor_args, [&](int index) {
+    std::vector<Tensor>& copies = copies_.emplace_back();
+    OpdockValue& value = args_[index];
+    for_each_tensor(value, [&](const Tensor& tensor) {
+      copies.push_back(tensor.device().is_cpu() ? tensor : download(tensor));
+      if ((op.written_args >> index & 1) != 0) written_.emplace_back(tensor, copies.back());
+    });
+    if (value.kind == OPDOCK_VALUE_TENSOR) value = Value(copies.front());
+    if (value.kind == OPDOCK_VALUE_TENSORS) value = Tensors(copies);
+  });
+  if (op.device_arg >= 0) args_[op.device_arg] = Value(kCpu);
+}
+
+void HostCall::run() {
+  results_.receive(
+      [&](OpdockValue* slots) { return call_in_full(&call_.op, args_.data(), call_.op.def.arg_count, slots); });
+}
+
+}  // namespace opdock::core

@@ -1,0 +1,59 @@
+#include "loader/library.hpp"
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <boost/dll/shared_library.hpp>
+#include <map>
+#include <opdock/error.hpp>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace opdock::core {
+namespace {
+
+constexpr const char* kEntryName = "opdock_plugin_entry";
+
+/// The system loader hands back the old code for a path that it has seen. So build N of a file is opened through a
+/// spelling of its folder that encodes N in "./" and ".//", under which $ORIGIN still resolves.
+std::string spelling_for_build(const std::filesystem::path& file, std::size_t number) {
+  std::string path = (file.parent_path() / "").string();
+  for (; number != 0; number >>= 1) path += (number & 1) != 0 ? "./" : ".//";
+  return path + file.filename().string();
+}
+
+}  // namespace
+
+FileVersion version_of(const std::filesystem::path& file) {
+  struct stat status{};
+  if (::stat(file.c_str(), &status) != 0) return {};
+  return {.device = status.st_dev,
+          .inode = status.st_ino,
+          .size = status.st_size,
+          .modified_ns = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+}
+
+PluginEntry open_library(const std::filesystem::path& file, const FileVersion& version) {
+  static auto& mapped = *new std::map<std::filesystem::path, std::vector<FileVersion>>;
+  std::vector<FileVersion>& builds = mapped[file];
+  const auto build = std::ranges::find_if(builds, [&](const FileVersion& earlier) {
+    return earlier.device == version.device && earlier.inode == version.inode;
+  });
+  if (build != builds.end() && *build != version) {
+    fail<PluginError>("it was changed in place while its code was mapped; put a new build there as a new file, as ",
+                      "linkers, `install` and `mv` do and `cp` does not");
+  }
+
+  const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  std::error_code error;
+  const boost::dll::shared_library library(spelling_for_build(file, build - builds.begin()), error, mode);
+  // Boost's own code for every failure is "Bad file descriptor".
+  if (error) fail<PluginError>("the system cannot load it: ", dlerror());  // NOLINT(concurrency-mt-unsafe): per thread
+  if (build == builds.end()) builds.push_back(version);
+  if (!library.has(kEntryName)) fail<PluginError>("it has a manifest but does not export ", kEntryName);
+  return library.get<OpdockStatus(const OpdockApi*, OpdockRegistrar*)>(kEntryName);
+}
+
+}  // namespace opdock::core
