@@ -6,3 +6,7 @@ add_dependencies(demo opdock-tour)
 add_executable(opdock-hello hello.c)
 target_link_libraries(opdock-hello PRIVATE opdock::opdock)
 add_dependencies(opdock-hello plugins)
+
+# The example plugins stay out of the folder in which plugins are discovered.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+add_subdirectory(npu)

@@ -1,0 +1,14 @@
+/* What the plugin's two halves share. */
+#ifndef NPU_PLUGIN_H
+#define NPU_PLUGIN_H
+
+#include <opdock/plugin.h>
+
+#include "chip.h"
+
+/* As npu_submit, on the queue behind `stream`. */
+OpdockStatus submit(const OpdockStream* stream, NpuCommand command, const void* parameters, size_t bytes);
+
+OpdockStatus register_kernels(OpdockRegistrar* registrar);
+
+#endif

@@ -1,0 +1,124 @@
+// Streams: whichever ones a tensor is used on, its values are those of one sequential program.
+#include <dlpack/dlpack.h>
+
+#include <list>
+#include <random>
+#include <thread>
+
+#include "npu.hpp"
+
+namespace opdock::test {
+namespace {
+
+class Streams : public Npu {
+ protected:
+  /// Queues `work` on the side stream, behind commands that take a while.
+  template <class Work>
+  auto slowly_on_the_side(Work work) {
+    const StreamScope scope(side);
+    delay_commands(20);
+    auto result = work();
+    delay_commands(0);
+    return result;
+  }
+
+  Stream side{npu};
+};
+
+TEST_F(Streams, AReadWaitsForAnotherStreamsWrite) {
+  const Tensor x = on_npu(ones({4}));
+  const Tensor doubled = slowly_on_the_side([&] { return x + x; });
+  EXPECT_THAT(floats(doubled + x), Each(3));
+}
+
+TEST_F(Streams, AWriteWaitsForAnotherStreamsRead) {
+  const Tensor x = on_npu(ones({4}));
+  const Tensor doubled = slowly_on_the_side([&] { return x + x; });
+  fill_(x, 5);
+  EXPECT_THAT(floats(doubled), Each(2));
+}
+
+TEST_F(Streams, FreedMemoryIsNotRewrittenWhileAnotherStreamReadsIt) {
+  Tensor x = on_npu(ones({4}));
+  const void* memory = x.raw_data();
+  const Tensor doubled = slowly_on_the_side([&] { return x + x; });
+  x = Tensor();
+  const Tensor reused = on_npu(zeros({4}));
+  ASSERT_EQ(reused.raw_data(), memory);
+  EXPECT_THAT(floats(doubled), Each(2));
+}
+
+TEST_F(Streams, AnUploadIsDoneWithTheHostsMemoryWhenItReturns) {
+  const Tensor host = ones({4});
+  const Tensor uploaded = slowly_on_the_side([&] { return on_npu(host); });
+  fill_(host, 5);
+  EXPECT_THAT(floats(uploaded), Each(1));
+}
+
+TEST_F(Streams, AnAsynchronousCopyKeepsItsSourceAlive) {
+  const Tensor target = empty({4}, DType::float32, npu);
+  std::array data{1.0F, 2.0F, 3.0F, 4.0F};
+  bool released = false;
+  const Tensor back = empty_pinned({4}, DType::float32, npu);
+  slowly_on_the_side([&] {
+    copy_async(target, from_memory(data.data(), {4}, {}, [&] { released = true; }));
+    EXPECT_FALSE(released);
+    copy_async(back, target);
+    return 0;
+  });
+  side.synchronize();
+  EXPECT_TRUE(released);
+  EXPECT_THAT(floats(back), ElementsAre(1, 2, 3, 4));
+}
+
+TEST_F(Streams, DLPackSharesDeviceMemoryOnceItIsWritten) {
+  const Tensor x = to(ones({4}), Device("npu:0"));
+  const Tensor doubled = slowly_on_the_side([&] { return x + x; });
+  DLManagedTensorVersioned* managed = to_dlpack(doubled);
+  EXPECT_EQ(managed->dl_tensor.device.device_type, kDLExtDev);
+  const Tensor shared = from_dlpack(managed);
+  EXPECT_EQ(shared.raw_data(), doubled.raw_data());
+  EXPECT_THAT(floats(shared), Each(2));
+}
+
+TEST_F(Streams, EachThreadHasItsOwnCurrentStream) {
+  const StreamScope scope(side);
+  EXPECT_EQ(&current_stream(npu), &side.get());
+  EXPECT_EQ(current_stream("npu:1").handle, nullptr);
+  std::jthread([&] { EXPECT_EQ(current_stream(npu).handle, nullptr); }).join();
+}
+
+TEST_F(Streams, AHostsOwnStreamIsUsedButNotDestroyed) {
+  EXPECT_EQ(Stream(npu, side.get().handle).get().handle, side.get().handle);
+  EXPECT_THAT(floats(slowly_on_the_side([&] { return on_npu(ones({1})); })), Each(1));
+}
+
+TEST_F(Streams, TheirNumberIsLimitedButTheirPlacesAreReused) {
+  std::list<Stream> streams;
+  while (streams.size() < OPDOCK_MAX_STREAMS - 2) streams.emplace_back(npu);
+  EXPECT_ERROR(DeviceError, "64 streams, which is the limit", streams.emplace_back(npu));
+  streams.pop_front();
+  EXPECT_NO_THROW(streams.emplace_back(npu));
+}
+
+TEST_F(Streams, RandomProgramsGiveTheSequentialResult) {
+  const std::array<Stream, 3> streams{Stream(npu), Stream(npu), Stream(npu)};
+  std::vector<Tensor> expected;
+  std::vector<Tensor> actual;
+  for (int index = 0; index < 5; ++index) actual.push_back(on_npu(expected.emplace_back(counting({300}) + index)));
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the programs must repeat
+  for (int step = 0; step < 1000; ++step) {
+    const StreamScope scope(streams[random() % streams.size()]);
+    const auto [a, b, target, kind] = std::array{random() % 5, random() % 5, random() % 5, random() % 3};
+    for (std::vector<Tensor>* values : {&expected, &actual}) {
+      std::vector<Tensor>& v = *values;
+      if (kind == 0) v[target] = (v[a] + v[b]) * 0.5 + 1;
+      if (kind == 1) maximum_out(v[target], v[a], v[b]);
+      if (kind == 2) copy_(narrow(v[target], 0, 0, 100), narrow(v[a], 0, 50, 100));
+    }
+  }
+  for (int index = 0; index < 5; ++index) EXPECT_EQ(floats(actual[index]), floats(expected[index]));
+}
+
+}  // namespace
+}  // namespace opdock::test
