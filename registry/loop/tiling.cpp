@@ -15,8 +15,7 @@ constexpr std::int64_t kColumnUnit = 64;
 /// Shorter rows are packed end to end rather than given a call each. The first limit holds if that takes more copying.
 constexpr std::int64_t kShortestPaddedRow = 64;
 constexpr std::int64_t kShortestRow = 256;
-/// Per buffered operand, so that all of them stay in the first-level cache. A walk that is large enough for
-/// threads mostly waits for memory, and does better with twice this.
+/// Per buffered operand, so that all of them stay in the first-level cache.
 constexpr std::int64_t kBufferBytes = 4 << 10;
 /// A transposed tile is wide enough for the prefetcher and deep enough to use whole cache lines. From main memory, runs
 /// must be longer, and both of these are kFarScale times as large.
@@ -109,7 +108,9 @@ void Tiling::cut(std::int64_t buffered_bytes, std::int64_t work_per_element) {
   const std::int64_t numel = origins_[0].tensor->numel;
   const bool threaded = wants_threads(numel, work_per_element);
   std::int64_t budget = kUnbufferedElements;
-  if (buffered_bytes > 0) budget = (threaded ? 2 : 1) * kBufferBytes / buffered_bytes;
+  if (buffered_bytes > 0) budget = kBufferBytes / buffered_bytes;
+  // A row that is broadcast is gathered only once if a tile holds all of it.
+  if (sizes_[0] <= 2 * budget) budget = std::max(budget, sizes_[0]);
   const std::int64_t scale = transposed_ && threaded && exceeds_cache() ? kFarScale : 1;
   if (transposed_) budget = scale * kTransposedBytes / std::max(buffered_bytes, size_of(dtype(0)));
   const std::int64_t share = threaded ? divide_up(numel, kTilesPerThread * thread_count()) : numel;

@@ -68,7 +68,8 @@ std::vector<Number> rescale_slices(const Tensor& input, int dim, const std::func
 
 /// Rows that are short, fill several blocks, and are too long for one pass.
 std::vector<Dims> row_shapes() {
-  return {{1, 1}, {4, 4}, {3, 17}, {301, 3}, {67, 61}, {5, 2051}, {2051, 5}, {2, 20001}, {3, 5, 19}};
+  return {{1, 1},    {4, 4},     {3, 17},    {301, 3},    {67, 61},    {5, 2051},
+          {2051, 5}, {2, 20001}, {3, 5, 19}, {3, 131, 3}, {3, 40, 151}};
 }
 
 class Normalise : public ::testing::TestWithParam<DType> {};

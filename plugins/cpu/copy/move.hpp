@@ -13,6 +13,8 @@ namespace opdock::cpu::inline OPDOCK_ISA {
 
 /// The ends of a row share their cache lines with ordinary stores, which spoils streaming for a shorter one.
 inline constexpr std::int64_t kShortestStream = 1024;
+/// From this many bytes, the C library clears memory faster than vectors do.
+inline constexpr std::int64_t kShortestClear = 4096;
 
 /// Writes a row of `bytes`, which is at least one vector, from `vector_at(offset)`. The first and last vectors overlap
 /// the others, so that those are aligned and none is partial.
@@ -72,8 +74,13 @@ void fill_rows(const Transfer& transfer) {
       repeated = hn::Set(tag, word);
     }
     // With nothing to read, ordinary stores are faster than streaming ones, except of zeros.
-    const bool streams = streaming && hn::AllTrue(tag, hn::Eq(repeated, hn::Zero(tag)));
-    write_row<Size>(tag, to.at(row), columns * Size, streams, [&](std::int64_t) OPDOCK_INLINED { return repeated; });
+    const bool is_long_and_zero = columns * Size >= kShortestClear && hn::AllTrue(tag, hn::Eq(repeated, hn::Zero(tag)));
+    if (is_long_and_zero && !streaming) {
+      std::memset(to.at(row), 0, columns * Size);
+    } else {
+      write_row<Size>(tag, to.at(row), columns * Size, is_long_and_zero,
+                      [&](std::int64_t) OPDOCK_INLINED { return repeated; });
+    }
   }
 }
 

@@ -28,6 +28,13 @@ constexpr auto kMovers = [] {
   return table;
 }();
 
+/// Whole words, which the compiler does not pack into a vector through the stack, as it does the bytes of `size_of`.
+constexpr auto kSizes = [] {
+  std::array<std::int64_t, kDTypeCount> table{};
+  for_each_dtype<dtypes::all>([&]<class T>() { table[to_c(dtype_of<T>)] = sizeof(T); });
+  return table;
+}();
+
 /// Makes the target's rows run forwards through memory, and as long as they can be.
 OPDOCK_LANEWISE void straighten(Transfer& transfer, std::int64_t from_size) {
   if (transfer.rows > 1) {
@@ -46,8 +53,8 @@ class Conversion {
       : convert_(kConverters[from][to]),
         move_source_(kMovers[from]),
         move_target_(kMovers[to]),
-        from_size_(size_of(static_cast<DType>(from))),
-        to_size_(size_of(static_cast<DType>(to))) {}
+        from_size_(kSizes[from]),
+        to_size_(kSizes[to]) {}
 
   void run(const Transfer& transfer) const {
     const auto& [from, to, rows, columns, streaming] = transfer;
@@ -119,7 +126,7 @@ class Conversion {
 void copy_tile(const OpdockTile* from, const OpdockTile* to, std::int64_t rows, std::int64_t columns,
                std::uint32_t hints) {
   if (rows == 0 || columns == 0) return;
-  const auto size_in = [](const OpdockTile* tile) { return size_of(static_cast<DType>(tile->dtype)); };
+  const auto size_in = [](const OpdockTile* tile) { return kSizes[tile->dtype]; };
   const auto grid_of = [&](const OpdockTile* tile) {
     return Grid{static_cast<std::byte*>(tile->data), tile->row_stride * size_in(tile),
                 tile->column_stride * size_in(tile)};

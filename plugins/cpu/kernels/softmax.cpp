@@ -12,6 +12,9 @@ namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
 constexpr std::int64_t kCost = 8;
+constexpr std::int64_t kPanelElements = 4 << 10;
+constexpr std::int64_t kNarrowestPanel = 64;
+constexpr std::int64_t kTallestPanel = 128;
 
 /// 2^64 exp(x), for x <= 0. The factor, which the division by the sum removes, keeps every weight a normal number.
 template <class T>
@@ -19,6 +22,20 @@ OPDOCK_LANEWISE Vec<T> weight_of(Vec<T> x) {
   namespace math = formula::math;
   const math::Exponential parts(at_least(x, -math::kExpLimit<T>));
   return math::exp_near_zero(parts.r) * math::power_of_two(parts.n + 64);
+}
+
+template <class T>
+void weigh(const T* values, const T* peaks, T* weights, std::int64_t count) {
+  map_row(weights, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+    return weight_of(load(values + index, left...) - load(peaks + index, left...));
+  });
+}
+
+template <class T>
+void rescale(const T* weights, const T* scales, T* shares, std::int64_t count) {
+  map_row(shares, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+    return load(weights + index, left...) * load(scales + index, left...);
+  });
 }
 
 template <class T>
@@ -68,25 +85,64 @@ struct Slices {
   std::int64_t width;
 };
 
-/// Sets each element of `to` to `map(element of from, statistic of its slice)`.
-template <class T, class Map>
-void map_slices(const Tensor& from, const Tensor& to, Slices slices, const T* statistics, std::int64_t cost, Map map) {
+/// For short slices side by side: all steps run over one panel of columns while it is in the cache.
+template <class T>
+void softmax_of_columns(const Tensor& input, Slices slices, const Tensor& result) {
   const auto [length, width] = slices;
-  for_each_row_block<T>(from, to, width == 1 ? length : width, LongRows::in_pieces, cost, [&](RowBlock<T> block) {
-    for (std::int64_t row = 0; row < block.rows; ++row) {
-      const T* const input = block.input + row * block.columns;
-      const std::int64_t number = block.first_row + row;
-      const T* const own = statistics + (width == 1 ? number : number / length * width + block.first_column);
-      const Vec<T> shared = *own;
-      map_row(block.output + row * block.columns, block.columns,
-              [&, is_shared = width == 1](std::int64_t index, auto... left) OPDOCK_INLINED {
-                return map(load(input + index, left...), is_shared ? shared : load(own + index, left...));
-              });
+  const std::int64_t widest =
+      std::min(width, kPanelElements / length / kNarrowestPanel * kNarrowestPanel + kNarrowestPanel);
+  const std::int64_t panels = divide_up(width, widest);
+  const std::int64_t stride = divide_up(widest, Vec<T>::kLanes) * Vec<T>::kLanes;
+  const std::int64_t grain = grain_for(length * widest * kCost * std::int64_t{sizeof(T)});
+  parallel_for(input.numel() / (length * width) * panels, grain, [&](std::int64_t begin, std::int64_t end) {
+    const Tensor scratch = Tensor::allocate({length + 1, stride}, dtype_of<T>);
+    T* const statistics = scratch.data<T>();
+    T* const values = statistics + stride;
+    const OpdockTile held{values, stride, 1, to_c(dtype_of<T>)};
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t column = task % panels * widest;
+      const Leaf panel{values, stride, length, std::min(widest, width - column), 0};
+      const auto panel_of = [&](const Tensor& tensor) {
+        OpdockTile tile = run_at(tensor, task / panels * length * width + column);
+        tile.row_stride = width;
+        return tile;
+      };
+      const OpdockTile from = panel_of(input);
+      const OpdockTile to = panel_of(result);
+      copy_tile(&from, &held, length, panel.columns, 0);
+      fold_columns<Max<T>, T>(panel, statistics);
+      for (T* row = values; row < values + length * stride; row += stride) weigh(row, statistics, row, panel.columns);
+      fold_columns<Add<T>, T>(panel, statistics);
+      invert<T>(statistics, panel.columns, length);
+      for (T* row = values; row < values + length * stride; row += stride) rescale(row, statistics, row, panel.columns);
+      copy_tile(&held, &to, length, panel.columns, 0);
     }
   });
 }
 
-/// For slices that are too long for the cache, or whose elements lie apart. Each step is a pass over the whole tensor.
+/// Calls `map` on runs of `from` and `to`, with the statistic of each element's slice.
+template <class T>
+void map_slices(const Tensor& from, const Tensor& to, Slices slices, const T* statistics, std::int64_t cost,
+                void (*map)(const T*, const T*, T*, std::int64_t)) {
+  const auto [length, width] = slices;
+  for_each_row_block<T>(from, to, width == 1 ? length : width, LongRows::in_pieces, cost,
+                        [&](const RowBlock<T>& block) {
+                          alignas(kCacheLineBytes) std::array<T, kBlockBytes / sizeof(T)> spread;
+                          const std::int64_t height = width == 1 ? 1 : length;
+                          for (std::int64_t row = 0; row < block.rows;) {
+                            const std::int64_t slab = (block.first_row + row) / height;
+                            const std::int64_t rows = std::min(block.rows, (slab + 1) * height - block.first_row) - row;
+                            OpdockTile own = run_at(statistics + slab * width + (width == 1 ? 0 : block.first_column));
+                            own.column_stride = width == 1 ? 0 : 1;
+                            const OpdockTile repeated{spread.data() + row * block.columns, block.columns, 1, own.dtype};
+                            copy_tile(&own, &repeated, rows, block.columns, 0);
+                            row += rows;
+                          }
+                          map(block.input, spread.data(), block.output, block.rows * block.columns);
+                        });
+}
+
+/// For all other slices. Each step is a pass over the whole tensor.
 template <class T>
 void softmax_in_passes(const Tensor& input, std::int64_t dim, Slices slices, const Tensor& result) {
   static constexpr Reducer kPeaks = folding<Max<T>, T>();
@@ -94,11 +150,9 @@ void softmax_in_passes(const Tensor& input, std::int64_t dim, Slices slices, con
   const Tensor statistics = Tensor::allocate({input.numel() / slices.length}, dtype_of<T>);
   const Tensor weights = result.dtype() == dtype_of<T> ? result : Tensor::allocate(input.shape(), dtype_of<T>);
   reduce(kPeaks, input, DimSet{1} << dim, statistics);
-  map_slices(input, weights, slices, statistics.data<T>(), kCost,
-             [](Vec<T> value, Vec<T> peak) OPDOCK_INLINED { return weight_of(value - peak); });
+  map_slices<T>(input, weights, slices, statistics.data<T>(), kCost, weigh<T>);
   reduce(kScales, weights, DimSet{1} << dim, statistics);
-  map_slices(weights, result, slices, statistics.data<T>(), 2,
-             [](Vec<T> weight, Vec<T> scale) OPDOCK_INLINED { return weight * scale; });
+  map_slices<T>(weights, result, slices, statistics.data<T>(), 2, rescale<T>);
 }
 
 template <class T>
@@ -108,6 +162,9 @@ void softmax(const args::softmax& args, const Tensor& result) {
   for (std::int64_t dim = args.dim + 1; dim < input.ndim(); ++dim) slices.width *= input.shape()[dim];
   if (slices.width == 1 && suits_one_pass(input.numel() / slices.length, slices.length)) {
     for_each_row_block<T>(input, result, slices.length, LongRows::whole, kCost, softmax_of_rows<T>);
+  } else if (slices.width > 1 && slices.length <= kTallestPanel &&
+             (slices.width >= Vec<T>::kLanes || input.numel() <= kNarrowestPanel)) {
+    softmax_of_columns<T>(input, slices, result);
   } else {
     softmax_in_passes<T>(input, args.dim, slices, result);
   }

@@ -16,6 +16,8 @@ inline constexpr std::int64_t kGatherBytes = 16 << 10;
 /// Narrower rows, if they are adjacent, are laid side by side to fill vectors.
 inline constexpr std::int64_t kNarrowColumns = 64;
 inline constexpr std::int64_t kWidenedColumns = 512;
+/// Many rows that are shorter are transposed, so that vectors run across them.
+inline constexpr std::int64_t kShortestFoldedRow = 8;
 
 enum class Sweep : std::uint8_t {
   along,   ///< each row of a leaf belongs to one result
@@ -32,7 +34,8 @@ struct Cut {
   Cut(const Layout& layout, const Reducer& reducer, DType dtype) {
     const Axis& kept = layout.kept[0];
     const Axis& reduced = layout.reduced[0];
-    if (kept.size > 1 && (reduced.size == 1 || kept.spacing() < reduced.spacing())) {
+    const bool has_stubby_rows = layout.reduced_count < kShortestFoldedRow && kept.size >= kNarrowColumns;
+    if (kept.size > 1 && (reduced.size == 1 || has_stubby_rows || kept.spacing() < reduced.spacing())) {
       sweep = Sweep::across;
     } else {
       sweep = layout.reduced[1].size > kept.size ? Sweep::whole : Sweep::along;

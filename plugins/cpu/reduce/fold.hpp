@@ -120,17 +120,29 @@ OPDOCK_LANEWISE LanesOf<Op> fold_lines(const LanesOf<Op>* lines) {
   }
 }
 
+/// Combines neighbouring lanes, then neighbouring pairs and so on, until every lane holds the fold of all.
+template <class Op, std::int64_t Bytes = sizeof(typename Op::Lane)>
+OPDOCK_LANEWISE LanesOf<Op> fold_lanes(LanesOf<Op> line) {
+  const TagOf<typename Op::Lane> tag;
+  if constexpr (Bytes == kVectorBytes) {
+    return line;
+  } else if constexpr (Bytes <= 8) {
+    const TagOf<hwy::UnsignedFromSize<Bytes>> groups;
+    const LanesOf<Op> swapped = hn::BitCast(tag, hn::Reverse2(groups, hn::BitCast(groups, line.raw)));
+    return fold_lanes<Op, 2 * Bytes>(Op::combine(line, swapped));
+  } else if constexpr (2 * Bytes == kVectorBytes) {
+    return Op::combine(line, hn::ConcatLowerUpper(tag, line.raw, line.raw));
+  } else {
+    return fold_lanes<Op, 2 * Bytes>(Op::combine(line, hn::SwapAdjacentBlocks(line.raw)));
+  }
+}
+
 /// Folds the lanes of each of `count` lines, up to as many as there are lanes. A line gives the same bits either way.
 template <class Op>
-inline void fold_each_line(LanesOf<Op>* lines, std::int64_t count, typename Op::Lane* results) {
+inline void fold_each_line(const LanesOf<Op>* lines, std::int64_t count, typename Op::Lane* results) {
   constexpr std::int64_t kLanes = LanesOf<Op>::kLanes;
   if (count == kLanes) return store(results, fold_lines<Op, kLanes>(lines));
-  for (std::int64_t index = 0; index < count; ++index) {
-    LanesOf<Op> line = lines[index];
-#pragma GCC unroll 6
-    for (std::int64_t width = 1; width < kLanes; width *= 2) line = fold_neighbours<Op>(line, line);
-    results[index] = hn::GetLane(line.raw);
-  }
+  for (std::int64_t index = 0; index < count; ++index) results[index] = hn::GetLane(fold_lanes<Op>(lines[index]).raw);
 }
 
 /// One result for each row of `leaf`, whose elements are of type T.
