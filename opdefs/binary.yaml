@@ -73,7 +73,7 @@
   dtypes: [integer, floating]
   divisor: other
   primitive: true
-  cost: 6
+  cost: 4
   formula: floored_quotient(input, other)
   examples:
     - {input: [7, -7], other: 2, result: [3, -4]}
@@ -107,7 +107,7 @@
   dtypes: [integer, floating, complex]
   check: no_negative_integer_power
   primitive: true
-  cost: 18
+  cost: 4  # 18 in general, but threads would slow the commonest powers, which cost 1
   formula: pow(input, exponent)
   examples:
     - {input: [2.0, 9.0], exponent: [3.0, 0.5], result: [8.0, 3.0]}
@@ -151,7 +151,7 @@
   signature: "(Operand input, Operand other) -> Tensor"
   dtypes: [floating]
   promote: floating
-  cost: 5
+  cost: 4
   formula: where((input == 0) & (other == other), 0, input * log(other))
   examples:
     - {input: [0.0, 2.0], other: [0.0, 2.0], result: [0.0, 1.38629436]}

@@ -5,15 +5,6 @@
 
 namespace opdock::formula {
 
-struct pow_formula;  // NOLINT(readability-identifier-naming): opgen names it after the op
-
-/// Gives each common exponent a loop of its own, where it comes as a number.
-template <Lanes V>
-  requires(!IntegerLanes<V>)
-OPDOCK_LANEWISE bool with_shortcut(const pow_formula&, V exponent, auto use) {
-  return with_common_power(exponent, use);
-}
-
 /// Whether rounding the quotient down, instead of towards zero, changes it. `rest` is what fmod gave.
 template <class V>
 OPDOCK_LANEWISE auto floor_differs(const V& rest, const V& divisor) {
@@ -60,6 +51,30 @@ OPDOCK_LANEWISE auto within_tolerance(const V& a, const V& b, const V& rtol, con
   const auto distance = abs(a - b);
   const auto close = (a == b) | ((distance < kInfinity<double>)&(distance <= abs(atol) + abs(rtol * b)));
   return equal_nan ? close | (isnan(a) & isnan(b)) : close;
+}
+
+// Quicker loops for operands that come as numbers. See `block`.
+// NOLINTBEGIN(readability-identifier-naming): opgen names these after their ops
+struct clamp_formula;
+struct pow_formula;
+struct xlogy_formula;
+// NOLINTEND(readability-identifier-naming)
+
+template <FloatLanes V>
+void with_shortcut(const clamp_formula&, auto use, V min, V max) {
+  if (any_lane(isnan(min) | isnan(max))) return;
+  use([](auto x, auto low, auto high) { return at_most(at_least(x, low), high); }, min, max);
+}
+
+template <Lanes V>
+void with_shortcut(const pow_formula&, auto use, V exponent) {
+  with_common_power(exponent, use);
+}
+
+template <FloatLanes V>
+void with_shortcut(const xlogy_formula&, auto use, V other) {
+  if (any_lane(isnan(other))) return;
+  use([](auto x, auto logarithm) { return where(x == 0, 0, x * logarithm); }, log(other));
 }
 
 }  // namespace opdock::formula

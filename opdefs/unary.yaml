@@ -8,6 +8,7 @@
   primitive: true
   cost: 1
   formula: abs(input)
+  bound: {ulp: 0, complex: {ulp: 4}, reason: A real result needs no rounding.}
   examples:
     - {input: [-2.0, 3.0], result: [2.0, 3.0]}
 
@@ -68,7 +69,7 @@
   dtypes: [floating, complex]
   promote: floating
   uses: [div, sqrt]
-  cost: 2
+  cost: 3
   formula: reciprocal_sqrt(input)
   examples:
     - {input: [4.0, 16.0], result: [0.5, 0.25]}

@@ -7,7 +7,7 @@
 
 namespace opdock::formula {
 
-/// SIMD lanes of float have a quicker overload.
+/// SIMD lanes have a quicker overload.
 template <class V>
 OPDOCK_LANEWISE V reciprocal_sqrt(const V& x) {
   return 1 / sqrt(x);

@@ -55,11 +55,11 @@ inline void check_every_float(const Subject& subject, Judge<float>& judge) {
     Judge<float> own = before;
     const Tensor inputs = tensor_of(std::vector<float>(kRun));
     auto* const x = inputs.data<float>();
-    for (auto run = static_cast<std::uint32_t>(begin); run < end; ++run) {
+    for (std::int64_t run = begin; run < end; ++run) {
       // An odd factor visits each run once, and shares the slow ranges out among the threads.
-      const std::uint32_t first = run * 0x9E3779B1 * kRun;
+      const auto first = static_cast<std::uint32_t>(run * 0x3779B1 % kRunCount * kRun);
       for (std::uint32_t row = 0; row < kRun; ++row) x[row] = std::bit_cast<float>(first + row);
-      check_run(subject, inputs, run / 7 % kRun, own);
+      check_run(subject, inputs, static_cast<std::uint32_t>(run / 7 % kRun), own);
     }
     const std::scoped_lock lock(merging);
     judge.merge(own);

@@ -61,6 +61,7 @@ TYPED_TEST(FloatFormula, SpecialValuesFollowC99) {
   EXPECT_TRUE(this->holds(erf(x), {0.0, -0.0, 1, -1, NAN}));
   EXPECT_TRUE(this->holds(erfc(x), {1, 1, 0, 2, NAN}));
   EXPECT_TRUE(this->holds(sigmoid(x), {0.5, 0.5, 1, 0, NAN}));
+  EXPECT_TRUE(this->holds(rsqrt(x), {INFINITY, -INFINITY, 0, NAN, NAN}));
   EXPECT_TRUE(this->holds(pow(x, 0.5), {0, 0, INFINITY, INFINITY, NAN}));
   EXPECT_TRUE(this->holds(pow(x, 0), {1, 1, 1, 1, 1}));
   EXPECT_TRUE(this->holds(pow(1, x), {1, 1, 1, 1, 1}));
@@ -85,6 +86,17 @@ TYPED_TEST(FloatFormula, AnExponentGivesTheSameBitsAsANumberAndAsATensor) {
   for (const TypeParam exponent : std::vector<TypeParam>{0, 0.5, 1, 2, 3, 4, -0.5, -1, -2, 1.75}) {
     const Tensor exponents = this->of(std::vector(bases.numel(), exponent));
     EXPECT_TRUE(this->holds(pow(bases, exponent), values_of<TypeParam>(pow(bases, exponents)))) << exponent;
+  }
+}
+
+TYPED_TEST(FloatFormula, LimitsAndLogarithmsGiveTheSameBitsAsNumbersAndAsTensors) {
+  const Tensor x = this->of(sample<TypeParam>(1, 100, 8)[0]);
+  const auto full_of = [&](TypeParam value) { return this->of(std::vector(x.numel(), value)); };
+  for (const TypeParam a : special_values<TypeParam>()) {
+    EXPECT_TRUE(this->holds(xlogy(x, a), values_of<TypeParam>(xlogy(x, full_of(a))))) << a;
+    for (const TypeParam b : special_values<TypeParam>()) {
+      EXPECT_TRUE(this->holds(clamp(x, a, b), values_of<TypeParam>(clamp(x, full_of(a), full_of(b))))) << a << " " << b;
+    }
   }
 }
 

@@ -35,7 +35,7 @@ class IntegerFormula : public ::testing::Test {
     std::mt19937_64 random(4);  // NOLINT(bugprone-random-generator-seed): the test must repeat
     for (int bits = 0; bits < Limits::digits; ++bits) {
       const std::int64_t power = std::int64_t{1} << bits;
-      for (const std::int64_t value : {power - 1, power + 1, static_cast<std::int64_t>(random()) >> bits})
+      for (const std::int64_t value : {power - 1, power + 1, -power, static_cast<std::int64_t>(random()) >> bits})
         values.push_back(static_cast<T>(value));
     }
     std::ranges::sort(values);
@@ -103,6 +103,8 @@ TYPED_TEST(IntegerFormula, PowersWrapAndNegativeOnesTruncate) {
       power *= power * (((exponent >> bit) & 1) != 0 ? static_cast<std::uint64_t>(base) : 1);
     return power;
   }));
+  EXPECT_TRUE(this->wraps(pow(this->left(), 2), [](Big a, Big) { return a * a; }));
+  EXPECT_TRUE(this->wraps(pow(this->left(), 3), [](Big a, Big) { return static_cast<std::int64_t>(a * a) * a; }));
   EXPECT_THROW(pow(this->left(), -1), ValueError);
 }
 

@@ -6,150 +6,75 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <opdock/formula/block_adapters.hpp>
-#include <opdock/formula/block_arguments.hpp>
-#include <opdock/formula/block_steps.hpp>
-#include <type_traits>
+#include <opdock/formula/block_kernel.hpp>
+#include <opdock/value.hpp>
 #include <utility>
 
 namespace opdock::formula::inline OPDOCK_ISA {
 namespace blocks {
 
-/// From this cost up, a formula waits for its own arithmetic rather than for memory.
-inline constexpr int kCostly = 3;
-
-template <class T>
-using NarrowSteps = std::conditional_t<category(dtype_of<T>) == Category::complex, OneByOne<T>, OneRegister<T>>;
-
-template <class Formula, class T, class Indices = std::make_index_sequence<Formula::roles.size()>>
-struct Kernel;
-
-template <class Formula, class T, std::size_t... Index>
-struct Kernel<Formula, T, std::index_sequence<Index...>> {
-  static constexpr Category kCategory = category(dtype_of<T>);
-  static constexpr auto kRoles = Formula::roles;
-
-  using Narrow = NarrowSteps<T>::V;
-  using Result = decltype(Formula::template evaluate<kCategory, Narrow>(
-      std::declval<Source<kRoles[Index], T, NarrowSteps<T>>>().at(0)...));
-  using Out = std::conditional_t<std::is_same_v<Result, Narrow>, T,
-                                 std::conditional_t<Lanes<Result>, Element<real_part(dtype_of<T>)>, bool>>;
-
-  static constexpr bool kAllFloats =
-      kCategory == Category::floating && std::is_same_v<Result, Narrow> && ((kRoles[Index] != Role::condition) && ...);
-  static constexpr bool kIsCostly = kAllFloats && Formula::cost >= kCostly;
-  static constexpr bool kInFloat32 = kIsCostly && is_half(dtype_of<T>);
-  static constexpr bool kIsExact = Formula::exact && ((kRoles[Index] != Role::number) && ...);
-  // Machines without FMA are too few to be worth the longer build.
-  using Steps = std::conditional_t<
-      kAllFloats && std::is_same_v<T, BFloat16>, EvenAndOdd<kIsExact>,
-      std::conditional_t<kInFloat32 || (kIsCostly && HWY_NATIVE_FMA), TwoRegisters<T>, NarrowSteps<T>>>;
-  using V = Steps::V;
-
-  static OpdockStatus run(const void* const* inputs, void* output, std::int64_t count, const OpdockValue* args,
-                          std::uint32_t hints) noexcept {
-    if constexpr (V::kLanes > 1) {
-      if (count % V::kLanes != 0) {
-        return run_with_tail<hwy::UnsignedFromSize<sizeof(T)>>(inputs, output, count, args, hints, kLayout);
-      }
-    }
-    if constexpr (std::is_same_v<Result, bool>) {
-      const bool answer = Formula::template evaluate<kCategory, V>(
-          Source<kRoles[Index], T, Steps>(args[Index], inputs + kArraysBefore<Index>).at(0)...);
-      std::memset(output, answer ? 1 : 0, count);
-      return OPDOCK_OK;
-    } else if constexpr (kInFloat32) {
-      return run_in_float32<T, Steps>(inputs, output, count, args, hints, Kernel<Formula, float>::kLayout);
-    } else {
-      return loop(static_cast<Out*>(output), count, (hints & OPDOCK_HINT_STREAM) != 0,
-                  Source<kRoles[Index], T, Steps>(args[Index], inputs + kArraysBefore<Index>)...);
-    }
-  }
-
-  template <std::size_t Position>
-  static constexpr int kArraysBefore = ((Index < Position && is_array(kRoles[Index]) ? 1 : 0) + ...);
-
-  static constexpr Layout kLayout = [] {
-    Layout layout{.block = run, .step = V::kLanes, .result_size = sizeof(Out), .operand_count = 0, .operand_sizes = {}};
-    for (const Role role : kRoles) {
-      if (is_array(role)) layout.operand_sizes[layout.operand_count++] = role == Role::condition ? 1 : sizeof(T);
-    }
-    return layout;
-  }();
-
-  template <Role R>
-  OPDOCK_LANEWISE static bool divides_by_zero(const Source<R, T, Steps>& source, std::int64_t index) {
-    if constexpr (R == Role::divisor && IntegerLanes<V>) {
-      return any_lane(source.at(index) == 0);
-    } else {
-      return false;
-    }
-  }
-
-  template <class... Sources>
-  OPDOCK_LANEWISE static OpdockStatus loop(Out* output, std::int64_t count, bool streaming, Sources... sources) {
-    // No element depends on another. Told so, GCC vectorises complex arithmetic.
-#if HWY_COMPILER_GCC_ACTUAL
-#pragma GCC ivdep
-#endif
-    for (std::int64_t index = 0; index < count; index += V::kLanes) {
-      if ((divides_by_zero(sources, index) || ...)) [[unlikely]] {
-        return opdock_api->fail(OPDOCK_VALUE_ERROR, "integer division by zero");
-      }
-      Steps::write(output + index, Formula::template evaluate<kCategory, V>(sources.at(index)...), streaming);
-    }
-    return OPDOCK_OK;
-  }
-};
-
-/// A cheap function of one operand, as a formula.
-template <class Function>
+/// A cheap function of one operand and some constants, as a formula.
+template <class Function, Role... Constants>
 struct Shortcut {
-  static constexpr std::array roles{Role::operand};
+  static constexpr std::array roles{Role::operand, Constants...};
   static constexpr int cost = 1;
   static constexpr bool exact = false;
 
-  template <Category, class V>
-  OPDOCK_LANEWISE static V evaluate(V input) {
-    return Function()(input);
+  template <Category, class V, class... More>
+  OPDOCK_LANEWISE static V evaluate(V input, More... constants) {
+    return Function()(input, constants...);
   }
 };
 
-/// An element in every lane.
+template <class>
+inline constexpr Role kNumberRole = Role::number;
+
+constexpr bool is_number(const OpdockValue& value) {
+  return value.kind >= OPDOCK_VALUE_BOOL && value.kind <= OPDOCK_VALUE_COMPLEX;
+}
+
+/// An operand's first element, in every lane.
 template <class T>
-auto spread(const T* element) {
+NarrowSteps<T>::V spread(const void* operand) {
   if constexpr (category(dtype_of<T>) == Category::complex) {
-    return Lane<T>(*element);
+    return *static_cast<const T*>(operand);
   } else {
-    return VecFor<T>(first_lane(load(element, 1)));
+    return hn::BroadcastLane<0>(load(static_cast<const T*>(operand), 1).raw);
   }
 }
 
-template <class Formula, class T>
+template <class Formula, class T, std::size_t... Later>
 OpdockStatus run_shortcut_or_formula(const void* const* inputs, void* output, std::int64_t count,
                                      const OpdockValue* args, std::uint32_t hints) noexcept {
   OpdockBlockFn chosen = Kernel<Formula, T>::run;
-  if (args[1].kind >= OPDOCK_VALUE_BOOL && args[1].kind <= OPDOCK_VALUE_COMPLEX) {
-    with_shortcut(Formula(), spread(static_cast<const T*>(inputs[1])),
-                  [&]<class Function>(Function) { chosen = Kernel<Shortcut<Function>, T>::run; });
-  }
+  std::array<OpdockValue, 1 + sizeof...(Later)> values;
+  const auto use = [&]<class Function, class... Constants>(Function, Constants... constants) {
+    chosen = Kernel<Shortcut<Function, kNumberRole<Constants>...>, T>::run;
+    values = {args[0], Scalar(first_lane(constants))...};
+    args = values.data();
+  };
+  if ((is_number(args[Later + 1]) && ...)) with_shortcut(Formula(), use, spread<T>(inputs[Later + 1])...);
   return chosen(inputs, output, count, args, hints);
+}
+
+template <class Formula, class T, std::size_t... Later>
+consteval OpdockBlockFn block_function(std::index_sequence<Later...> /*arguments after the first*/) {
+  if constexpr (requires(const void** inputs) { with_shortcut(Formula(), nullptr, spread<T>(inputs[Later])...); }) {
+    return run_shortcut_or_formula<Formula, T, Later...>;
+  } else {
+    return Kernel<Formula, T>::run;
+  }
 }
 
 }  // namespace blocks
 
 /// The OpdockBlockFn for elements stored as T. A formula that returns a plain bool gives it for every element.
 ///
-/// A binary formula may have `bool with_shortcut(const Formula&, V second, auto use)`, which is asked when the second
-/// operand is a number. It may pass `use` a function of the first alone, which must give the formula's own bits.
+/// A formula whose arguments are all operands may have `with_shortcut(const Formula&, auto use, V... later)`, which is
+/// called when those after the first are numbers. It may call `use(function, constants...)`, with no more constants
+/// than `later`. Then `function(first, constants...)` runs instead, and must give the formula's own bits.
 template <class Formula, class T>
-inline constexpr OpdockBlockFn block = [] {
-  if constexpr (requires(blocks::NarrowSteps<T>::V second) { with_shortcut(Formula(), second, nullptr); }) {
-    return blocks::run_shortcut_or_formula<Formula, T>;
-  } else {
-    return blocks::Kernel<Formula, T>::run;
-  }
-}();
+inline constexpr OpdockBlockFn block =
+    blocks::block_function<Formula, T>(std::make_index_sequence<Formula::roles.size() - 1>());
 
 }  // namespace opdock::formula::inline OPDOCK_ISA

@@ -31,6 +31,14 @@ OPDOCK_LANEWISE V fmod(V dividend, V divisor) {
   return dividend - dividend / divisor * divisor;
 }
 
+/// If the exponent is 2 or 3 in all lanes, passes `use` a function of the base that gives what pow does.
+template <Lanes V>
+  requires(!FloatLanes<V>)
+OPDOCK_LANEWISE void with_common_power(V exponent, auto use) {
+  if (all_lanes(exponent == 2)) use([](V x) { return x * x; });
+  if (all_lanes(exponent == 3)) use([](V x) { return x * x * x; });
+}
+
 /// By repeated squaring. A negative exponent gives the true power rounded towards zero, and zero for a zero base.
 template <IntegerLanes V>
 OPDOCK_LANEWISE V pow(V base, V exponent) {

@@ -84,14 +84,6 @@ OPDOCK_LANEWISE ComplexLane<T> sinc(ComplexLane<T> z) {
   return where(z == 0, 1, (std::fmod(n, T{2}) == 0 ? sine : -sine) / (z.raw * kPi));
 }
 
-/// If the exponent is 2 or 3, passes `use` a function of the base that gives what pow does.
-template <class T>
-OPDOCK_LANEWISE bool with_common_power(ComplexLane<T> exponent, auto use) {
-  if (exponent.raw == T{2}) use([](ComplexLane<T> x) { return x * x; });
-  if (exponent.raw == T{3}) use([](ComplexLane<T> x) { return x * x * x; });
-  return exponent.raw == T{2} || exponent.raw == T{3};
-}
-
 /// Small whole exponents multiply, which is quicker than exp(y log(x)) and more accurate.
 template <class T>
 OPDOCK_LANEWISE ComplexLane<T> pow(ComplexLane<T> x, ComplexLane<T> y) {

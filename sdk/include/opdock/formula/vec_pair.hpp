@@ -86,6 +86,7 @@ OPDOCK_PAIR_UNARY(Vec, rint)
 OPDOCK_PAIR_BINARY(Mask, has_bit)
 OPDOCK_PAIR_BINARY(Vec, at_least)
 OPDOCK_PAIR_BINARY(Vec, at_most)
+OPDOCK_PAIR_BINARY(Vec, with_nan_of)
 
 #undef OPDOCK_PAIR_BINARY
 #undef OPDOCK_PAIR_UNARY

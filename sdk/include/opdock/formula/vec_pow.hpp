@@ -5,6 +5,7 @@
 #include <bit>
 #include <concepts>
 #include <opdock/formula/vec_exp.hpp>
+#include <type_traits>
 
 namespace opdock::formula::inline OPDOCK_ISA {
 namespace math {
@@ -76,18 +77,30 @@ OPDOCK_LANEWISE Vec<T, N> half_power(Vec<T, N> x) {
 }  // namespace math
 
 #if HWY_ARCH_X86 && HWY_NATIVE_FMA
-/// One third-order step from the processor's estimate, which has 11 bits or more, and so no work for the divider.
-template <int N>
-OPDOCK_LANEWISE Vec<float, N> reciprocal_sqrt(Vec<float, N> x) {
-  const auto guess =
-      each_register([](Vec<float> part) -> Vec<float> { return hn::ApproximateReciprocalSqrt(part.raw); }, x);
-  const auto excess = fma(x * guess, guess, -1);
-  const auto refined = fma(guess * excess, fma(excess, 0.375, -0.5), guess);
-  const auto settled = abs(excess) < 1;  // not for zero, infinity, or a subnormal that the estimate takes for zero
-  if (all_lanes(settled)) [[likely]] {
-    return refined;
+/// Spares the divider: the processor's estimate has 11 bits or more, and each step triples them.
+template <std::floating_point T, int N>
+OPDOCK_LANEWISE Vec<T, N> reciprocal_sqrt(Vec<T, N> x) {
+  using V = Vec<T, N>;
+  const auto estimate = [](Vec<T> part) -> Vec<T> {
+    if constexpr (std::is_same_v<T, float>) {
+      return hn::ApproximateReciprocalSqrt(part.raw);
+    } else {
+      const auto narrow = hn::DemoteTo(hn::Rebind<float, TagOf<T>>(), part.raw);
+      return hn::PromoteTo(TagOf<T>(), hn::ApproximateReciprocalSqrt(narrow));
+    }
+  };
+  const auto excess_of = [&](V guess) __attribute__((always_inline)) { return fma(x * guess, guess, -1); };
+  V root = each_register(estimate, x);
+  const auto settled = abs(excess_of(root)) < 0x1p-10;  // not beyond the normal range of float
+#pragma GCC unroll 2
+  for (int step = 0; step < by_precision<T>(1, 2); ++step) {
+    const V excess = excess_of(root);
+    root = fma(root * excess, fma(excess, 0.375, -0.5), root);
   }
-  return where(settled, refined, 1 / sqrt(x));
+  if (all_lanes(settled)) [[likely]] {
+    return root;
+  }
+  return where(settled, root, 1 / sqrt(x));
 }
 #endif
 

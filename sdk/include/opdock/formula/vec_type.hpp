@@ -157,16 +157,26 @@ OPDOCK_LANEWISE Vec<T> at_most(Vec<T> x, std::type_identity_t<Vec<T>> limit) {
   return where(x > limit, limit, x);
 }
 
+/// `x`, or NaN where `source` is.
+template <class T>
+OPDOCK_LANEWISE Vec<T> with_nan_of(Vec<T> source, Vec<T> x) {
+  if constexpr (std::is_integral_v<T>) {
+    return x;
+  } else if constexpr (OPDOCK_HAS_AVX512) {
+    return where(isnan(source), source, x);
+  } else {
+    return x | hn::VecFromMask(TagOf<T>(), isnan(source).raw);  // all ones are a NaN, and this is cheaper than a blend
+  }
+}
+
 /// NaN if either is. Of two zeros, the first.
 template <class T, int N>
 OPDOCK_LANEWISE Vec<T, N> maximum(Vec<T, N> a, Vec<T, N> b) {
-  if constexpr (std::is_integral_v<T>) return at_least(a, b);
-  return where(isnan(b), b, at_least(a, b));
+  return with_nan_of(b, at_least(a, b));
 }
 template <class T, int N>
 OPDOCK_LANEWISE Vec<T, N> minimum(Vec<T, N> a, Vec<T, N> b) {
-  if constexpr (std::is_integral_v<T>) return at_most(a, b);
-  return where(isnan(b), b, at_most(a, b));
+  return with_nan_of(b, at_most(a, b));
 }
 
 template <class T>
