@@ -59,7 +59,7 @@
   dtypes: [integer, floating]
   divisor: other
   primitive: true
-  cost: 4
+  cost: 2
   formula:
     integer: "rounding_mode == RoundingMode::trunc ? input / other : floored_quotient(input, other)"
     floating: "rounding_mode == RoundingMode::trunc ? trunc(input / other) : floored_quotient(input, other)"
