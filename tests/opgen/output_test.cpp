@@ -50,10 +50,10 @@ TEST_F(Output, IsTheSameEveryTime) {
 }
 
 TEST_F(Output, IsRewrittenOnlyWhereItChanged) {
-  ASSERT_EQ(mistakes(primitive("f", ", cost: 1")), "");
+  ASSERT_EQ(mistakes(primitive("f", ", method: true")), "");
   const auto long_ago = fs::last_write_time("a.yaml") - std::chrono::hours(1);
   for (const auto& [path, text] : outputs()) fs::last_write_time("out/" + path, long_ago);
-  ASSERT_EQ(mistakes(primitive("f", ", cost: 2")), "");
+  ASSERT_EQ(mistakes(primitive("f", ", method: false")), "");
   for (const auto& [path, text] : outputs()) {
     EXPECT_EQ(fs::last_write_time("out/" + path) != long_ago, path == "src/a_ops.cpp") << path;
   }
