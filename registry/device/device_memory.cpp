@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "memory/pool.hpp"
@@ -63,7 +64,7 @@ DeviceBuffer* DeviceMemory::take_cached(std::size_t bytes, const Stream& stream)
   const auto sized = cached_by_size_.find(bytes);
   if (sized == cached_by_size_.end()) return nullptr;
   std::vector<DeviceBuffer*>& buffers = sized->second;
-  const auto found = std::find_if(buffers.rbegin(), buffers.rend(), [&](const DeviceBuffer* buffer) {
+  const auto found = std::ranges::find_if(std::views::reverse(buffers), [&](const DeviceBuffer* buffer) {
     return &streams_.in_slot(buffer->writer) == &stream;
   });
   if (found == buffers.rend()) return nullptr;

@@ -21,7 +21,8 @@ DeviceType* type_numbered(std::int32_t number) {
 
 bool is_device_name(std::string_view name) {
   constexpr std::string_view kCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_";
-  return !name.empty() && kCharacters.find(name[0]) < 26 && name.find_first_not_of(kCharacters) == name.npos;
+  return !name.empty() && kCharacters.find(name[0]) < 26 &&
+         name.find_first_not_of(kCharacters) == std::string_view::npos;
 }
 
 template <class... Functions>

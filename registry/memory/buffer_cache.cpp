@@ -54,7 +54,7 @@ class BufferCache {
     return bytes_;
   }
 
-  std::mutex& mutex() { return mutex_; }
+  std::mutex& mutex() noexcept { return mutex_; }
 
  private:
   struct Buffer {

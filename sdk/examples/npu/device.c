@@ -5,7 +5,8 @@
 #include "plugin.h"
 
 static OpdockStatus status_of(bool succeeded) {
-  return succeeded ? OPDOCK_OK : opdock_api->fail(OPDOCK_MEMORY_ERROR, "the npu's driver is out of resources");
+  if (succeeded) return OPDOCK_OK;
+  return opdock_api->fail(OPDOCK_MEMORY_ERROR, "the npu's driver is out of resources");
 }
 
 static NpuQueue* queue_of(const OpdockStream* stream) {
@@ -71,7 +72,7 @@ static OpdockStatus wait_event(const OpdockStream* stream, void* event) {
 
 static int32_t is_event_done(const OpdockStream* stream, void* event) {
   (void)stream;
-  return npu_is_fence_passed(event);
+  return (int32_t)npu_is_fence_passed(event);
 }
 
 static void destroy_event(const OpdockStream* stream, void* event) {

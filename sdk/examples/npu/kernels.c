@@ -73,7 +73,7 @@ static OpdockStatus elementwise(const OpdockKernelCall* call) {
 /* ---- Reductions, over neighbouring dimensions only ---- */
 
 typedef struct {
-  bool sums;
+  Operation operation; /* ADD or MAXIMUM */
   const void* input;
   void* result;
   int64_t outer, length, inner;
@@ -85,10 +85,10 @@ static const char* fold_floats(const void* parameters) {
   float* result = npu_reach(fold->result);
   for (int64_t place = 0; place < fold->outer * fold->inner; ++place) {
     const int64_t first = (place / fold->inner * fold->length * fold->inner) + (place % fold->inner);
-    double total = fold->sums ? 0 : -INFINITY;
+    double total = fold->operation == ADD ? 0 : -INFINITY;
     for (int64_t step = 0; step < fold->length; ++step) {
       const float term = input[first + (step * fold->inner)];
-      total = fold->sums ? total + term : larger((float)total, term);
+      total = fold->operation == ADD ? total + term : larger((float)total, term);
     }
     result[place] = (float)total;
   }
@@ -102,12 +102,12 @@ static int64_t product_of_sizes(const OpdockTensor* tensor, int64_t begin, int64
 }
 
 /* `dims` is a rising list, which the op's shape rule has put in place of whatever the caller gave. */
-static OpdockStatus reduce(const OpdockKernelCall* call, bool sums, const OpdockTensor* input,
+static OpdockStatus reduce(const OpdockKernelCall* call, Operation operation, const OpdockTensor* input,
                            const OpdockValue* dims) {
   const int64_t begin = dims->count > 0 ? dims->as.integers[0] : 0;
   const int64_t end = begin + dims->count;
   if (dims->count > 0 && dims->as.integers[dims->count - 1] != end - 1) return OPDOCK_DECLINED;
-  const Fold fold = {.sums = sums,
+  const Fold fold = {.operation = operation,
                      .input = input->data,
                      .result = call->results[0]->data,
                      .outer = product_of_sizes(input, 0, begin),
@@ -118,12 +118,12 @@ static OpdockStatus reduce(const OpdockKernelCall* call, bool sums, const Opdock
 
 static OpdockStatus sum(const OpdockKernelCall* call) {
   const opdock_sum_args args = opdock_sum_unpack(call->args);
-  return reduce(call, true, args.input, args.dim);
+  return reduce(call, ADD, args.input, args.dim);
 }
 
 static OpdockStatus amax(const OpdockKernelCall* call) {
   const opdock_amax_args args = opdock_amax_unpack(call->args);
-  return reduce(call, false, args.input, args.dim);
+  return reduce(call, MAXIMUM, args.input, args.dim);
 }
 
 /* ---- Products of rows with one matrix ---- */
