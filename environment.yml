@@ -24,6 +24,10 @@ dependencies:
   - dlpack=1.*
   - python=3.12.*
   - nanobind=2.*
+  # Packaging
+  - scikit-build-core=1.*
+  - python-build
+  - patchelf
   # Tests, benchmarks and the peers that they compare with
   - gtest
   - benchmark
