@@ -12,6 +12,8 @@ from opcases import Array, Op, pytorch
 from opcases.schema import Flag
 
 HALF = (torch.float16, torch.bfloat16)
+SOURCES = {"to": "input", "copy_": "src", "fill_": "value"}
+"""The argument that each converting op reads."""
 REFUSALS = (TypeError, ValueError, IndexError, RuntimeError, OverflowError, MemoryError)
 
 compiled = functools.cache(lambda expression: compile(expression, "oracle", "eval"))
@@ -42,6 +44,16 @@ def is_integer(dtype):
 
 def is_number(value):
     return isinstance(value, int | float | complex)
+
+
+def convert(tensor, dtype):
+    """Rounds once. PyTorch goes to a half type through float32, which is harmless only if that step rounds to odd."""
+    if dtype not in HALF:
+        return tensor.to(dtype)
+    exact = tensor.real.double()
+    single = exact.float()
+    bits = single.view(torch.int32) - (single.abs() > exact.abs()).int()
+    return (bits | (single.double() != exact).int()).view(torch.float32).to(dtype)
 
 
 def as_tensor(number):

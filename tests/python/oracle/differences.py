@@ -11,7 +11,7 @@ import torch
 
 from opcases.schema import Flag
 
-from .call import HALF, computing, is_integer, is_number, is_rounded
+from .call import HALF, SOURCES, computing, convert, is_integer, is_number, is_rounded
 
 STORAGE_ONLY = {torch.uint16, torch.uint32, torch.uint64}
 FILLERS = {"full": "fill_value", "full_like": "fill_value", "fill_": "value", "copy_": "src"}
@@ -150,6 +150,17 @@ def half_in_float32(call):
     if call.op.function in ("isclose", "allclose") and call.dtype in HALF:
         return call.converted(call.dtype).converted(torch.float32).outcome
     return None
+
+
+@rule
+def single_rounding(call):
+    source = call[SOURCES.get(call.op.function)]
+    if not isinstance(source, torch.Tensor) or isinstance(call.outcome, Exception):
+        return None
+    result = call.outcome[0]
+    if result.dtype not in HALF or source.dtype == result.dtype:
+        return None
+    return [convert(source, result.dtype).broadcast_to(result.shape)]
 
 
 @rule

@@ -11,14 +11,22 @@ def sinc(input):
     return np.where(input == 0, 1, np.sin(PI * (input - whole)) * (1 - 2 * (whole % 2)) / (PI * input) + 0)
 
 
+def divide(input, other, rounding_mode):
+    return input / other
+
+
 def softmax(input, dim, dtype):
     axis = dim if input.ndim else None
     weights = np.exp(input - input.max(axis, keepdims=True, initial=-np.inf))
     return weights / weights.sum(axis, keepdims=True)
 
 
-REAL = {"sinc": sinc, "softmax": softmax}
-COMPLEX = {"sinc": sinc, "acos": np.arccos, "exp2": np.exp2, "pow": np.power}
+def sigmoid(input):
+    return 1 / (1 + np.exp(-input))
+
+
+REAL = {"sigmoid": sigmoid, "sinc": sinc, "softmax": softmax}
+COMPLEX = {"sinc": sinc, "acos": np.arccos, "exp2": np.exp2, "pow": np.power, "div": divide}
 
 
 def widened(value):

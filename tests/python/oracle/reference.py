@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from . import extended
-from .call import computing, is_rounded
+from .call import computing, convert, is_rounded
 
 
 @dataclass
@@ -38,7 +38,9 @@ def in_precision(call, precision):
         }
         return call.converted(met).converted(precision(met)).map_tensors(with_gaps).replace(**settings)
     if dtype := call["dtype"]:
-        return call.map_tensors(lambda tensor: tensor.to(dtype).to(precision(dtype))).replace(dtype=precision(dtype))
+        return call.map_tensors(lambda tensor: convert(tensor, dtype).to(precision(dtype))).replace(
+            dtype=precision(dtype)
+        )
     if not call.tensors and "dtype" in call.op.parameters:
         return call.replace(dtype=precision(call.outcome[0].dtype))
     return call.map_tensors(lambda tensor: tensor.to(precision(tensor.dtype)))

@@ -8,7 +8,7 @@ import functools
 
 import torch
 
-from .call import is_integer, is_rounded
+from .call import SOURCES, is_integer, is_rounded
 
 
 def tied_zeros(call, actual, expected):
@@ -46,7 +46,7 @@ def infinite_ends(call, actual, expected):
 
 
 def float_to_integer(call, actual, expected):
-    source = call[{"to": "input", "copy_": "src", "fill_": "value"}.get(call.op.function)]
+    source = call[SOURCES.get(call.op.function)]
     if not isinstance(source, torch.Tensor) or not is_rounded(source.dtype) or not is_integer(expected.dtype):
         return None
     whole, limits = source.real.double().trunc(), torch.iinfo(expected.dtype)
