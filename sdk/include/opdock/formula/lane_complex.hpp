@@ -80,8 +80,11 @@ template <class T>
 OPDOCK_LANEWISE ComplexLane<T> sinc(ComplexLane<T> z) {
   constexpr T kPi = std::numbers::pi_v<T>;
   const T n = std::rint(z.raw.real());
-  const ComplexLane<T> sine = std::sin((z.raw - n) * kPi);
-  return where(z == 0, 1, (std::fmod(n, T{2}) == 0 ? sine : -sine) / (z.raw * kPi));
+  // Far from the real axis the sine would overflow before the quotient does, so half of its growth comes afterwards.
+  const T deferred = std::abs(z.raw.imag()) > 20 ? z.raw.imag() / 2 : 0;
+  const ComplexLane<T> sine = std::sin((z.raw - std::complex<T>(n, deferred)) * kPi);
+  const ComplexLane<T> quotient = (std::fmod(n, T{2}) == 0 ? sine : -sine) / (z.raw * kPi);
+  return where(z == 0, 1, ComplexLane<T>(quotient.raw * std::exp(std::abs(deferred) * kPi)));
 }
 
 /// Small whole exponents multiply, which is quicker than exp(y log(x)) and more accurate.
