@@ -9,3 +9,4 @@ target_include_directories(opdock_sdk INTERFACE
 target_compile_features(opdock_sdk INTERFACE cxx_std_20)
 
 include(cmake/opdock-plugin.cmake)
+add_subdirectory(templates)

@@ -106,6 +106,7 @@ function(opdock_add_plugin name)
   set(target opdock_${name})
   add_library(${target} MODULE ${arg_SOURCES})
   target_link_libraries(${target} PRIVATE opdock::plugin)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)  # with no build type, CMake would not optimise
   target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
   set_target_properties(${target} PROPERTIES
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)

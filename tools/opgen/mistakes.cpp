@@ -18,7 +18,8 @@ std::string to_text(const Location& at) {
   return at.line == 0 ? std::string(at.file) : fmt::format("{}:{}:{}", at.file, at.line, at.column);
 }
 
-Mistake::Mistake(const Location& at, const std::string& cause) : runtime_error(to_text(at) + ": " + one_line(cause)) {}
+Mistake::Mistake(const Location& at, const std::string& cause)
+    : runtime_error((at.file.empty() ? "" : to_text(at) + ": ") + one_line(cause)) {}
 
 void Mistakes::add(const Mistake& mistake) {
   if (count_++ > 0) report_ += '\n';

@@ -13,7 +13,7 @@
 namespace opgen {
 
 /// Lines and columns count from 1; with line 0, `file` names an option. `file` is borrowed from the generator's
-/// options.
+/// options, and is empty for no place at all.
 struct Location {
   std::string_view file;
   int line = 1;

@@ -44,17 +44,22 @@ std::string find_header(const fs::path& yaml, const char* suffix, const Location
   return header;
 }
 
-Family read_family(const std::string& file, Mistakes& mistakes) {
-  const std::vector<Node> documents = parse_yaml(read_source(file), file, mistakes);
-  const fs::path path = fs::absolute(file).lexically_normal();
-  Family family{path.stem(), path, find_header(path, ".hpp", {file}), find_header(path, "_formulas.hpp", {file}),
-                {},          {}};
-  if (!family.formulas_header.empty()) family.formulas_source = read_source(family.formulas_header);
-  for (const Node& document : documents) {
+std::vector<Op> read_ops(const std::string& yaml, std::string_view file, Mistakes& mistakes) {
+  std::vector<Op> ops;
+  for (const Node& document : parse_yaml(yaml, file, mistakes)) {
     if (document.form == Node::Form::null) continue;
     if (document.form != Node::Form::list) refuse(document.at, "expected a list of ops, each starting with '- op:'");
-    for (const Node& entry : document.list()) mistakes.attempt([&] { family.ops.push_back(read_op(entry, mistakes)); });
+    for (const Node& entry : document.list()) mistakes.attempt([&] { ops.push_back(read_op(entry, mistakes)); });
   }
+  return ops;
+}
+
+Family read_family(const std::string& file, Mistakes& mistakes) {
+  std::vector<Op> ops = read_ops(read_source(file), file, mistakes);
+  const fs::path path = fs::absolute(file).lexically_normal();
+  Family family{path.stem(),   path, find_header(path, ".hpp", {file}), find_header(path, "_formulas.hpp", {file}), {},
+                std::move(ops)};
+  if (!family.formulas_header.empty()) family.formulas_source = read_source(family.formulas_header);
   return family;
 }
 
@@ -92,8 +97,13 @@ void write_if_changed(const fs::path& path, const std::string& text) {
 
 void generate(const Options& options) {
   Mistakes mistakes;
-  mistakes.attempt([&] { check_public_name(options.pack, "a pack", {"--pack", 0}); });
+  mistakes.attempt([&] { check_pack_name(options.pack, {"--pack", 0}); });
   Pack imported = read_pack(kBuiltInPack, options.imports, mistakes);
+  for (const auto& [file, yaml, formulas] : options.imported_texts) {
+    Family& family = imported.families.emplace_back();
+    family.formulas_source = formulas;
+    family.ops = read_ops(std::string(yaml), file, mistakes);
+  }
   Pack pack = read_pack(options.pack, options.files, mistakes);
   // Each step would take the mistakes of the one before it for new ones.
   mistakes.stop_if_any();
@@ -113,6 +123,21 @@ void generate(const Options& options) {
     write_if_changed(out / "src" / (family.name + "_blocks.cpp"), emit_blocks(pack, family));
   }
   write_if_changed(out / "reference.md", emit_reference(pack));
+}
+
+void check_plugin_name(std::string_view name) {
+  Mistakes mistakes;
+  mistakes.attempt([&] { check_identifier(name, "a plugin", {}); });
+  mistakes.stop_if_any();
+}
+
+void check_outside_pack_name(std::string_view name) {
+  Mistakes mistakes;
+  mistakes.attempt([&] {
+    if (name == kBuiltInPack) refuse({}, "'{}' cannot name a pack: it is that of the built-in ops", name);
+    check_pack_name(name, {});
+  });
+  mistakes.stop_if_any();
 }
 
 }  // namespace opgen

@@ -1,6 +1,8 @@
 // Identifiers and reserved words.
 #include "read/names.hpp"
 
+#include <dlfcn.h>
+
 #include <cctype>
 #include <string>
 
@@ -59,6 +61,14 @@ void check_public_name(std::string_view name, std::string_view what, const Locat
   check_cpp_name(name, what, at);
   if (is_among(name, kPythonKeywords)) refuse(at, "'{}' cannot name {}: it is a keyword in Python", name, what);
   if (is_among(name, kGeneratedNames)) refuse(at, "'{}' cannot name {}: the generated code uses it", name, what);
+}
+
+void check_pack_name(std::string_view name, const Location& at) {
+  check_public_name(name, "a pack", at);
+  if (name == "std" || name == "hwy") refuse(at, "'{}' cannot name a pack: the generated code uses it", name);
+  if (dlsym(RTLD_DEFAULT, std::string(name).c_str()) != nullptr) {
+    refuse(at, "'{}' cannot name a pack: the C library has that name, so no C++ namespace can", name);
+  }
 }
 
 }  // namespace opgen

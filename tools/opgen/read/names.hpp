@@ -23,5 +23,7 @@ void check_identifier(std::string_view name, std::string_view what, const Locati
 void check_cpp_name(std::string_view name, std::string_view what, const Location& at);
 /// It must be no keyword of Python, and no name that generated code needs for itself.
 void check_public_name(std::string_view name, std::string_view what, const Location& at);
+/// It must be free for a namespace at global scope.
+void check_pack_name(std::string_view name, const Location& at);
 
 }  // namespace opgen

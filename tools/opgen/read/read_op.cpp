@@ -54,7 +54,7 @@ const Key& find_key(const Node& child) {
     if (key.name == child.key) return key;
     known.push_back(key.name);
   }
-  refuse(child.key_at, "unknown key '{}'{}", child.key, suggest(child.key, known));
+  refuse(child.key_at, "unknown key '{}'{}", child.key, suggest_or_list(child.key, known));
 }
 
 /// The child that says which kind of op `entry` is.
