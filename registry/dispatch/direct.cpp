@@ -10,6 +10,7 @@
 #include "dispatch/report.hpp"
 #include "loop/tiling.hpp"
 #include "support/messages.hpp"
+#include "tensor/layout.hpp"
 #include "tensor/record.hpp"
 
 namespace opdock::core {
@@ -30,6 +31,13 @@ bool is_plain_in_shape_of(const OpdockValue& value, const OpdockTensor& model) {
     if (tensor.shape[dim] != model.shape[dim]) return false;
   }
   return true;
+}
+
+/// A strided vector or matrix with distinct elements, too few for their order to matter.
+bool is_small_tile(const OpdockValue& value) {
+  const OpdockTensor* tensor = value.as.tensor;
+  return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr && tensor->device.type == OPDOCK_DEVICE_CPU &&
+         tensor->numel <= 64 && tensor->ndim <= 2 && !repeats_elements(read<Tensor>(value));
 }
 
 bool is_plain_like(const OpdockValue& value, const OpdockTensor& model, DType dtype) {
@@ -175,7 +183,8 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
                                             OpdockValue* slots) noexcept {
   const auto in_full = [&] { return call_in_full(op, args, count, slots); };
   const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
-  if (routes == nullptr || count != 2 || slots->kind != OPDOCK_VALUE_DEFAULT || is_observed() || !is_plain(args[0])) {
+  if (routes == nullptr || count != 2 || slots->kind != OPDOCK_VALUE_DEFAULT || is_observed() ||
+      !(is_plain(args[0]) || is_small_tile(args[0]))) {
     return in_full();
   }
   OpdockTensor& target = *args[0].as.tensor;
@@ -193,13 +202,18 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
                   .dtype = source.kind == OPDOCK_VALUE_INT ? OPDOCK_INT64 : OPDOCK_FLOAT64};
   if (source.kind == OPDOCK_VALUE_INT || source.kind == OPDOCK_VALUE_FLOAT) {
     if (!in_range(read<Scalar>(source), dtype)) return in_full();
-  } else if (is_plain_in_shape_of(source, target) && lie_apart(*source.as.tensor, target)) {
+  } else if (is_plain(args[0]) && is_plain_in_shape_of(source, target) && lie_apart(*source.as.tensor, target)) {
     from = {.data = source.as.tensor->data, .row_stride = 0, .column_stride = 1, .dtype = source.as.tensor->dtype};
   } else {
     return in_full();
   }
-  const OpdockTile to{.data = target.data, .row_stride = target.numel, .column_stride = 1, .dtype = target.dtype};
-  copy(&from, &to, 1, target.numel, 0);
+  if (is_plain(args[0])) {
+    const OpdockTile to{target.data, target.numel, 1, target.dtype};
+    copy(&from, &to, 1, target.numel, 0);
+  } else {
+    const OpdockTile to{target.data, target.strides[0], target.strides[target.ndim - 1], target.dtype};
+    copy(&from, &to, target.ndim == 2 ? target.shape[0] : 1, target.shape[target.ndim - 1], 0);
+  }
   retain(&target);
   slots->kind = OPDOCK_VALUE_TENSOR;
   slots->as.tensor = &target;

@@ -103,9 +103,9 @@ TEST_F(Streams, TheirNumberIsLimitedButTheirPlacesAreReused) {
 
 TEST_F(Streams, RandomProgramsGiveTheSequentialResult) {
   const std::array<Stream, 3> streams{Stream(npu), Stream(npu), Stream(npu)};
-  std::vector<Tensor> expected;
-  std::vector<Tensor> actual;
-  for (int index = 0; index < 5; ++index) actual.push_back(on_npu(expected.emplace_back(counting({300}) + index)));
+  std::vector<Tensor> expected(5);
+  std::vector<Tensor> actual(5);
+  for (int index = 0; index < 5; ++index) actual[index] = on_npu(expected[index] = counting({300}) + index);
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the programs must repeat
   for (int step = 0; step < 1000; ++step) {
     const StreamScope scope(streams[random() % streams.size()]);
