@@ -136,12 +136,24 @@ OpdockTileCopyFn tile_copy_to(DType dtype) {
   return route.candidates.front().kernel->copy;
 }
 
+/// Whether the elements fill the memory from the first on, in any order of dimensions.
+bool has_no_gaps(const Tensor& tensor) {
+  std::int64_t covered = 1;
+  for (std::int64_t before = 0; before < covered && covered < tensor.numel();) {
+    before = covered;
+    for (int dim = 0; dim < tensor.ndim(); ++dim) {
+      if (tensor.strides()[dim] == covered) covered *= tensor.shape()[dim];
+    }
+  }
+  return covered == tensor.numel();
+}
+
 /// Whether a copy needs no tiling.
 bool is_one_short_run(const Tensor& target, const OpdockValue& source) {
-  if (!target.is_contiguous() || wants_threads(target.numel(), work_per_element(1, target.dtype()))) return false;
-  if (source.kind != OPDOCK_VALUE_TENSOR) return true;
+  if (wants_threads(target.numel(), work_per_element(1, target.dtype()))) return false;
+  if (source.kind != OPDOCK_VALUE_TENSOR) return target.is_contiguous() || has_no_gaps(target);
   const auto& tensor = read<Tensor>(source);
-  return tensor.is_contiguous() && tensor.numel() == target.numel();
+  return target.is_contiguous() && tensor.is_contiguous() && tensor.numel() == target.numel();
 }
 
 }  // namespace
@@ -158,7 +170,7 @@ void run_copy(const Tensor& target, const OpdockValue& source) {
   tiling.add_input(source);
   tiling.simplify();
   const bool plain = source.kind != OPDOCK_VALUE_TENSOR || (tiling.is_dense(0) && tiling.is_dense(1));
-  tiling.cut(0, work_per_element(plain ? 1 : 2, target.dtype()));
+  tiling.cut(0, 0, work_per_element(plain ? 1 : 2, target.dtype()));
   share_tiles(tiling, [&](std::int64_t begin, std::int64_t end, std::uint32_t hints) {
     tiling.for_each_tile(begin, end, [&](const Tiling::Tiles& tiles, std::int64_t rows, std::int64_t columns) {
       copy(&tiles[1], tiles.data(), rows, columns, hints);
@@ -177,6 +189,7 @@ void run_blocks(const OpdockOp& op, OpdockBlockFn block, DType dtype, const Opdo
   tiling.simplify();
 
   std::int64_t buffered_bytes = 0;
+  int gathered_inputs = 0;
   std::int32_t cost = op.def.cost;
   for (int operand = 0; operand < tiling.operand_count(); ++operand) {
     Access& access = accesses[operand];
@@ -184,9 +197,10 @@ void run_blocks(const OpdockOp& op, OpdockBlockFn block, DType dtype, const Opdo
     if (tiling.dtype(operand) == access.dtype && tiling.is_dense(operand)) continue;
     access.copy = tile_copy_to(operand == 0 ? output.dtype() : access.dtype);
     buffered_bytes = std::max(buffered_bytes, size_of(access.dtype));
+    if (operand > 0 && !tiling.is_broadcast(operand)) ++gathered_inputs;
     ++cost;
   }
-  tiling.cut(buffered_bytes, work_per_element(cost, dtype));
+  tiling.cut(buffered_bytes, gathered_inputs, work_per_element(cost, dtype));
 
   share_tiles(tiling, [&](std::int64_t begin, std::int64_t end, std::uint32_t hints) {
     TileRunner runner(tiling, accesses, block, args);

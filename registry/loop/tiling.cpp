@@ -17,6 +17,8 @@ constexpr std::int64_t kShortestPaddedRow = 64;
 constexpr std::int64_t kShortestRow = 256;
 /// Per buffered operand, so that all of them stay in the first-level cache.
 constexpr std::int64_t kBufferBytes = 4 << 10;
+/// Inputs that are gathered from main memory take short turns, so that the prefetcher keeps all of them coming.
+constexpr std::int64_t kTurnBytes = 512;
 /// A transposed tile is wide enough for the prefetcher and deep enough to use whole cache lines. From main memory, runs
 /// must be longer, and both of these are kFarScale times as large.
 constexpr std::int64_t kTransposedColumns = 128;
@@ -104,14 +106,17 @@ bool Tiling::is_dense(int operand) const {
   return strides_[0][operand] == 1 && (by_row_ || strides_[1][operand] == sizes_[0]);
 }
 
-void Tiling::cut(std::int64_t buffered_bytes, std::int64_t work_per_element) {
+void Tiling::cut(std::int64_t buffered_bytes, int gathered_inputs, std::int64_t work_per_element) {
   const std::int64_t numel = origins_[0].tensor->numel;
   const bool threaded = wants_threads(numel, work_per_element);
   std::int64_t budget = kUnbufferedElements;
-  if (buffered_bytes > 0) budget = kBufferBytes / buffered_bytes;
+  const bool far = threaded && exceeds_cache();
+  if (buffered_bytes > 0) {
+    budget = std::max((far && gathered_inputs > 1 ? kTurnBytes : kBufferBytes) / buffered_bytes, kColumnUnit);
+  }
   // A row that is broadcast is gathered only once if a tile holds all of it.
   if (sizes_[0] <= 2 * budget) budget = std::max(budget, sizes_[0]);
-  const std::int64_t scale = transposed_ && threaded && exceeds_cache() ? kFarScale : 1;
+  const std::int64_t scale = far ? kFarScale : 1;
   if (transposed_) budget = scale * kTransposedBytes / std::max(buffered_bytes, size_of(dtype(0)));
   const std::int64_t share = threaded ? divide_up(numel, kTilesPerThread * thread_count()) : numel;
 

@@ -50,11 +50,14 @@ class Tiling {
 
   /// Orders and merges the dimensions. Call it once, after adding the inputs.
   void simplify();
-  /// Chooses the size of tiles. `buffered_bytes` is that of the widest element that must pass through a buffer, or 0.
-  void cut(std::int64_t buffered_bytes, std::int64_t work_per_element);
+  /// Chooses the size of tiles. `buffered_bytes` is that of the widest element that must pass through a buffer, or 0;
+  /// `gathered_inputs` counts the inputs that do, and are not broadcast.
+  void cut(std::int64_t buffered_bytes, int gathered_inputs, std::int64_t work_per_element);
 
   int operand_count() const { return operand_count_; }
   DType dtype(int operand) const { return static_cast<DType>(origins_[operand].dtype); }
+  /// Within a tile.
+  bool is_broadcast(int operand) const { return strides_[0][operand] == 0 || strides_[1][operand] == 0; }
   /// Whether a block can use the operand's memory as it lies.
   bool is_dense(int operand) const;
   std::int64_t tile_elements() const { return tile_rows_ * tile_columns_; }

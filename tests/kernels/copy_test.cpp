@@ -78,6 +78,12 @@ TEST_P(Move, FillsWithANumber) {
   }
 }
 
+TEST_P(Move, ClearsLongRows) {
+  const Guarded target({3, 4099}, GetParam(), Layout::padded);
+  EXPECT_TRUE(holds(copy_(target.tensor(), 0), std::vector<Number>(3 * 4099, 0)));
+  EXPECT_TRUE(target.is_intact());
+}
+
 INSTANTIATE_TEST_SUITE_P(, Move,
                          ::testing::Values(DType::uint8, DType::int16, DType::float32, DType::int64, DType::complex128),
                          dtype_name);
@@ -122,12 +128,23 @@ TEST(Conversion, KeepsEveryHalf) {
   }
 }
 
+TEST(Conversion, RoundsIntegersOfEverySize) {
+  std::vector<std::int64_t> values;
+  for (int bits = 20; bits < 63; ++bits) {
+    for (std::int64_t near = -8; near < 8; ++near) values.push_back((std::int64_t{1} << bits) + near);
+    for (std::int64_t near = -8; near < 8; ++near) values.push_back(near - (std::int64_t{1} << bits));
+    for (const int kept : {8, 24}) values.insert(values.end(), 16, (1LL << bits) + (1LL << bits >> kept) + 1);
+  }
+  for (const DType dtype : members_of(dtypes::floating)) EXPECT_TRUE(copies(tensor(values), dtype));
+}
+
 TEST(Conversion, DoesNotRoundTwiceOnTheWayToAHalf) {
   const Tensor reals = tensor({1 + 0x1p-8, 1 + 0x1p-8 + 0x1p-40, 1 + 0x1p-11, 1 + 0x1p-11 + 0x1p-40, 0x1p-25,
                                0x1p-25 + 0x1p-60, 0x1p-134 + 0x1p-170, 65519.99999999, 65520.0, 1e300, -1e-300});
   const Tensor integers = tensor<std::int64_t>({(1LL << 60) + (1LL << 52), (1LL << 60) + (1LL << 52) + 1, INT64_MIN});
   for (const DType half : members_of(dtypes::half)) {
     EXPECT_TRUE(copies(reals, half));
+    EXPECT_TRUE(copies(contiguous(broadcast_to(unsqueeze(reals, 1), {reals.numel(), 32})), half));
     EXPECT_TRUE(copies(integers, half));
   }
 }
@@ -164,19 +181,20 @@ TEST(Streaming, WritesUnalignedRowsWhole) {
   constexpr std::int64_t kColumns = 2053;
   const Tensor numbers = Tensor::allocate({kRows * kColumns}, DType::int64);
   std::iota(numbers.data<std::int64_t>(), numbers.data<std::int64_t>() + numbers.numel(), 0);
-  for (const Dims& strides : {Dims{kColumns, 1}, Dims{1, kRows}}) {
+  const Tensor reversed = numbers.as_strided({kRows, kColumns}, {-kColumns, -1}, numbers.numel() - 1);
+  for (const Dims& strides : {Dims{kColumns, 1}, Dims{1, kRows}, Dims{2, 2}}) {
     const Tensor source = numbers.as_strided({kRows, kColumns}, strides);
     const Guarded moved(source.shape(), DType::int64);
     const Guarded converted(source.shape(), DType::float64);
     const Guarded added(source.shape(), DType::int64);
     const auto* const as_moved = copy_(moved.tensor(), source).data<std::int64_t>();
     const auto* const as_converted = copy_(converted.tensor(), source).data<double>();
-    const auto* const as_added = add_out(added.tensor(), source, 1).data<std::int64_t>();
+    const auto* const as_added = add_out(added.tensor(), source, reversed).data<std::int64_t>();
     std::int64_t wrong = 0;
     for (std::int64_t index = 0; index < numbers.numel(); ++index) {
       const std::int64_t expected = index / kColumns * strides[0] + index % kColumns * strides[1];
       wrong += as_moved[index] != expected || as_converted[index] != static_cast<double>(expected) ||
-               as_added[index] != expected + 1;
+               as_added[index] != expected + numbers.numel() - 1 - index;
     }
     EXPECT_EQ(wrong, 0);
     EXPECT_TRUE(moved.is_intact() && converted.is_intact() && added.is_intact());

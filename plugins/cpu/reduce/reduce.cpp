@@ -15,13 +15,18 @@ namespace {
 
 struct alignas(kCacheLineBytes) Partials : std::array<std::byte, kGroupBytes> {};
 
-/// Reduces `leaf`, which is one row, and writes the outcome to `count` adjacent results.
-void reduce_row(const Reducer& reducer, const Leaf& leaf, void* result, DType dtype, std::int64_t count) {
-  Partials partial;
-  reducer.along(leaf, partial.data());
-  if (reducer.finish != nullptr) reducer.finish(partial.data(), 1, leaf.columns);
-  const OpdockTile from{.data = partial.data(), .row_stride = 0, .column_stride = 0, .dtype = to_c(reducer.output)};
-  const OpdockTile to{.data = result, .row_stride = 0, .column_stride = 1, .dtype = to_c(dtype)};
+/// The stride of the values that finished partials begin with.
+std::int64_t output_stride(const Reducer& reducer) {
+  return reducer.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer.output));
+}
+
+/// Reduces the rows of `leaf` to `count` adjacent results. A single row gives its outcome to all of them.
+void reduce_rows(const Reducer& reducer, const Leaf& leaf, void* result, DType dtype, std::int64_t count) {
+  Partials partials;
+  reducer.along(leaf, partials.data());
+  if (reducer.finish != nullptr) reducer.finish(partials.data(), leaf.rows, leaf.columns);
+  const OpdockTile from{partials.data(), 0, leaf.rows == 1 ? 0 : output_stride(reducer), to_c(reducer.output)};
+  const OpdockTile to{result, 0, 1, to_c(dtype)};
   reducer.copy(&from, &to, 1, count, 0);
 }
 
@@ -169,7 +174,7 @@ class Walk {
 
   void write_results(const Patch& group, std::byte* partials) const {
     if (reducer_.finish != nullptr) reducer_.finish(partials, size_of_group(group), layout_.reduced_count);
-    const std::int64_t stride = reducer_.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer_.output));
+    const std::int64_t stride = output_stride(reducer_);
     const OpdockTile from{partials, group.sizes[0] * stride, stride, to_c(reducer_.output)};
     const OpdockTile to{result_ + group.result_offset * size_of(result_dtype_), layout_.kept[1].result_stride,
                         layout_.kept[0].result_stride, to_c(result_dtype_)};
@@ -192,16 +197,20 @@ class Walk {
 void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, void* result, DType result_dtype) {
   const Layout layout(input, reduced, reducer.ordered);
   if (layout.reduced_count == 0) {
-    reduce_row(reducer, {input.data, 0, 1, 0, 0}, result, result_dtype, layout.kept_count);
+    reduce_rows(reducer, {input.data, 0, 1, 0, 0}, result, result_dtype, layout.kept_count);
   } else {
     Walk(reducer, layout, input, result, result_dtype).run();
   }
 }
 
 void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result) {
-  if (result.numel() == 1 && input.is_contiguous() && input.numel() <= kLeafElements &&
-      input.dtype() == reducer.input) {
-    reduce_row(reducer, {input.raw_data(), 0, 1, input.numel(), 0}, result.raw_data(), result.dtype(), 1);
+  // The commonest small call, over the last dimensions of a contiguous tensor, is one leaf as it lies.
+  const std::int64_t rows = result.numel();
+  std::int64_t columns = 1;
+  for (int dim = input.ndim() - 1; dim >= 0 && contains(reduced, dim); --dim) columns *= input.shape()[dim];
+  const bool is_small = rows < kNarrowColumns && input.numel() <= kLeafElements / (rows == 1 ? 1 : 4);
+  if (is_small && input.is_contiguous() && input.dtype() == reducer.input && rows * columns == input.numel()) {
+    reduce_rows(reducer, {input.raw_data(), columns, rows, columns, 0}, result.raw_data(), result.dtype(), rows);
   } else {
     reduce(reducer, Strided::of(input), reduced, result.raw_data(), result.dtype());
   }
