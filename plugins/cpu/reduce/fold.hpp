@@ -163,18 +163,19 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
       const T* row = static_cast<const T*>(data) + (first + line) * row_stride;
       const auto term = terms_of(first + line);
       Vec<Lane> folded = identity;
-      if (left > 0) {
-        const Vec<Lane> last = vectors > 0 ? load_as<Lane>(row + columns - kLanes) : load_as<Lane>(row, left);
-        folded = where(is_left, term(last), identity);
-      }
       if (vectors > kChainedVectors) [[unlikely]] {
-        folded = Op::combine(folded, fold_pairwise<Op>(row, vectors, term));
+        folded = fold_pairwise<Op>(row, vectors, term);
       } else if (vectors > 0) {
         const auto term_at = [&](std::int64_t index)
                                  OPDOCK_INLINED { return term(load_as<Lane>(row + index * kLanes)); };
-        folded = Op::combine(folded, fold_chained<Op>(vectors, term_at));
+        folded = fold_chained<Op>(vectors, term_at);
       }
-      lines[line] = folded;
+      Vec<Lane> rest = identity;
+      if (left > 0) {
+        const Vec<Lane> last = vectors > 0 ? load_as<Lane>(row + columns - kLanes) : load_as<Lane>(row, left);
+        rest = where(is_left, term(last), identity);
+      }
+      lines[line] = Op::combine(folded, rest);
     }
     fold_each_line<Op>(lines.data(), count, results + first);
   }
