@@ -4,7 +4,9 @@ add_library(opdock_cases STATIC ${sources})
 target_include_directories(opdock_cases PUBLIC .)
 target_link_libraries(opdock_cases PUBLIC opdock::opdock PRIVATE nlohmann_json::nlohmann_json)
 # Reading samples is quick at any level, and the JSON library is slow to optimise.
-set_source_files_properties(cases/subject.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cases/subject.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(opdock_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(opdock_cases PRIVATE -O2)
 
 if(OPDOCK_TESTS AND TARGET python)
   add_subdirectory(python)

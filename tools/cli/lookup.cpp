@@ -34,4 +34,11 @@ Words words_of(const char* const* list) {
   return words;
 }
 
+std::int64_t number_in(const char* option, const std::string& text, std::int64_t least, std::int64_t most) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && end == text.data() + text.size() && number >= least && number <= most) return number;
+  throw UsageError(to_text(option, " takes a whole number from ", least, " to ", most, ", got '", text, "'"));
+}
+
 }  // namespace opdock::cli

@@ -13,6 +13,9 @@ namespace opdock::cli {
 const OpdockOp* op_named(const std::string& name);
 DType dtype_named(const std::string& name);
 
+/// The value of a numeric option. Throws a UsageError unless it is a whole number from `least` to `most`.
+std::int64_t number_in(const char* option, const std::string& text, std::int64_t least, std::int64_t most);
+
 /// "; did you mean 'NAME'?", or nothing.
 std::string suggest_op(const std::string& wrong);
 

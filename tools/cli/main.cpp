@@ -34,6 +34,7 @@ void add_option(CLI::App& app, const Option& option) {
                 ->each([&list = *std::get<Words*>(option.target)](const auto& word) { list.push_back(word); });
   }
   added->type_name(option.placeholder)->required(option.required);
+  if (option.help.empty()) added->group("");
 }
 
 /// Names the word at fault, where CLI11 would only say that a subcommand is required.

@@ -12,7 +12,6 @@ namespace {
 
 /// More than the widest vector, on each side of a tensor.
 constexpr std::int64_t kGuardBytes = 128;
-constexpr int kGuardPattern = 0xe5;
 
 Dims strides_for(IntSpan shape, Layout layout, Random& random) {
   const int rank = shape.rank();
@@ -75,6 +74,12 @@ std::optional<std::int64_t> Arena::Block::offset_of(const Tensor& tensor) const 
   const auto offset =
       reinterpret_cast<std::intptr_t>(tensor.raw_data()) - reinterpret_cast<std::intptr_t>(live.raw_data());
   return offset >= 0 && offset < live.numel() ? std::optional(offset) : std::nullopt;
+}
+
+std::vector<Tensor> Arena::memory() const {
+  std::vector<Tensor> runs(blocks_.size());
+  std::ranges::transform(blocks_, runs.begin(), &Block::live);
+  return runs;
 }
 
 void Arena::seal() {

@@ -22,12 +22,18 @@ enum class Layout : std::uint8_t {
   broadcast,   ///< with a stride of zero; never written
 };
 
+/// The value of each byte that nothing has written.
+inline constexpr std::uint8_t kGuardPattern = 0xe5;
+
 class Arena {
  public:
   /// A CPU tensor with the shape and dtype of `model`. It and its surroundings hold a pattern that no result does.
   Tensor place(const Tensor& model, Layout layout, Random& random);
   /// Contiguous tensors like the models, in the same memory. The second starts `shift` bytes after the first.
   std::pair<Tensor, Tensor> place_overlapping(const Tensor& first, const Tensor& second, std::int64_t shift);
+
+  /// The runs of bytes in which the tensors lie, guards and all.
+  std::vector<Tensor> memory() const;
 
   /// Records all memory as it is now.
   void seal();

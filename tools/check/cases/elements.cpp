@@ -11,6 +11,15 @@ template <class T>
 using Native = std::conditional_t<std::is_same_v<T, Float16>, _Float16,
                                   std::conditional_t<std::is_same_v<T, BFloat16>, __bf16, T>>;
 
+template <class Map>
+Tensor mapped(const Tensor& tensor, DType dtype, Map map) {
+  Tensor result = Tensor::allocate(tensor.shape(), dtype);
+  Cursor from(tensor);
+  Cursor to(result);
+  for (std::int64_t index = 0; index < tensor.numel(); ++index, from.advance(), to.advance()) to.set(map(from.get()));
+  return result;
+}
+
 }  // namespace
 
 Scalar Cursor::get() const {
@@ -46,6 +55,14 @@ Tensor dense_copy(const Tensor& tensor) {
     std::memcpy(static_cast<std::byte*>(copy.raw_data()) + index * size, source.address(), size);
   }
   return copy;
+}
+
+Tensor converted(const Tensor& tensor, DType dtype) {
+  return mapped(tensor, dtype, [](const Scalar& number) { return number; });
+}
+
+Tensor magnitudes(const Tensor& tensor) {
+  return mapped(tensor, tensor.dtype(), [](const Scalar& number) { return std::abs(number.to<Complex>()); });
 }
 
 }  // namespace opdock::cases

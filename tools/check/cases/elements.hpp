@@ -53,5 +53,9 @@ double round_to(DType dtype, double number);
 
 /// A contiguous copy.
 Tensor dense_copy(const Tensor& tensor);
+/// Likewise in another dtype.
+Tensor converted(const Tensor& tensor, DType dtype);
+/// Likewise with the magnitude of each element.
+Tensor magnitudes(const Tensor& tensor);
 
 }  // namespace opdock::cases

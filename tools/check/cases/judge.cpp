@@ -38,6 +38,7 @@ class Judge {
         stored_dtype_(actual.dtype()),
         shape_(actual.shape()),
         eps_(limits_of(widened(reference.dtype)).epsilon),
+        slack_(reference.slack),
         least_normal_(real_part(reference.dtype) == DType::float64 ? 0x1p-1022 : 0x1p-126),
         peak_(bound_.peak_eps > 0 ? largest_finite(reference.values) : 0) {
     cursors_.reserve(OPDOCK_MAX_ARGS + 5);
@@ -107,7 +108,7 @@ class Judge {
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
     if (terms_ != nullptr) in_eps += terms_eps_ * magnitude(terms_->get().to<Complex>());
-    return eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0);
+    return slack_ * (eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0));
   }
 
   double largest_input() const {
@@ -144,6 +145,7 @@ class Judge {
   DType stored_dtype_;
   IntSpan shape_;
   double eps_;
+  double slack_;
   double least_normal_;
   double peak_;
   double terms_eps_ = kRandomTermsEps;

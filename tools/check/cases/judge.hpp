@@ -15,6 +15,7 @@ struct Reference {
   Tensor terms{};    ///< where the bound has `terms`: the op's result for the magnitudes of its inputs
   Tensor peer{};     ///< a trusted result in the op's own precision, which settles ties and overflow on the way
   Tensor excused{};  ///< true where the result is unspecified
+  double slack = 1;  ///< multiplies the bound: 2 where `values` may be as far from the truth as the result
 };
 
 /// Tells of the first wrong element of `actual`, with the operands that gave it.

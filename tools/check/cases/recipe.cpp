@@ -50,13 +50,13 @@ std::vector<DType> members(DTypeSet set) {
 
 class Planner {
  public:
-  Planner(const Subject& subject, std::uint64_t seed)
+  Planner(const Subject& subject, std::uint64_t seed, DTypeSet drawn)
       : subject_(subject),
         seed_(seed),
         random_(seed, subject.def->name),
         elementwise_(subject.is(OPDOCK_OP_ELEMENTWISE)),
         computing_(members(dtypes::all.without(dtypes::storage_only))),
-        accepted_(subject.is(OPDOCK_OP_COMPOSITE) ? computing_ : members(DTypeSet(subject.def->dtypes))),
+        accepted_(subject.is(OPDOCK_OP_COMPOSITE) ? computing_ : members(DTypeSet(subject.def->dtypes) & drawn)),
         tensor_count_(std::ranges::count_if(subject.args, takes_tensor)),
         writes_(std::ranges::any_of(subject.args, [](const auto& arg) { return arg.flags & OPDOCK_ARG_WRITTEN; })) {}
 
@@ -245,6 +245,8 @@ class Planner {
 
 }  // namespace
 
-std::vector<Recipe> list_recipes(const Subject& subject, std::uint64_t seed) { return Planner(subject, seed).plan(); }
+std::vector<Recipe> list_recipes(const Subject& subject, std::uint64_t seed, DTypeSet drawn) {
+  return Planner(subject, seed, drawn).plan();
+}
 
 }  // namespace opdock::cases

@@ -48,7 +48,8 @@ struct Recipe {
   OpdockStatus error = OPDOCK_OK;  ///< that which the setting must cause
 };
 
-/// The small ones come first, so that the first failure is easy to read.
-std::vector<Recipe> list_recipes(const Subject& subject, std::uint64_t seed);
+/// The small ones come first, so that the first failure is easy to read. Those that draw a dtype draw it from
+/// `drawn`, which must hold one that the op accepts.
+std::vector<Recipe> list_recipes(const Subject& subject, std::uint64_t seed, DTypeSet drawn = dtypes::all);
 
 }  // namespace opdock::cases

@@ -150,11 +150,17 @@ void complete(Sample& sample, const std::vector<OpdockArgDef>& args) {
 
 }  // namespace
 
-Subject::Subject(const OpdockOp* registered) : op(registered), def(opdock_api->op_def(registered)) {
-  const auto* next = reinterpret_cast<const std::byte*>(def->args);
-  for (int index = 0; index < def->arg_count; ++index, next += args.back().struct_size) {
+std::vector<OpdockArgDef> arguments_of(const OpdockOpDef& def) {
+  std::vector<OpdockArgDef> args;
+  const auto* next = reinterpret_cast<const std::byte*>(def.args);
+  for (int index = 0; index < def.arg_count; ++index, next += args.back().struct_size) {
     args.push_back(*reinterpret_cast<const OpdockArgDef*>(next));
   }
+  return args;
+}
+
+Subject::Subject(const OpdockOp* registered)
+    : op(registered), def(opdock_api->op_def(registered)), args(arguments_of(*def)) {
   try {
     const Json checking = Json::parse(def->checking != nullptr ? def->checking : "{}");
     const Json stated = checking.value("bound", Json::object());

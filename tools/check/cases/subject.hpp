@@ -46,6 +46,8 @@ struct Subject {
   Bound complex_bound;  ///< for complex results
 };
 
+std::vector<OpdockArgDef> arguments_of(const OpdockOpDef& def);
+
 inline bool takes_tensor(const OpdockArgDef& arg) {
   return arg.type == OPDOCK_TYPE_TENSOR || arg.type == OPDOCK_TYPE_OPERAND || arg.type == OPDOCK_TYPE_CONDITION;
 }

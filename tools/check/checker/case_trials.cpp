@@ -1,0 +1,141 @@
+#include "checker/case_trials.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "cases/describe.hpp"
+#include "checker/invoke.hpp"
+#include "checker/leaks.hpp"
+#include "checker/reference.hpp"
+#include "checker/side_stream.hpp"
+#include "checker/verdict.hpp"
+
+namespace opdock::checker {
+namespace {
+
+using cases::Case;
+using cases::Layout;
+using cases::Output;
+using cases::Recipe;
+
+/// A device may be too small for a case of more elements.
+constexpr std::int64_t kElementsThatMustFit = 1 << 19;
+
+bool is_strided(const Recipe& recipe) {
+  return recipe.output == Output::strided ||
+         std::ranges::any_of(recipe.layouts, [](Layout layout) { return layout > Layout::shifted; });
+}
+
+class Examiner {
+ public:
+  explicit Examiner(const Share& share) : share_(share), subject_(share.op), stream_(side_stream(share.device)) {}
+
+  /// Leaves out what the core refuses by itself, and the dtypes that are others' business.
+  std::vector<Recipe> recipes(std::uint64_t seed) const {
+    std::vector<Recipe> list = cases::list_recipes(subject_, seed, share_.dtypes);
+    std::erase_if(list, [&](const Recipe& recipe) {
+      const bool served = share_.dtypes.contains(recipe.dtype) || (recipe.other_dtype && share_.dtypes.contains(*recipe.other_dtype));
+      return !served || recipe.error != OPDOCK_OK || recipe.output >= Output::misshapen;
+    });
+    // A kernel cannot tell `out=` from a new result, and only the former lies between guards.
+    for (Recipe& recipe : list) {
+      if (recipe.output == Output::returned && subject_.is(OPDOCK_OP_HAS_OUT)) recipe.output = Output::fresh;
+    }
+    return list;
+  }
+
+  bool examine(const Recipe& recipe, const Announce& announce) const {
+    try {
+      return judge(recipe, announce);
+    } catch (const MemoryError&) {
+      if (recipe.elements <= kElementsThatMustFit) throw;
+      return false;
+    } catch (const Fault& fault) {
+      const bool misplaces = fault.kind == faults::kWrongValue || fault.kind == faults::kUnwritten ||
+                             fault.kind == faults::kOutOfBounds;
+      if (!misplaces || !is_strided(recipe) || !passes_without_strides(recipe)) throw;
+      throw Fault(faults::kIgnoredStrides, fault.what());
+    }
+  }
+
+  void look_for_leaks(const Recipe& recipe, const Announce& announce) const {
+    announce(cases::describe(Case(subject_, recipe)));
+    check_for_leaks(share_.device, [&] {
+      const Case posed(subject_, recipe);
+      const Placement placed(posed, share_.device);
+      invoke(share_.op, placed.arguments(), placed.outs());
+      opdock_api->synchronize(share_.device);
+    });
+  }
+
+ private:
+  bool judge(const Recipe& recipe, const Announce& announce) const {
+    const Case posed(subject_, recipe);
+    std::optional<StreamScope> scope;
+    if (stream_ && cases::Random(recipe.seed, recipe.name).one_in(2)) scope.emplace(*stream_);
+    announce(cases::describe(posed) + (scope ? " on a second stream" : ""));
+
+    const Placement placed(posed, share_.device);
+    bool reached = false;
+    Outcome outcome = invoke_watched(share_, placed.arguments(), placed.outs(), reached);
+    std::vector<Tensor> outputs;
+    // The error of work that was only queued comes with the next wait.
+    if (const OpdockStatus late = guard([&] { outputs = placed.fetch(outcome.outputs); }); late != OPDOCK_OK) {
+      outcome = {.status = late, .error = opdock_api->error_message()};
+    }
+    if (const auto fault = find_stray_write(posed)) throw Fault(*fault);
+    if (outcome.succeeded() && posed.error == OPDOCK_OK && !reached) return false;
+    if (outcome.status == OPDOCK_MEMORY_ERROR && recipe.elements > kElementsThatMustFit) return false;
+    if (posed.error != OPDOCK_OK) {
+      if (outcome.status == posed.error) return false;
+      throw Fault(faults::kMissingError, "its sample calls for an error of another kind than: " + (outcome.succeeded() ? "none" : outcome.error));
+    }
+
+    const bool is_extreme = recipe.values != cases::Values::ordinary;
+    const Expectation expected = expect(share_, posed, authority_for(share_) != Authority::itself || is_extreme);
+    if (expected.status == OPDOCK_OK && !outcome.succeeded()) throw Fault(faults::kError, outcome.error);
+    if (!outcome.succeeded() || expected.status == OPDOCK_PLUGIN_ERROR) return false;  // The CPU has no kernel.
+    if (expected.status != OPDOCK_OK) throw Fault(faults::kMissingError, "it must be refused: " + expected.error);
+
+    const std::optional<Fault> fault = find_wrong_output(posed, outputs, expected.outputs);
+    if (!fault) return true;
+    let_stragglers_finish(share_.device);
+    if (find_wrong_output(posed, placed.fetch(outcome.outputs), expected.outputs)) throw Fault(*fault);
+    throw Fault(faults::kUnsynchronised, to_text("the result was right only after a pause; at first, ", fault->what()));
+  }
+
+  bool passes_without_strides(Recipe recipe) const {
+    recipe.layouts = {Layout::contiguous};
+    if (recipe.output == Output::strided) recipe.output = Output::fresh;
+    return guard([&] { judge(recipe, [](const std::string&) {}); }) == OPDOCK_OK;
+  }
+
+  Share share_;
+  cases::Subject subject_;
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace
+
+std::vector<Trial> case_trials(const Share& share, std::uint64_t seed) {
+  const auto examiner = std::make_shared<Examiner>(share);
+  std::vector<Trial> trials;
+  std::vector<Trial> leak_trials;
+  for (const Recipe& recipe : examiner->recipes(seed)) {
+    trials.push_back({recipe.name, recipe.elements, [examiner, recipe](std::int64_t elements, const Announce& announce) {
+                        Recipe sized = recipe;
+                        sized.elements = elements;
+                        return examiner->examine(sized, announce);
+                      }});
+    if (recipe.name != to_text("sample/0/", recipe.dtype)) continue;
+    leak_trials.push_back({to_text("leak/", recipe.dtype), 0, [examiner, recipe](std::int64_t, const Announce& announce) {
+                             examiner->look_for_leaks(recipe, announce);
+                             return false;
+                           }});
+  }
+  trials.insert(trials.end(), leak_trials.begin(), leak_trials.end());
+  return trials;
+}
+
+}  // namespace opdock::checker

@@ -1,0 +1,80 @@
+#include "checker/survey.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <opdock/accelerators.hpp>
+#include <opdock/spelling.hpp>
+#include <utility>
+
+namespace opdock::checker {
+namespace {
+
+/// The plugin whose kernels are the reference for all others.
+constexpr std::string_view kReferencePlugin = "cpu";
+
+template <class T>
+bool holds(const std::vector<T>& list, const T& item) {
+  return std::ranges::find(list, item) != list.end();
+}
+
+}  // namespace
+
+PluginInfo open_plugin(const std::string& file_or_name) {
+  const bool is_file = file_or_name.find_first_of("/.") != std::string::npos;
+  if (is_file) load_plugin(file_or_name);
+  const std::vector<PluginInfo> known = plugins();
+  std::vector<std::string_view> names;
+  for (const PluginInfo& plugin : known) {
+    std::error_code missing;
+    names.emplace_back(plugin.name);
+    if (is_file ? !std::filesystem::equivalent(plugin.path, file_or_name, missing) : plugin.name != file_or_name) {
+      continue;
+    }
+    return is_file ? plugin : open_plugin(plugin.path);
+  }
+  fail<PluginError>("no plugin is named '", file_or_name, "'", suggest(file_or_name, names));
+}
+
+// What a plugin brings is what goes when it does.
+Survey::Survey(PluginInfo plugin) : plugin_(std::move(plugin)), ops_(list_ops()), devices_(opdock::devices()) {
+  const Withdrawal withdrawal(plugin_);
+  std::erase_if(ops_, [others = list_ops()](const OpdockOp* op) { return holds(others, op); });
+  std::erase_if(devices_, [others = opdock::devices()](Device device) { return holds(others, device); });
+}
+
+std::optional<Share> Survey::share_in(const OpdockOp* op, Device device) const {
+  Share share{.plugin = plugin_, .op = op, .device = device, .defines_op = holds(ops_, op)};
+  const OpdockOpDef& def = share.def();
+  const bool answers_for_parts = holds(devices_, device) || (share.defines_op && device.is_cpu());
+  if ((def.flags & OPDOCK_OP_COMPOSITE) != 0) {
+    share.dtypes = dtypes::all;
+    return share.defines_op && answers_for_parts ? std::optional(share) : std::nullopt;
+  }
+  for (int index = 0; index < kDTypeCount; ++index) {
+    const auto dtype = static_cast<DType>(index);
+    if (!DTypeSet(def.dtypes).contains(dtype)) continue;
+    for (const CandidateInfo& candidate : explain(def.name, device, dtype)) {
+      const bool is_own_kernel = candidate.route <= CandidateInfo::Route::widened && candidate.plugin == plugin_.name;
+      const bool by_parts = candidate.route == CandidateInfo::Route::decomposed && answers_for_parts;
+      share.has_kernel |= is_own_kernel;
+      if ((is_own_kernel || by_parts) && candidate.rank >= 0) share.dtypes = share.dtypes | dtype;
+      if (is_own_kernel && candidate.rank < 0) share.obstacle = candidate.reason;
+    }
+  }
+  if (!share.dtypes.empty()) share.obstacle.clear();
+  return share.has_kernel || !share.dtypes.empty() ? std::optional(share) : std::nullopt;
+}
+
+std::vector<Share> Survey::shares_on(Device device) const {
+  std::vector<Share> shares;
+  for (const OpdockOp* op : list_ops()) {
+    if (auto share = share_in(op, device)) shares.push_back(std::move(*share));
+  }
+  return shares;
+}
+
+bool overrides_cpu(const Share& share) {
+  return share.device.is_cpu() && !share.defines_op && share.plugin.name != kReferencePlugin;
+}
+
+}  // namespace opdock::checker
