@@ -41,9 +41,18 @@ void serve_by_block(Call& call, const Candidate& candidate) {
 
 bool can_write_directly(Call& call, const Candidate& candidate, int index, std::uint32_t takes) {
   const Tensor& result = call.result(index);
-  return result.dtype() == produced_dtype(call, candidate, index) &&
+  return result.dtype() == produced_dtype(call, candidate, index) && to_c(result.dtype()) == call.specs[index].dtype &&
          takes_layout(takes, OPDOCK_TAKES_STRIDED_RESULTS, result) &&
          !(call.has_out(index) && endangers_arguments(call, result));
+}
+
+/// Computed wider and stored in yet another dtype, a result must still pass through its own.
+Tensor rounded_for_out(Call& call, int index, const Tensor& produced) {
+  const auto dtype = static_cast<DType>(call.specs[index].dtype);
+  if (produced.dtype() == dtype || call.result(index).dtype() == dtype) return produced;
+  Tensor rounded = allocate_tensor(produced.shape(), dtype, call.device);
+  copy_into(rounded, Value(produced));
+  return rounded;
 }
 
 /// `detoured` has a bit for each result that the kernel cannot write directly.
@@ -57,7 +66,9 @@ bool can_write_directly(Call& call, const Candidate& candidate, int index, std::
   });
   if (!run_kernel(call.op, candidate, call.device, args.data(), results)) return false;
   args.write_back();
-  for_each_bit(detoured, [&](int index) { copy_into(call.result(index), Value(detours[index])); });
+  for_each_bit(detoured, [&](int index) {
+    copy_into(call.result(index), Value(rounded_for_out(call, index, detours[index])));
+  });
   return true;
 }
 
@@ -123,7 +134,7 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
     if (can_adopt(call, index, tensor)) {
       call.set_result(index, tensor);
     } else {
-      copy_safely(call.result(index), produced[index]);
+      copy_safely(call.result(index), Value(rounded_for_out(call, index, tensor)));
     }
   }
 }
