@@ -52,9 +52,9 @@ bool is_unspecified(std::string_view op, DType dtype, const Place& place) {
 
 /// Marks the elements that are unspecified, or for which `is_marked(place)` holds.
 template <class Predicate>
-Tensor excuses(const cases::Case& judged, const Tensor& actual, const Tensor& expected, Predicate is_marked) {
+Tensor excuses(const cases::Case& judged, const Tensor& actual, const cases::Reference& reference, Predicate is_marked) {
   Tensor mask = Tensor::allocate(actual.shape(), DType::boolean);
-  std::vector<Cursor> cursors{Cursor(actual), Cursor(expected)};
+  std::vector<Cursor> cursors{Cursor(actual), Cursor(reference.values)};
   cursors.reserve(OPDOCK_MAX_ARGS + 2);
   Place place{.actual = cursors[0], .expected = 0, .operands = {}};
   std::vector<std::size_t> moving;
@@ -70,7 +70,7 @@ Tensor excuses(const cases::Case& judged, const Tensor& actual, const Tensor& ex
   for (std::int64_t index = 0; index < actual.numel(); ++index) {
     place.expected = cursors[1].get();
     for (std::size_t each = 0; each < moving.size(); ++each) place.operands[moving[each]] = cursors[each + 2].get();
-    mask.data<bool>()[index] = is_unspecified(judged.subject->def->name, actual.dtype(), place) || is_marked(place);
+    mask.data<bool>()[index] = is_unspecified(judged.subject->def->name, reference.dtype, place) || is_marked(place);
     for (Cursor& cursor : cursors) cursor.advance();
   }
   return mask;
@@ -83,7 +83,7 @@ std::optional<Fault> find_wrong_element(const cases::Case& judged, const Tensor&
   if (!cases::judge(judged, actual, reference)) return std::nullopt;
 
   const auto judge_all_but = [&](auto is_marked) {
-    reference.excused = excuses(judged, actual, reference.values, is_marked);
+    reference.excused = excuses(judged, actual, reference, is_marked);
     return cases::judge(judged, actual, reference);
   };
   const std::optional<std::string> complaint = judge_all_but([](const Place&) { return false; });
