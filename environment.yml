@@ -26,7 +26,7 @@ dependencies:
   - nanobind=2.*
   # Packaging
   - scikit-build-core=1.*
-  - python-build
+  - wheel
   - patchelf
   # Tests, benchmarks and the peers that they compare with
   - gtest
