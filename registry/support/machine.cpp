@@ -1,6 +1,7 @@
 #include "support/machine.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,6 +24,10 @@ constexpr std::int32_t kMaxThreads = 4096;
 constexpr std::int64_t kUnlimited = std::numeric_limits<std::int32_t>::max();
 
 constinit std::atomic<std::int32_t> chosen_thread_count{0};
+
+/// Under GNU's OpenMP runtime a forked child would wait for threads that it does not have, so they are let go first.
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
 std::int32_t hardware_isa() {
 #ifdef __x86_64__
