@@ -37,5 +37,7 @@ dependencies:
   - huggingface_hub
   - matplotlib-base
   - pytest
+  - jsonschema
+  - pyyaml
   - ruff
   - mypy
