@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from devtools import tidy
+from devtools import abi, tidy
 from devtools.tidy_cache import TidyCache
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -16,13 +16,13 @@ PYTHON_SUFFIXES = {".py", ".pyi"}
 
 
 def project_files(paths: list[Path]) -> list[Path]:
-    """Returns the tracked and new files at or under `paths`. Exits if a path has none."""
+    """Returns the tracked and new files at or under `paths`, but for frozen ones. Exits if a path has none."""
     command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--error-unmatch", "--"]
     listing = subprocess.run([*command, *(path.resolve() for path in paths)], cwd=ROOT, stdout=subprocess.PIPE)
     if listing.returncode != 0:
         sys.exit(listing.returncode)
     files = {ROOT / os.fsdecode(name) for name in listing.stdout.split(b"\0")}
-    return sorted(file for file in files if file.is_file())
+    return sorted(file for file in files if file.is_file() and not file.is_relative_to(abi.FROZEN))
 
 
 def having(suffixes: set[str], files: list[Path]) -> list[Path]:
