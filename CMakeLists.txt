@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(opdock VERSION 0.1.0 LANGUAGES C CXX)
+project(opdock VERSION 0.1.0 DESCRIPTION "A plugin-based, multi-backend operator registry" LANGUAGES C CXX)
 
 option(OPDOCK_ONEDNN "Build the oneDNN plugin" ON)
 option(OPDOCK_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(OPDOCK_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(OPDOCK_BUNDLE "Install the libraries and headers that opdock depends on with it" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -62,3 +63,4 @@ if(OPDOCK_TESTS)
 endif()
 
 include(sdk/cmake/package.cmake)
+include(sdk/cmake/install.cmake)
