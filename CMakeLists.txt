@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(opdock VERSION 0.1.0 DESCRIPTION "A plugin-based, multi-backend operator registry" LANGUAGES C CXX)
 
+include(CMakeDependentOption)
 option(OPDOCK_ONEDNN "Build the oneDNN plugin" ON)
-option(OPDOCK_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
-option(OPDOCK_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(OPDOCK_PYTHON "Build the Python package" ON PROJECT_IS_TOP_LEVEL OFF)
+cmake_dependent_option(OPDOCK_TESTS "Build the tests and benchmarks" ON PROJECT_IS_TOP_LEVEL OFF)
 option(OPDOCK_BUNDLE "Install the libraries and headers that opdock depends on with it" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -30,13 +31,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(sleef CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 
-# Each folder adds its own targets to these.
-add_custom_target(generated)  # every generated source, which is all that linting needs
-add_custom_target(plugins)    # the bundled plugins
-add_custom_target(demo)       # what `tools/dev demo` runs
-add_custom_target(product)    # all that users get
-add_dependencies(demo plugins)
-add_dependencies(product demo)
+add_custom_target(opdock_plugins)  # each bundled plugin adds itself
 
 add_subdirectory(sdk)
 add_subdirectory(tools/opgen)
@@ -48,13 +43,25 @@ if(OPDOCK_ONEDNN)
   add_subdirectory(plugins/onednn)
 endif()
 
+# Names this short would clash in a project that adds opdock as a subdirectory. Later folders add their targets to them.
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(generated)  # every generated source, which is all that linting needs
+  add_custom_target(plugins)    # the bundled plugins
+  add_custom_target(demo)       # what `tools/dev demo` runs
+  add_custom_target(product)    # all that users get
+  add_dependencies(generated opdock_generated opdock_embedded)
+  add_dependencies(plugins opdock_plugins)
+  add_dependencies(demo opdock_command)
+  add_dependencies(product demo)
+  add_subdirectory(sdk/examples)
+endif()
+
 if(OPDOCK_PYTHON)
   add_subdirectory(sdk/python)
 endif()
 
 add_subdirectory(tools/check)
 add_subdirectory(tools/cli)
-add_subdirectory(sdk/examples)
 
 if(OPDOCK_TESTS)
   enable_testing()

@@ -1,7 +1,6 @@
 file(GLOB families CONFIGURE_DEPENDS *.yaml)
 set_property(GLOBAL PROPERTY OPDOCK_BUILT_IN_OPS ${families})
 opdock_generate_ops(opdock DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} PREFIX built_in FILES ${families})
-add_dependencies(generated opdock_generated)
 add_dependencies(opdock_sdk opdock_generated)
 set(OPDOCK_BUILT_IN_BLOCKS ${built_in_BLOCKS} PARENT_SCOPE)
 

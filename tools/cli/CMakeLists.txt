@@ -3,8 +3,7 @@ add_executable(opdock_command ${sources})
 set_target_properties(opdock_command PROPERTIES OUTPUT_NAME opdock)
 target_include_directories(opdock_command PRIVATE .)
 target_link_libraries(opdock_command PRIVATE opdock::opdock opdock_cases CLI11::CLI11 nlohmann_json::nlohmann_json)
-add_dependencies(opdock_command plugins)
-add_dependencies(demo opdock_command)
+add_dependencies(opdock_command opdock_plugins)
 
 # The library does all the heavy work, so the command is built for a short compile.
 set_target_properties(opdock_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -22,7 +21,6 @@ add_custom_command(OUTPUT embedded.cpp
   DEPENDS embed.cmake ${paths}
   VERBATIM)
 add_custom_target(opdock_embedded DEPENDS embedded.cpp)
-add_dependencies(generated opdock_embedded)
 add_dependencies(opdock_command opdock_embedded)
 target_sources(opdock_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
