@@ -119,4 +119,6 @@ def developer(tmp_path):
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     variables["PATH"] = f"{sys.prefix}/bin:/usr/bin:/bin"
     # ccache then keys on relative paths, and serves the next run too.
-    return Shell(tmp_path, {**variables, "CMAKE_PREFIX_PATH": sys.prefix, "TMPDIR": tmp_path, "CCACHE_BASEDIR": tmp_path})
+    return Shell(
+        tmp_path, {**variables, "CMAKE_PREFIX_PATH": sys.prefix, "TMPDIR": tmp_path, "CCACHE_BASEDIR": tmp_path}
+    )

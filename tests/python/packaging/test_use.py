@@ -25,7 +25,9 @@ def build_host(user, source, language):
 
 def scaffold(user, kind, *options):
     user("opdock", "new", kind, "acme")
-    return user.build("acme", *options) / "libopdock_acme.so"
+    plugin = user.build("acme", *options) / "libopdock_acme.so"
+    assert " 0 failed" in user("opdock", "check", plugin)
+    return plugin
 
 
 def test_the_command_runs_ops_with_both_plugins(package, user):

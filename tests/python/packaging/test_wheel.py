@@ -40,6 +40,19 @@ extern "C" int work() {
 }
 """
 
+SINE = """
+- op: sine
+  doc: The sine.
+  signature: "(Tensor input) -> Tensor"
+  dtypes: [floating]
+  formula: sin(input)
+"""
+
+
+def manual_block(root, language, words):
+    blocks = re.findall(f"```{language}\n(.*?)```", (root / "docs/plugins.md").read_text(), re.DOTALL)
+    return next(block for block in blocks if words in block)
+
 
 @pytest.fixture
 def user(wheel, tmp_path):
@@ -72,3 +85,26 @@ def test_it_shares_a_process_with_the_systems_libraries(user, neighbour, scope, 
     assert "512x512" in log
     assert re.search(r" (/usr)?/lib\S*/libstdc\+\+\.so", log)
     assert len(set(re.findall(r"\S*/libg?omp\S*", log))) == 1
+
+
+def test_a_plugin_ships_as_a_wheel(wheel, wheel_file, install_wheels, user, root):
+    """It follows the manual. Its formula calls SLEEF, and the opdock that it was built on is another installation."""
+    user("opdock", "new", "op", "acme")
+    project = user.folder / "acme"
+    ops = (project / "ops.yaml").read_text()
+    (project / "ops.yaml").write_text(ops + SINE)
+    (project / "pyproject.toml").write_text(manual_block(root, "toml", "opdock.plugins"))
+    with (project / "CMakeLists.txt").open("a") as lists:
+        lists.write(manual_block(root, "cmake", "install("))
+    pip = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "--no-index", "./acme"]
+    user(*pip, PATH="/usr/bin:/bin", PYTHONPATH=wheel.prefix.parent, CMAKE_ARGS="-DOPDOCK_ISAS=baseline")
+
+    elsewhere = install_wheels(wheel_file, *user.folder.glob("*.whl"))
+    (plugin,) = elsewhere.prefix.parent.glob("*/libopdock_acme.so")
+    customer = elsewhere.shell(elsewhere.commands)
+    linking = customer("readelf", "--dynamic", plugin)
+    assert "libsleef" in linking
+    assert str(wheel.prefix) not in linking
+    sine = pytest.approx(math.sin(2.0**100))
+    assert float(customer.python("import opdock; print(opdock.ops.acme.sine(opdock.tensor(2.0**100)).item())")) == sine
+    assert customer.report("run", "acme::sine", f"[{2.0**100}]")[0]["values"] == [sine]
