@@ -67,7 +67,7 @@ OpdockStatus create_stream(OpdockDevice device, void* handle, const OpdockStream
 }
 
 OpdockStatus destroy_stream(const OpdockStream* stream) {
-  return guard([&] { streams_of(stream).destroy(checked(stream)); });
+  return guard([&] { accelerator_of(checked(stream).device).destroy_stream(checked(stream)); });
 }
 
 OpdockStatus current_stream(OpdockDevice device, const OpdockStream** out) {

@@ -15,6 +15,11 @@ std::int32_t public_state(Plugin::State state) {
   return state == Plugin::State::refused ? OPDOCK_PLUGIN_REFUSED : OPDOCK_PLUGIN_FOUND;
 }
 
+void free_caches_of(const Offer* withdrawn) {
+  if (withdrawn == nullptr) return;
+  for (const auto& type : withdrawn->devices) type->free_caches();
+}
+
 }  // namespace
 
 OpdockStatus set_discovery(std::int32_t enabled) {
@@ -26,14 +31,16 @@ OpdockStatus discover_plugins(const char* path) {
 }
 
 OpdockStatus load_plugin(const char* path) {
-  return guard([&] { Registry::Access()->load(required(path, "path")); });
+  return guard([&] {
+    const Offer* replaced = Registry::Access()->load(required(path, "path"));
+    free_caches_of(replaced);
+  });
 }
 
 OpdockStatus unload_plugin(const char* name) {
   return guard([&] {
     const Offer* withdrawn = Registry::Access()->unload(required(name, "name"));
-    if (withdrawn == nullptr) return;
-    for (const auto& type : withdrawn->devices) type->free_caches();
+    free_caches_of(withdrawn);
   });
 }
 

@@ -33,8 +33,8 @@ DeviceMemory::DeviceMemory(const OpdockDeviceDef& def, Streams& streams, const s
 
 DeviceBuffer* DeviceMemory::allocate(std::size_t bytes) {
   bytes = rounded_size(bytes);
-  const Stream& stream = streams_.current();
   const std::scoped_lock lock(mutex_);
+  const Stream& stream = streams_.current();
   DeviceBuffer* buffer = take_cached(bytes, stream);
   if (buffer == nullptr) {
     auto fresh = std::make_unique<DeviceBuffer>(this, nullptr, bytes, stream.slot, stream.bit());
@@ -68,8 +68,9 @@ DeviceBuffer* DeviceMemory::take_cached(std::size_t bytes, const Stream& stream)
     return &streams_.in_slot(buffer->writer) == &stream;
   });
   if (found == buffers.rend()) return nullptr;
-  // Its record of users stays, so the next write waits for whichever other streams were reading it.
   DeviceBuffer* buffer = *found;
+  // Others may still be reading it, and a kernel writes its scratch tensors without declaring that.
+  Access(*this).write(buffer);
   buffers.erase(std::next(found).base());
   info_.cached_bytes -= static_cast<std::int64_t>(bytes);
   return buffer;
@@ -141,9 +142,9 @@ OpdockMemoryInfo DeviceMemory::info() {
 }
 
 DeviceMemory::Access::Access(DeviceMemory& memory)
-    : streams_(memory.streams_), stream_(streams_.current()), lock_(memory.mutex_, std::defer_lock) {
-  if (memory.def_.create_stream != nullptr) lock_.lock();
-}
+    : lock_(memory.def_.create_stream != nullptr ? std::unique_lock(memory.mutex_) : Lock()),
+      streams_(memory.streams_),
+      stream_(streams_.current()) {}
 
 void DeviceMemory::Access::read(DeviceBuffer* buffer) const {
   if (buffer == nullptr || (buffer->users & stream_.bit()) != 0) return;

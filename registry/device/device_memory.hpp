@@ -56,10 +56,12 @@ class DeviceMemory {
     void write(DeviceBuffer* buffer) const;
 
    private:
+    using Lock = std::unique_lock<std::recursive_mutex>;
+
+    /// Held until the work is queued, or this stream could be destroyed, or waited for too early.
+    Lock lock_;
     Streams& streams_;
     const Stream& stream_;
-    /// Held until the work is queued, or another stream could wait for this one too early.
-    std::unique_lock<std::recursive_mutex> lock_;
   };
 
  private:

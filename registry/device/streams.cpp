@@ -15,9 +15,14 @@ namespace {
 constexpr std::int64_t kMaxHeldBytes = std::int64_t{64} << 20;
 constexpr std::size_t kMaxHeldTensors = 1024;
 
+struct Choice {
+  const Stream* stream;
+  std::uint64_t generation;
+};
+
 /// At most one per device.
 struct ChosenStreams {
-  std::vector<const Stream*> streams;
+  std::vector<Choice> choices;
 };
 
 std::int64_t bytes_of(const Tensor& tensor) { return tensor.numel() * size_of(tensor.dtype()); }
@@ -36,8 +41,8 @@ Streams::Streams(const OpdockDeviceDef& def, Device device) : def_(def) {
 Stream& Streams::current() {
   const auto* chosen = def_.create_stream != nullptr ? per_thread<ChosenStreams>() : nullptr;
   if (chosen == nullptr) return default_stream();
-  for (const Stream* stream : chosen->streams) {
-    if (Device(stream->device) == default_stream().device) return in_slot(stream->slot);
+  for (const auto& [stream, generation] : chosen->choices) {
+    if (stream == &streams_[stream->slot] && stream->generation == generation) return in_slot(stream->slot);
   }
   return default_stream();
 }
@@ -46,8 +51,8 @@ void Streams::set_current(const Stream& stream) {
   if (!stream.open) fail<ValueError>("the stream has been destroyed");
   auto* chosen = per_thread<ChosenStreams>();
   if (chosen == nullptr) throw std::bad_alloc();
-  std::erase_if(chosen->streams, [&](const Stream* other) { return Device(other->device) == stream.device; });
-  chosen->streams.push_back(&stream);
+  std::erase_if(chosen->choices, [&](const Choice& other) { return Device(other.stream->device) == stream.device; });
+  chosen->choices.push_back({.stream = &stream, .generation = stream.generation});
 }
 
 Stream& Streams::create(void* handle) {
@@ -65,11 +70,21 @@ Stream& Streams::create(void* handle) {
 
 void Streams::destroy(const Stream& stream) {
   if (stream.slot == 0) fail<ValueError>("the default stream cannot be destroyed");
-  synchronize_quietly(stream.bit());
-  const std::scoped_lock lock(lifetime_mutex_);
+  const std::scoped_lock lifetime(lifetime_mutex_);
   if (!streams_[stream.slot].open.exchange(false)) fail<ValueError>("the stream has been destroyed");
-  // Another thread may have queued a wait on it meanwhile.
-  def_.synchronize(&stream);
+  ++streams_[stream.slot].generation;
+  finish(stream);
+
+  const std::scoped_lock lock(mutex_);
+  for (Held& held : held_) {
+    if (held.stream == &stream) def_.destroy_event(std::exchange(held.stream, nullptr), held.event);
+  }
+  const std::exception_ptr error = std::exchange(errors_[stream.slot], nullptr);
+  if (!orphaned_error_) orphaned_error_ = error;
+  const StreamSet upstream = std::exchange(awaited_[stream.slot], 0);
+  for (StreamSet& awaited : awaited_) {
+    if ((awaited & stream.bit()) != 0) awaited = (awaited & ~stream.bit()) | upstream;
+  }
   if (!stream.belongs_to_host) def_.destroy_stream(&stream);
 }
 
@@ -82,29 +97,51 @@ void Streams::for_each_open(StreamSet streams, Visit visit) {
   }
 }
 
+void Streams::finish(const Stream& stream) noexcept {
+  try {
+    check(def_.synchronize(&stream));
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    if (!errors_[stream.slot]) errors_[stream.slot] = std::current_exception();
+  }
+}
+
 void Streams::synchronize_quietly(StreamSet streams) noexcept {
-  if (def_.synchronize == nullptr) return;
-  for_each_open(streams, [&](const Stream& stream) {
-    try {
-      check(def_.synchronize(&stream));
-    } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      if (!put_off_) put_off_ = std::current_exception();
-    }
-  });
-  release_finished();
+  if (def_.synchronize != nullptr) for_each_open(streams, [&](const Stream& stream) { finish(stream); });
+}
+
+/// A stream's results may come from the failed work of one that it waited for, and only a wait for that one tells.
+StreamSet Streams::with_awaited(StreamSet streams) {
+  const std::scoped_lock lock(mutex_);
+  for (StreamSet visited = 0; visited != streams;) {
+    const int slot = std::countr_zero(streams & ~visited);
+    visited |= streams_[slot].bit();
+    streams |= std::exchange(awaited_[slot], 0);
+  }
+  return streams;
 }
 
 void Streams::synchronize(StreamSet streams) {
   if (def_.synchronize == nullptr) return;
+  streams = with_awaited(streams);
   synchronize_quietly(streams);
+  release_finished();
   const std::scoped_lock lock(mutex_);
-  if (put_off_) std::rethrow_exception(std::exchange(put_off_, nullptr));
+  std::exception_ptr first = std::exchange(orphaned_error_, nullptr);
+  for (; streams != 0; streams &= streams - 1) {
+    const std::exception_ptr error = std::exchange(errors_[std::countr_zero(streams)], nullptr);
+    if (!first) first = error;
+  }
+  if (first) std::rethrow_exception(first);
 }
 
 void Streams::wait(const Stream& stream, StreamSet others) {
   others &= ~stream.bit();
   if (others == 0) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    awaited_[stream.slot] |= others;
+  }
   if (def_.record_event == nullptr) {
     synchronize_quietly(others);
     return;
@@ -118,22 +155,19 @@ void Streams::wait(const Stream& stream, StreamSet others) {
   });
 }
 
-void Streams::hold(const Stream& stream, Tensor host) {
-  if (def_.synchronize == nullptr) return;
-  release_finished();
+bool Streams::hold(const Stream& stream, const Tensor& host) {
   void* event = nullptr;
-  const bool marked = def_.record_event != nullptr && def_.record_event(&stream, &event) == OPDOCK_OK;
+  if (def_.record_event == nullptr || def_.record_event(&stream, &event) != OPDOCK_OK) return false;
   bool queued = false;
   guard([&] {
     const std::scoped_lock lock(mutex_);
-    if (!marked || held_bytes_ > kMaxHeldBytes || held_.size() == kMaxHeldTensors) return;
+    if (held_bytes_ > kMaxHeldBytes || held_.size() == kMaxHeldTensors) return;
     held_.push_back({.stream = &stream, .event = event, .host = host});
     held_bytes_ += bytes_of(host);
     queued = true;
   });
-  if (queued) return;
-  if (marked) def_.destroy_event(&stream, event);
-  synchronize(stream.bit());
+  if (!queued) def_.destroy_event(&stream, event);
+  return queued;
 }
 
 void Streams::release_finished() {
@@ -143,12 +177,13 @@ void Streams::release_finished() {
     // A stream finishes in order, so only its first event is worth asking about.
     StreamSet busy = 0;
     const auto done = std::ranges::find_if(held_, [&](const Held& held) {
+      if (held.stream == nullptr) return true;
       if ((busy & held.stream->bit()) != 0) return false;
       busy |= held.stream->bit();
       return def_.is_event_done(held.stream, held.event) != 0;
     });
     if (done == held_.end()) return;
-    def_.destroy_event(done->stream, done->event);
+    if (done->stream != nullptr) def_.destroy_event(done->stream, done->event);
     held_bytes_ -= bytes_of(done->host);
     finished = std::move(done->host);
     held_.erase(done);

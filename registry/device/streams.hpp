@@ -24,6 +24,7 @@ struct Stream : OpdockStream {
 
   int slot = 0;
   std::atomic<bool> open = false;
+  std::atomic<std::uint64_t> generation = 0;  ///< how many streams have been destroyed in this place
   bool belongs_to_host = false;
 };
 
@@ -40,27 +41,31 @@ class Streams {
 
   /// See OpdockApi::create_stream.
   Stream& create(void* handle);
+  /// No work may be queued on the device meanwhile: see DeviceMemory::Access.
   void destroy(const Stream& stream);
 
-  /// Blocks until `streams` are idle, and throws the first error of their work, or one that was put off.
+  /// Blocks until `streams` and those that they have waited for are idle, and throws the first error of that work.
   void synchronize(StreamSet streams);
-  /// For destructors: keeps that error for the next synchronisation.
+  /// For destructors and under locks: waits for `streams` alone, and keeps their errors for `synchronize`.
   void synchronize_quietly(StreamSet streams) noexcept;
   /// Holds back the later work of `stream` until the work so far of `others` is done.
   void wait(const Stream& stream, StreamSet others);
-  /// Keeps the CPU tensor `host` alive until the work so far of `stream` is done.
-  void hold(const Stream& stream, Tensor host);
+  /// Keeps the CPU tensor `host` alive until the work so far of `stream` is done. If false, the caller must wait.
+  bool hold(const Stream& stream, const Tensor& host);
+  /// Lets go of those whose work is done. Not under a lock, since their deleters are the host's code.
+  void release_finished();
 
  private:
   struct Held {
-    const Stream* stream;
+    const Stream* stream;  ///< null once that has been destroyed, and the event with it
     void* event;
     Tensor host;
   };
 
   template <class Visit>
   void for_each_open(StreamSet streams, Visit visit);
-  void release_finished();
+  void finish(const Stream& stream) noexcept;
+  StreamSet with_awaited(StreamSet streams);
 
   const OpdockDeviceDef& def_;
   std::array<Stream, OPDOCK_MAX_STREAMS> streams_;
@@ -69,7 +74,10 @@ class Streams {
   std::mutex mutex_;  ///< guards the rest
   std::deque<Held> held_;
   std::int64_t held_bytes_ = 0;
-  std::exception_ptr put_off_;
+  /// Per stream, since its last synchronisation: the streams that it has waited for, and its first error.
+  std::array<StreamSet, OPDOCK_MAX_STREAMS> awaited_{};
+  std::array<std::exception_ptr, OPDOCK_MAX_STREAMS> errors_;
+  std::exception_ptr orphaned_error_;  ///< of a destroyed stream; any synchronisation throws it
 };
 
 }  // namespace opdock::core

@@ -34,10 +34,15 @@ void Runs::transfer(bool wait) const {
   const std::int32_t direction = direction_between(to_, from_);
   const bool downward = direction == OPDOCK_COPY_TO_HOST;
   Accelerator& accelerator = accelerator_of((downward ? from_ : to_).device());
-  const Stream& stream = accelerator.streams.current();
+  Streams& streams = accelerator.streams;
+  const bool crosses = direction != OPDOCK_COPY_ON_DEVICE;
+  if (crosses) streams.release_finished();
+  StreamSet queued_on = 0;
   const std::int64_t size = size_of(to_.dtype());
   try {
     const DeviceMemory::Access access(accelerator.memory);
+    const Stream& stream = access.stream();
+    queued_on = stream.bit();
     access.read(device_buffer_of(from_));
     access.write(device_buffer_of(to_));
     for (std::int64_t run = 0; run < count(); ++run) {
@@ -51,16 +56,12 @@ void Runs::transfer(bool wait) const {
       }
       check(accelerator.def.copy(&stream, to, from, bytes_each(), direction));
     }
+    if (!crosses || (!wait && streams.hold(stream, downward ? to_ : from_))) return;
   } catch (...) {
-    accelerator.streams.synchronize_quietly(stream.bit());  // The earlier runs still use the host's memory.
+    streams.synchronize_quietly(queued_on);  // The earlier runs still use the host's memory.
     throw;
   }
-  if (direction == OPDOCK_COPY_ON_DEVICE) return;
-  if (wait) {
-    accelerator.streams.synchronize(stream.bit());
-  } else {
-    accelerator.streams.hold(stream, downward ? to_ : from_);
-  }
+  streams.synchronize(queued_on);
 }
 
 bool is_one_run(const Tensor& to, const Tensor& from) {

@@ -32,6 +32,15 @@ bool all_or_none(Functions... functions) {
 
 }  // namespace
 
+void Accelerator::destroy_stream(const Stream& stream) {
+  streams.synchronize_quietly(stream.bit());  // The long wait holds up nobody else.
+  {
+    const DeviceMemory::Access no_other_work(memory);
+    streams.destroy(stream);
+  }
+  streams.release_finished();
+}
+
 DeviceType::DeviceType(const OpdockDeviceDef& def)
     : def_(def), name_(def.name != nullptr ? def.name : ""), unloaded_name_(name_ + "(unloaded)") {
   def_.name = name_.c_str();
@@ -70,7 +79,11 @@ void DeviceType::offer() {
 void DeviceType::withdraw() noexcept { offered_.store(false, std::memory_order_release); }
 
 void DeviceType::free_caches() noexcept {
-  for (Accelerator& accelerator : accelerators_) accelerator.memory.free_cache();
+  for (Accelerator& accelerator : accelerators_) {
+    accelerator.streams.synchronize_quietly(kAllStreams);
+    accelerator.streams.release_finished();
+    accelerator.memory.free_cache();
+  }
 }
 
 std::optional<std::int32_t> find_device_type(std::string_view name) {

@@ -22,6 +22,9 @@ struct Accelerator {
   Accelerator(const OpdockDeviceDef& of, Device device, const std::atomic<bool>& offered)
       : def(of), streams(of, device), memory(of, streams, offered) {}
 
+  /// See OpdockApi::destroy_stream.
+  void destroy_stream(const Stream& stream);
+
   const OpdockDeviceDef& def;
   Streams streams;
   DeviceMemory memory;

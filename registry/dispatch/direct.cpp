@@ -61,7 +61,7 @@ bool lie_apart(const OpdockTensor& a, const OpdockTensor& b) {
 }
 
 bool is_safe_output(const OpdockOp& op, const OpdockValue* args, const OpdockTensor& out) {
-  bool safe = (out.flags & OPDOCK_TENSOR_READ_ONLY) == 0;
+  bool safe = op.is(OPDOCK_OP_HAS_OUT) && (out.flags & OPDOCK_TENSOR_READ_ONLY) == 0;
   for_each_bit(op.tensor_args, [&](int index) {
     if (args[index].kind != OPDOCK_VALUE_TENSOR) return;
     const OpdockTensor& input = *args[index].as.tensor;

@@ -84,16 +84,18 @@ void try_candidates(Call& call) {
   const int count = op.def.result_count;
   OwnedValues produced(count);
   for (int index = 0; index < count; ++index) {
-    if (slots[index].kind != OPDOCK_VALUE_DEFAULT) produced[index] = Value(checked_out(slots[index]));
+    if (slots[index].kind != OPDOCK_VALUE_DEFAULT) produced.offer(index, checked_out(slots[index]));
   }
   produced.receive([&](OpdockValue* offered) { return op.def.decompose(args, offered); });
+  std::uint32_t unwritten = 0;
   for (int index = 0; index < count; ++index) {
     if (slots[index].kind == OPDOCK_VALUE_DEFAULT) continue;
     const Tensor& result = read<Tensor>(produced[index]);
     if (result.handle() == slots[index].as.tensor) continue;
     check_out(slots[index], result.shape(), result.dtype(), result.device());
-    copy_safely(read<Tensor>(slots[index]), produced[index]);
+    unwritten |= 1U << index;
   }
+  for_each_bit(unwritten, [&](int index) { copy_safely(read<Tensor>(slots[index]), produced[index]); });
   for (int index = 0; index < count; ++index) {
     if (slots[index].kind == OPDOCK_VALUE_DEFAULT) slots[index] = std::exchange(produced[index], {});
   }

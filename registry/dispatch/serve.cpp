@@ -66,9 +66,8 @@ Tensor rounded_for_out(Call& call, int index, const Tensor& produced) {
   });
   if (!run_kernel(call.op, candidate, call.device, args.data(), results)) return false;
   args.write_back();
-  for_each_bit(detoured, [&](int index) {
-    copy_into(call.result(index), Value(rounded_for_out(call, index, detours[index])));
-  });
+  for_each_bit(detoured,
+               [&](int index) { copy_into(call.result(index), Value(rounded_for_out(call, index, detours[index]))); });
   return true;
 }
 
@@ -117,7 +116,7 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
     for (int index = 0; index < call.op.new_results; ++index) {
       const bool offered = call.has_out(index) && !call.op.is(OPDOCK_OP_ELEMENTWISE) &&
                            can_write_directly(call, candidate, index, ~std::uint32_t{0});
-      if (offered) produced[index] = call.slots[index];
+      if (offered) produced.offer(index, call.result(index));
     }
     produced.receive([&](OpdockValue* slots) { return call.op.def.decompose(args.data(), slots); });
     args.write_back();

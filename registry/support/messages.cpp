@@ -25,6 +25,16 @@ constinit std::mutex log_mutex;
 constinit Log current_log;
 const bool log_survives_fork = hold_during_fork<[]() -> auto& { return log_mutex; }>();
 
+/// Those of the outermost DeferredWarnings, if there is one.
+constinit thread_local std::vector<std::string>* deferred_messages = nullptr;
+
+void write_to_log(const std::string& message) noexcept {
+  std::unique_lock lock(log_mutex);
+  const Log log = current_log;
+  lock.unlock();
+  if (log.write != nullptr) log.write(log.context, message.c_str());
+}
+
 template <class Edit>
 void edit_latest_error(Edit edit) noexcept {
   auto* latest = per_thread<LatestError>();
@@ -64,10 +74,21 @@ void set_log(OpdockTextFn log, void* context) noexcept {
 }
 
 void warn(const std::string& message) {
-  std::unique_lock lock(log_mutex);
-  const Log log = current_log;
-  lock.unlock();
-  if (log.write != nullptr) log.write(log.context, message.c_str());
+  if (deferred_messages != nullptr) {
+    deferred_messages->push_back(message);
+  } else {
+    write_to_log(message);
+  }
+}
+
+DeferredWarnings::DeferredWarnings() {
+  if (deferred_messages == nullptr) deferred_messages = &messages_;
+}
+
+DeferredWarnings::~DeferredWarnings() {
+  if (deferred_messages != &messages_) return;
+  deferred_messages = nullptr;
+  for (const std::string& message : messages_) write_to_log(message);
 }
 
 }  // namespace opdock::core

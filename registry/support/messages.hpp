@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace opdock::core {
 
@@ -18,5 +19,18 @@ void write_to_standard_error(const std::string& text) noexcept;
 
 void set_log(OpdockTextFn log, void* context) noexcept;
 void warn(const std::string& message);
+
+/// Holds back this thread's warnings while it lives. Make it before taking a lock: the host's log may wait for a thread
+/// that wants that lock.
+class DeferredWarnings {
+ public:
+  DeferredWarnings();
+  DeferredWarnings(const DeferredWarnings&) = delete;
+  DeferredWarnings& operator=(const DeferredWarnings&) = delete;
+  ~DeferredWarnings();
+
+ private:
+  std::vector<std::string> messages_;
+};
 
 }  // namespace opdock::core

@@ -154,19 +154,21 @@ void Registry::load_found(Wanted wanted, const Plugin* end) {
   }
 }
 
-void Registry::load(const fs::path& file) {
+const Offer* Registry::load(const fs::path& file) {
   discover();
   const fs::path path = resolved(absolute_path(file));
-  if (Plugin* const build = find_build(path); build != nullptr && build->version == version_of(path)) {
-    if (build->is_active()) return;
+  Plugin* const build = find_build(path);
+  if (build != nullptr && build->version == version_of(path)) {
+    if (build->is_active()) return nullptr;
     require_free_name(*build);
     table_.accept(*build->offer);
     build->state = Plugin::State::loaded;
-    return;
+    return nullptr;
   }
   Plugin& plugin = add(path);
   if (plugin.state == Plugin::State::found) guard([&] { load_now(plugin); });
   if (plugin.state == Plugin::State::refused) throw PluginError(describe_refusal(plugin));
+  return build != nullptr ? build->offer : nullptr;
 }
 
 const Offer* Registry::unload(std::string_view name) {
@@ -199,8 +201,15 @@ std::vector<const OpdockOp*> Registry::list_ops() {
 std::vector<const Kernel*> Registry::kernels_for(const OpdockOp& op, std::string_view device) {
   load_found([&](const Manifest& manifest) { return manifest.serves(op.name, device); });
   std::vector<const Kernel*> kernels;
-  std::ranges::copy_if(table_.kernels_for(op.def.name), std::back_inserter(kernels),
-                       [&](const Kernel* kernel) { return kernel->device == device; });
+  std::ranges::copy(table_.kernels_for(op.def.name), std::back_inserter(kernels));
+  if (op.current != &op) {
+    // A call that outlives its op has sized its results by that build's rules, which a later build need not share.
+    std::erase_if(kernels, [&](const Kernel* kernel) { return kernel->plugin->path == op.plugin->path; });
+    for (const auto& own : op.plugin->offer->kernels) {
+      if (own->op_name() == op.def.name) kernels.push_back(own.get());
+    }
+  }
+  std::erase_if(kernels, [&](const Kernel* kernel) { return kernel->device != device; });
   std::ranges::stable_sort(kernels, std::greater(), &Kernel::priority);
   return kernels;
 }

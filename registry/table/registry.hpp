@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/messages.hpp"
 #include "table/table.hpp"
 
 namespace opdock::core {
@@ -24,14 +25,15 @@ class Registry {
     Registry& operator*() const { return registry_; }
 
    private:
+    DeferredWarnings warnings_;
     Registry& registry_;
     std::scoped_lock<std::recursive_mutex> lock_;
   };
 
   void set_discovery(bool enabled);
-  /// See OpdockApi::discover_plugins, load_plugin and unload_plugin. The last gives what it withdrew, or null.
+  /// See OpdockApi::discover_plugins, load_plugin and unload_plugin. The last two give what they withdrew, or null.
   void discover(const std::filesystem::path& place);
-  void load(const std::filesystem::path& file);
+  const Offer* load(const std::filesystem::path& file);
   const Offer* unload(std::string_view name);
   const std::deque<Plugin>& plugins(bool load_all);
 

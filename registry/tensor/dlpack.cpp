@@ -56,6 +56,11 @@ void delete_managed(void* context) {
   if (managed->deleter != nullptr) managed->deleter(managed);
 }
 
+void delete_exported(DLManagedTensorVersioned* managed) {
+  release(static_cast<OpdockTensor*>(managed->manager_ctx));
+  deallocate(managed, sizeof(DLManagedTensorVersioned));
+}
+
 /// The copy is read-only: a write to it would never reach the producer.
 Tensor copy_to_aligned(OpdockTensor view) {
   const IntSpan shape = checked_shape(view.shape, view.ndim);
@@ -80,6 +85,12 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed) {
                      DLPACK_MAJOR_VERSION);
   }
   const DLTensor& source = managed.dl_tensor;
+  if (managed.deleter == delete_exported && source.device.device_type != kDLCPU) {
+    // A second record of the same memory would not be ordered against the first across streams.
+    auto* const original = static_cast<OpdockTensor*>(managed.manager_ctx);
+    deallocate(&managed, sizeof managed);
+    return Tensor::adopt(original);
+  }
   const DType dtype = from_dlpack_type(source.dtype);
   OpdockTensor view{};
   view.data = static_cast<std::byte*>(source.data) + source.byte_offset;
@@ -101,11 +112,7 @@ DLManagedTensorVersioned* export_dlpack(const Tensor& tensor) {
   auto* managed = new (allocate(sizeof(DLManagedTensorVersioned)))
       DLManagedTensorVersioned{.version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION},
                                .manager_ctx = tensor.handle(),
-                               .deleter =
-                                   [](DLManagedTensorVersioned* self) {
-                                     release(static_cast<OpdockTensor*>(self->manager_ctx));
-                                     deallocate(self, sizeof(DLManagedTensorVersioned));
-                                   },
+                               .deleter = delete_exported,
                                .flags = tensor.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
                                .dl_tensor = {.data = tensor.raw_data(),
                                              .device = device,

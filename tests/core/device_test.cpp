@@ -94,6 +94,17 @@ TEST_F(Npu, FactoriesNumbersAndOutsWork) {
   EXPECT_ERROR(DeviceError, "there are 2 npu devices, so no index 2", Device("npu:2"));
 }
 
+TEST_F(Npu, AResultIsRoundedToItsOwnDTypeOnItsWayToAWiderOut) {
+  const Tensor x = to(counting({2, 3}) / 7, DType::float16);
+  for (const DType wide : {DType::float32, DType::float64}) {
+    const Tensor out = empty({2, 3}, wide, npu);
+    exp_out(out, on_npu(x));
+    EXPECT_EQ(floats(out), floats(exp(on_npu(x))));
+    softmax_out(out, on_npu(x));
+    EXPECT_EQ(floats(out), floats(softmax(on_npu(x))));
+  }
+}
+
 TEST_F(Npu, CopiesBetweenAnyDevicesLayoutsAndDTypesMatchTheCpus) {
   const Puppet plain("plain", "devices: plain\n", add_plain_device);
   plain.load();
@@ -159,8 +170,11 @@ TEST(Devices, ARebuiltDeviceNeverSeesTheOldOnesMemory) {
   const Puppet plain("plain", "devices: plain\n", add_plain_device);
   plain.load();
   const Tensor old = to(counting({2}), Device("plain"));
+  clone(old);
+  ASSERT_GT(memory_info(old.device()).cached_bytes, 0);
   write_file(plain.path(), read_file(plain.path()));
   plain.load();
+  EXPECT_EQ(memory_info(old.device()).cached_bytes, 0);
   const Tensor moved = to(old, Device("plain"));
   EXPECT_ERROR(DeviceError, "'input' is on plain(unloaded):0", add(old, moved));
   EXPECT_THAT(floats(moved + moved), ElementsAre(0, 2));

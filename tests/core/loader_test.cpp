@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include <cstdlib>
+#include <future>
 #include <iostream>
 #include <stdexcept>
 
@@ -118,6 +119,41 @@ TEST(Loader, APluginWithNoHardwareIsListedQuietly) {
   discover_plugins(puppet.path());
   EXPECT_ERROR(DeviceError, "no card was found", Device("card"));
   EXPECT_THAT(log.lines, IsEmpty());
+}
+
+TEST(Loader, TheLogMayWaitForAThreadThatUsesTheRegistry) {
+  const Log restores_silence;
+  const Folder folder;
+  write_file(folder / "libtext.so", "text");
+  std::future<void> other;
+  const OpdockTextFn wait_for_other = [](void* context, const char* /*text*/) {
+    auto& thread = *static_cast<std::future<void>*>(context) = std::async(std::launch::async, [] { plugins(); });
+    EXPECT_EQ(thread.wait_for(std::chrono::seconds(5)), std::future_status::ready);
+  };
+  opdock_api->set_log(wait_for_other, &other);
+  discover_plugins(folder.path());
+  EXPECT_TRUE(other.valid());
+}
+
+TEST(Loader, AnOpInCMayHandItsResultSlotsOnToAnother) {
+  const Puppet puppet("forwarding", "namespaces: forwarding\n", [](Registrar& registrar, OpdockRegistrar& /*raw*/) {
+    OpdockOpDef def = unary_op("forwarding::neg", "forwarding::neg(Tensor input) -> Tensor");
+    def.flags = OPDOCK_OP_COMPOSITE | OPDOCK_OP_HAS_OUT;
+    def.decompose = [](const OpdockValue* args, OpdockValue* results) {
+      return opdock_api->call(Op("neg").handle(), args, 1, results);
+    };
+    registrar.add_op(def);
+  });
+  puppet.load();
+  float element = 0;
+  bool released = false;
+  {
+    const Tensor out = from_memory(&element, {1}, {}, [&] { released = true; });
+    Op("forwarding::neg").call_out({out}, {ones({1})});
+    EXPECT_FALSE(released);
+  }
+  EXPECT_TRUE(released);
+  EXPECT_EQ(element, -1);
 }
 
 [[noreturn]] void print_plugins_and_exit() {

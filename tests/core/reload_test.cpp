@@ -1,8 +1,10 @@
 // Unloading plugins and replacing them with new builds, while handles, tensors and calls are live.
 #include <atomic>
 #include <fstream>
+#include <opdock/plan.hpp>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "support.hpp"
 
@@ -53,6 +55,12 @@ TEST_F(Reload, AnUnloadedOpIsAnErrorUntilItIsBack) {
   EXPECT_EQ(answer(), 1);
 }
 
+TEST_F(Reload, AnOpWithNoOutFormRefusesOneAtAnySize) {
+  EXPECT_EQ(answer(), 1);
+  const Tensor small = zeros({1}, DType::uint8);
+  EXPECT_ERROR(TypeError, "no 'out' form", Op("rebuilt::answer").call_out({small}, {small}));
+}
+
 TEST_F(Reload, ABadBuildLeavesTheOldOneInPlace) {
   write_file(file(), build(2).substr(0, 2000));
   EXPECT_ERROR(PluginError, "truncated", load_plugin(file()));
@@ -83,6 +91,44 @@ TEST_F(Reload, NoCallFailsWhileBuildsReplaceEachOther) {
     ASSERT_EQ(answer(), 1 + (round % 2));
   }
   EXPECT_EQ(wrong, 0);
+}
+
+struct SizedArgs {
+  static constexpr const char* kSchema = "sized::fill(Tensor input) -> Tensor";
+  static constexpr std::size_t kResultCount = 1;
+  static SizedArgs unpack(const OpdockValue* /*values*/) { return {}; }
+};
+
+std::function<void()> during_inference;
+
+/// Build N of sized::fill gives N elements that are N.
+template <int Build>
+void add_sized_op(Registrar& registrar) {
+  OpdockOpDef def = unary_op("sized::fill", SizedArgs::kSchema);
+  def.shape = [](OpdockInference* inference) {
+    return guard([&] {
+      Plan(*inference).result({Build}, DType::float32);
+      if (during_inference) std::exchange(during_inference, nullptr)();
+    });
+  };
+  registrar.add_op(def);
+  registrar.add_kernel<fill_with<SizedArgs, Build>>(DType::float32);
+}
+
+TEST(Rebuild, ARunningCallNeverMixesTwoBuilds) {
+  int builds = 0;
+  const Puppet puppet("sized", "devices: cpu\nops: sized::\nnamespaces: sized\n",
+                      [&](Registrar& registrar, OpdockRegistrar& /*raw*/) {
+                        (++builds == 1 ? add_sized_op<1> : add_sized_op<2>)(registrar);
+                      });
+  puppet.load();
+  during_inference = [&] {
+    write_file(puppet.path(), read_file(puppet.path()));
+    puppet.load();
+  };
+  const Op op("sized::fill");
+  EXPECT_THAT(floats(op.call({ones({1})})), ElementsAre(1));
+  EXPECT_THAT(floats(op.call({ones({1})})), ElementsAre(2, 2));
 }
 
 TEST(Unload, RestoresWhatItShadowedWhileOthersCall) {

@@ -1,7 +1,11 @@
 // Streams: whichever ones a tensor is used on, its values are those of one sequential program.
 #include <dlpack/dlpack.h>
 
+#include <atomic>
+#include <bit>
+#include <future>
 #include <list>
+#include <optional>
 #include <random>
 #include <thread>
 
@@ -9,6 +13,16 @@
 
 namespace opdock::test {
 namespace {
+
+constexpr std::int64_t kScratchSize = 1000;
+
+/// Writes scratch memory at once, as soon as its own stream lets it. The address is decoded as the npu's commands do.
+void scribble_on_scratch(const args::neg& /*args*/, const Tensor& result) {
+  const Tensor scratch = Tensor::allocate({kScratchSize}, DType::float32, result.device());
+  check(opdock_api->synchronize_stream(&current_stream(result.device())));
+  const auto address = reinterpret_cast<std::uintptr_t>(scratch.raw_data()) ^ (std::uintptr_t{1} << 54);
+  std::fill_n(std::bit_cast<float*>(address), kScratchSize, 9);
+}
 
 class Streams : public Npu {
  protected:
@@ -48,6 +62,37 @@ TEST_F(Streams, FreedMemoryIsNotRewrittenWhileAnotherStreamReadsIt) {
   EXPECT_THAT(floats(doubled), Each(2));
 }
 
+TEST_F(Streams, NorByAKernelThatGetsItAsScratch) {
+  const Puppet puppet("scribbling", "devices: npu\nops: neg\n", [](Registrar& registrar, OpdockRegistrar& /*raw*/) {
+    registrar.add_kernel<scribble_on_scratch>(DType::float32, {.device = "npu"});
+  });
+  puppet.load();
+  const Tensor small = on_npu(ones({1}));
+  Tensor x = on_npu(ones({kScratchSize}));
+  const Tensor doubled = slowly_on_the_side([&] { return x + x; });
+  x = Tensor();
+  neg(small);
+  EXPECT_THAT(floats(doubled), Each(2));
+}
+
+TEST_F(Streams, AnErrorReachesTheStreamsThatUseItsResultAndNoOthers) {
+  const Tensor numbers = on_npu(tensor({4, 0}));
+  const Tensor spoilt = slowly_on_the_side([&] { return fmod(numbers, numbers); });
+  set_cache_limit(npu, 0);  // It waits for every stream, and must keep what they report.
+  set_cache_limit(npu, 1 << 30);
+  EXPECT_THAT(floats(numbers), ElementsAre(4, 0));
+  EXPECT_ERROR(ValueError, "integer division by zero", floats(clone(spoilt)));
+
+  const Tensor again = slowly_on_the_side([&] { return fmod(numbers, numbers); });
+  EXPECT_ERROR(ValueError, "integer division by zero", floats(clone(again)));
+  {
+    const Stream brief(npu);
+    const StreamScope scope(brief);
+    fmod(numbers, numbers);
+  }
+  EXPECT_ERROR(ValueError, "integer division by zero", side.synchronize());
+}
+
 TEST_F(Streams, AnUploadIsDoneWithTheHostsMemoryWhenItReturns) {
   const Tensor host = ones({4});
   const Tensor uploaded = slowly_on_the_side([&] { return on_npu(host); });
@@ -79,6 +124,46 @@ TEST_F(Streams, DLPackSharesDeviceMemoryOnceItIsWritten) {
   const Tensor shared = from_dlpack(managed);
   EXPECT_EQ(shared.raw_data(), doubled.raw_data());
   EXPECT_THAT(floats(shared), Each(2));
+  EXPECT_THAT(floats(doubled), Each(2));
+  slowly_on_the_side([&] { return add_(shared, x); });
+  EXPECT_THAT(floats(doubled), Each(3)) << "the two are one allocation, and so ordered";
+}
+
+TEST_F(Streams, AThreadWhoseStreamIsDestroyedGoesBackToTheDefault) {
+  std::optional<Stream> stream(std::in_place, npu);
+  check(opdock_api->set_current_stream(&stream->get()));
+  stream.emplace(npu);
+  EXPECT_EQ(current_stream(npu).handle, nullptr) << "and not to the next stream in that place";
+}
+
+TEST_F(Streams, OneMayBeDestroyedWhileAnotherThreadUsesIt) {
+  const Tensor total = on_npu(zeros({4}));
+  std::atomic<int> additions = 0;
+  for (int round = 0; round < 50; ++round) {
+    std::optional<Stream> stream(std::in_place, npu);
+    const int before = additions;
+    const std::jthread user([&, mine = &stream->get()](const std::stop_token& stop) {
+      check(opdock_api->set_current_stream(mine));
+      for (; !stop.stop_requested(); ++additions) add_(total, 1);
+    });
+    while (additions == before) std::this_thread::yield();
+    stream.reset();
+  }
+  EXPECT_THAT(floats(total), Each(additions.load()));
+}
+
+TEST_F(Streams, AHostsDeleterNeverRunsUnderTheDevicesLock) {
+  std::array data{1.0F};
+  std::future<void> other;
+  const auto release = [&] {
+    other = std::async(std::launch::async, [&] { memory_info(npu); });
+    EXPECT_EQ(other.wait_for(std::chrono::seconds(5)), std::future_status::ready);
+  };
+  copy_async(empty({1}, DType::float32, npu), from_memory(data.data(), {1}, {}, release));
+  set_cache_limit(npu, 0);
+  set_cache_limit(npu, 1 << 30);
+  synchronize(npu);
+  EXPECT_TRUE(other.valid());
 }
 
 TEST_F(Streams, EachThreadHasItsOwnCurrentStream) {

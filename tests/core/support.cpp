@@ -82,6 +82,25 @@ void Puppet::run(OpdockRegistrar& registrar) const {
   script_(typed, registrar);
 }
 
+OpdockOpDef unary_op(const char* name, const char* schema) {
+  static constexpr OpdockArgDef kTensor = [] {
+    OpdockArgDef arg{};
+    arg.struct_size = sizeof arg;
+    arg.type = OPDOCK_TYPE_TENSOR;
+    arg.name = "input";
+    return arg;
+  }();
+  OpdockOpDef def{};
+  def.struct_size = sizeof def;
+  def.name = name;
+  def.schema = schema;
+  def.signature = def.doc = "";
+  def.args = def.results = &kTensor;
+  def.arg_count = def.result_count = 1;
+  def.dtypes = OPDOCK_DTYPE_BIT(OPDOCK_FLOAT32);
+  return def;
+}
+
 Log::Log() {
   opdock_api->set_log([](void* log, const char* text) { static_cast<Log*>(log)->lines.emplace_back(text); }, this);
 }

@@ -110,6 +110,9 @@ void fill_with(const Args& /*args*/, const Tensor& result) {
   std::fill_n(result.data<float>(), result.numel(), Number);
 }
 
+/// A definition from one float32 tensor to another, as a plugin in C would begin it.
+OpdockOpDef unary_op(const char* name, const char* schema);
+
 /// Makes EXPECT_EXIT start a fresh process, in which the library has not yet read the environment.
 inline void use_fresh_processes() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
 
