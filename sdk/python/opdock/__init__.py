@@ -3,47 +3,67 @@
 Every built-in op is a function here, and most are methods of `Tensor`. Those of plugins are in `opdock.ops.NAMESPACE`.
 """
 
-from opdock import _core, ops
+from opdock import _core, _entry_points, ops
 from opdock._core import (
     Candidate,
+    FallbackInfo,
+    MemoryInfo,
     Op,
     PluginInfo,
+    Stream,
     Tensor,
     cached_bytes,
     device,
+    devices,
+    discover_plugins,
     dtype,
     explain,
+    fallbacks,
     from_dlpack,
     get_num_threads,
     load,
     load_plugin,
+    memory_info,
     plugins,
     save,
     set_cache_limit,
+    set_fallback,
     set_num_threads,
+    synchronize,
     tensor,
+    unload_plugin,
 )
 
 __version__ = _core.version
 __all__ = [
     "Candidate",
+    "FallbackInfo",
+    "MemoryInfo",
     "Op",
     "PluginInfo",
+    "Stream",
     "Tensor",
     "cached_bytes",
     "device",
+    "devices",
+    "discover_plugins",
     "dtype",
     "explain",
+    "fallbacks",
     "from_dlpack",
     "get_num_threads",
     "load",
     "load_plugin",
+    "memory_info",
     "ops",
     "plugins",
     "save",
     "set_cache_limit",
+    "set_fallback",
     "set_num_threads",
+    "synchronize",
     "tensor",
+    "unload_plugin",
 ]
 
 TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
@@ -54,3 +74,5 @@ else:
     globals().update(_core.dtypes, **_core.built_in_functions)
     __all__ += [*_core.dtypes, *_core.built_in_functions]
 del TYPE_CHECKING
+
+_entry_points.discover()

@@ -1,11 +1,11 @@
 #include "adaptation.hpp"
 
 #include <algorithm>
-#include <opdock/ops.hpp>
 #include <string_view>
 #include <vector>
 
 #include "importing.hpp"
+#include "long_calls.hpp"
 #include "peers.hpp"
 
 namespace opdock::python {
@@ -26,7 +26,7 @@ void adapt(const OpdockArgDef& arg, PyObject* object, Converter& converter, Opdo
   if (wants_tensor && object != nullptr && numpy_scalar.has_instance(object)) {
     converter.hold(import_numpy_scalar(object), value);
   } else if (wants_number && value.kind == OPDOCK_VALUE_TENSOR && value.as.tensor->ndim == 0) {
-    value = item(read<Tensor>(value));
+    value = read_item(read<Tensor>(value));
   }
 }
 

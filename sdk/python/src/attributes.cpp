@@ -55,7 +55,8 @@ nb::object with_reversed_dims(const Tensor& self) {
 }
 
 PyObject* represent(PyObject* self) {
-  return as_slot([&] { return decode(to_string(tensor_of(self))); });
+  const Tensor& tensor = tensor_of(self);
+  return as_slot([&] { return decode(run_for(tensor.device(), [&] { return to_string(tensor); })); });
 }
 
 /// The arguments of `restore_tensor`.
@@ -121,7 +122,8 @@ void define_plain_methods(nb::module_& module) {
       "stride",
       [](const Tensor& self, Dim dim) { return dim ? nb::int_(self.stride(*dim)) : tuple_of(self.strides()); },
       nb::arg("dim") = nb::none(), "The step along `dim`, or along every dimension, in elements.");
-  define_method("__complex__", [](const Tensor& self) { return number_object(item(self).to<std::complex<double>>()); });
+  define_method("__complex__",
+                [](const Tensor& self) { return number_object(read_item(self).to<std::complex<double>>()); });
   define_method("__format__", [](const Tensor& self, const nb::str& format) {
     const bool as_number = self.ndim() == 0 && !self.device().is_meta();
     return checked(PyObject_Format((as_number ? only_element(self) : nb::repr(wrap(self))).ptr(), format.ptr()));

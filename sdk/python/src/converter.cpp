@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <limits>
-#include <opdock/ops.hpp>
 
 #include "dtypes.hpp"
 #include "importing.hpp"
+#include "long_calls.hpp"
 
 namespace opdock::python {
 namespace {
@@ -99,7 +99,7 @@ void Converter::convert_mixed_list(std::span<PyObject* const> items, OpdockValue
   for (Value& entry : values) {
     if (!entry.is_tensor()) continue;
     if (read<Tensor>(entry).ndim() > 0) fail<TypeError>("a list mixes tensors and numbers");
-    entry = item(read<Tensor>(entry));
+    entry = read_item(read<Tensor>(entry));
   }
   if (is_of_kind(values, OPDOCK_VALUE_INT)) {
     value = Value(IntSpan(gather.operator()<std::int64_t>([](const Value& entry) { return entry.as.integer; })));

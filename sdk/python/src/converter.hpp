@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "gil.hpp"
 #include "numbers.hpp"
 #include "tensor_object.hpp"
 
@@ -18,7 +19,9 @@ class Converter {
   Converter() {}  // NOLINT(modernize-use-equals-default): the default would let `Converter{}` zero all of words_
   Converter(const Converter&) = delete;
   Converter& operator=(const Converter&) = delete;
-  ~Converter() = default;
+  ~Converter() {
+    for (Tensor& tensor : held_) drop(tensor.release());
+  }
 
   /// False if no op takes an object of this type.
   bool convert(PyObject* object, OpdockValue& value) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <opdock/limits.hpp>
-#include <opdock/ops.hpp>
 
+#include "long_calls.hpp"
 #include "numbers.hpp"
 
 namespace opdock::python {
@@ -17,7 +17,7 @@ inline bool has_plain_elements(const Tensor& tensor) {
 
 /// What the op `item` gives.
 inline nb::object only_element(const Tensor& tensor) {
-  if (tensor.numel() != 1 || !has_plain_elements(tensor)) return number_object(item(tensor));
+  if (tensor.numel() != 1 || !has_plain_elements(tensor)) return number_object(read_item(tensor));
   nb::object number;
   visit_dtype<kPlainDTypes>(tensor.dtype(),
                             [&]<class T>() { number = number_object(*static_cast<const T*>(tensor.raw_data())); });

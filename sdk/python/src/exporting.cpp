@@ -28,7 +28,8 @@ nb::object make_capsule(Content* content) {
   PyObject* capsule = PyCapsule_New(content, kCapsuleName<Content>, [](PyObject* self) {
     if (PyCapsule_IsValid(self, kCapsuleName<Content>) == 0) return;
     auto* unused = static_cast<Content*>(PyCapsule_GetPointer(self, kCapsuleName<Content>));
-    unused->deleter(unused);
+    const bool is_on_cpu = unused->dl_tensor.device.device_type == kDLCPU;
+    is_on_cpu ? unused->deleter(unused) : without_gil([&] { unused->deleter(unused); });
   });
   if (capsule == nullptr) content->deleter(content);
   return checked(capsule);
@@ -54,7 +55,6 @@ bool is_called_by_torch() {
 /// Why this consumer cannot share the tensor; null if it can. A capsule that a program asks for itself may go on to
 /// PyTorch, so negative strides are only for a consumer that passes `copy`, as NumPy always does.
 const char* obstacle_to_sharing(const Tensor& tensor, bool versioned, bool passes_copy) {
-  if (!tensor.device().is_cpu()) return "the tensor is not on the CPU";
   if (std::ranges::any_of(tensor.strides(), [](std::int64_t stride) { return stride < 0; })) {
     if (!versioned || !passes_copy || is_called_by_torch()) return "this consumer cannot take negative strides";
   }
@@ -64,21 +64,42 @@ const char* obstacle_to_sharing(const Tensor& tensor, bool versioned, bool passe
   return nullptr;
 }
 
+/// What DLPack calls a device, if it can share that device's memory.
+std::optional<IntPair> dlpack_device(Device device) {
+  if (device.is_cpu()) return kCpuDevice;
+  return without_gil([&]() -> std::optional<IntPair> {
+    // Exporting an empty tensor waits for nothing.
+    DLManagedTensorVersioned* probe = nullptr;
+    if (guard([&] { probe = to_dlpack(Tensor::allocate({0}, DType::uint8, device)); }) != OPDOCK_OK)
+      return std::nullopt;
+    const IntPair known{probe->dl_tensor.device.device_type, probe->dl_tensor.device.device_id};
+    probe->deleter(probe);
+    return known;
+  });
+}
+
+/// A device has finished with the memory by the time this returns, so the consumer's `stream` has nothing to wait for.
 nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<IntPair> max_version,
-                      std::optional<IntPair> device, nb::handle copy_given) {
-  if (!stream.is_none() && !stream.equal(nb::int_(-1))) fail<ValueError>("'stream' must be None on the CPU");
-  if (device ? *device != kCpuDevice : !tensor.device().is_cpu()) {
-    throw nb::buffer_error("only memory on the CPU can be exported");
+                      std::optional<IntPair> wanted, nb::handle copy_given) {
+  const Device device = wanted == kCpuDevice ? kCpu : tensor.device();
+  if (device.is_cpu() && !stream.is_none() && !stream.equal(nb::int_(-1))) {
+    fail<ValueError>("'stream' must be None on the CPU");
+  }
+  if (const std::optional<IntPair> own = dlpack_device(device); !own || wanted.value_or(*own) != *own) {
+    const char* where = own ? "that device" : "a consumer; move it with .to('cpu')";
+    throw nb::buffer_error(to_text("a tensor on ", device, " cannot be exported to ", where).c_str());
   }
   const bool versioned = max_version && max_version->first >= DLPACK_MAJOR_VERSION;
   const bool passes_copy = !copy_given.is(Py_Ellipsis);
   std::optional<bool> copy;
   if (passes_copy && !copy_given.is_none()) copy = static_cast<bool>(nb::bool_(copy_given));
-  const char* obstacle = obstacle_to_sharing(tensor, versioned, passes_copy);
+  const char* obstacle =
+      device == tensor.device() ? obstacle_to_sharing(tensor, versioned, passes_copy) : "the tensor is not on the CPU";
   if (obstacle != nullptr && copy == false) throw nb::buffer_error(to_text("a copy is needed: ", obstacle).c_str());
 
   const bool copies = obstacle != nullptr || copy == true;
-  DLManagedTensorVersioned* managed = to_dlpack(copies ? contiguous_copy(tensor, tensor.dtype(), kCpu) : tensor);
+  const Tensor exported = copies ? contiguous_copy(tensor, tensor.dtype(), device) : tensor;
+  DLManagedTensorVersioned* managed = run_for(device, [&] { return to_dlpack(exported); });
   if (copies) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   return versioned ? make_capsule(managed) : make_capsule(without_version(managed));
 }
@@ -97,8 +118,9 @@ void define_export_methods() {
   using nb::literals::operator""_a;
   define_method("__dlpack__", to_capsule, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
                 "dl_device"_a = nb::none(), "copy"_a.none() = nb::ellipsis());
-  define_method("__dlpack_device__",
-                [](const Tensor& self) { return self.device().is_cpu() ? kCpuDevice : IntPair{kDLExtDev, 0}; });
+  define_method("__dlpack_device__", [](const Tensor& self) {
+    return dlpack_device(self.device()).value_or(IntPair{kDLExtDev, self.device().index});
+  });
   define_method("numpy", to_numpy, "A NumPy array that shares this tensor's memory.");
   define_method(
       "__array__",
@@ -107,8 +129,11 @@ void define_export_methods() {
         return nb::module_::import_("numpy").attr("asarray")(to_numpy(self), dtype, "copy"_a = copy);
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());
-  // With this, `array + tensor` is left to the tensor.
-  nb::handle(tensor_type).attr("__array_priority__") = 1000;
+  define_method("__array_ufunc__", [](nb::handle self, const nb::args& arguments, const nb::kwargs& options) {
+    static constinit PyObject* apply = nullptr;
+    if (apply == nullptr) apply = nb::getattr(nb::module_::import_("opdock._ufuncs"), "apply").release().ptr();
+    return nb::handle(apply)(self, *arguments, **options);
+  });
 }
 
 }  // namespace opdock::python

@@ -168,8 +168,8 @@ class Call {
     return returned;
   }
 
-  const Callee& callee_;
-  const OpdockOp* op_;  ///< the overload chosen
+  const Callee callee_;  ///< a copy: another thread may load a plugin meanwhile
+  const OpdockOp* op_;   ///< the overload chosen
   const OpdockOpDef* def_;
   Converter converter_;
   PyObject* out_ = nullptr;

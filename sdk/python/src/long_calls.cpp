@@ -93,6 +93,15 @@ bool is_sure_to_share(Values args) {
          std::ranges::all_of(args.subspan(1), is_geometry);
 }
 
+/// For a copy between `tensor` and the device `other`.
+template <class Copy>
+Tensor run_copy(const Tensor& tensor, Device other, Copy copy) {
+  const bool is_long = tensor.numel() >= kLongWork || is_accelerator(tensor.device()) || is_accelerator(other);
+  Tensor target = is_long ? without_gil(copy) : copy();
+  issue_warnings();
+  return target;
+}
+
 }  // namespace
 
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
@@ -104,8 +113,18 @@ double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
 }
 
 void copy_into(const Tensor& target, const Operand& source) {
-  run_sized(static_cast<double>(target.numel()), [&] { copy_(target, source); });
+  const Device other = source.is_tensor() ? source.tensor().device() : kCpu;
+  run_copy(target, other, [&] { return copy_(target, source); });
+}
+
+Scalar read_item(const Tensor& tensor) {
+  const Scalar number = run_for(tensor.device(), [&] { return item(tensor); });
   issue_warnings();
+  return number;
+}
+
+Tensor contiguous_copy(const Tensor& source, DType dtype, Device device) {
+  return run_copy(source, device, [&] { return copy_(Tensor::allocate(source.shape(), dtype, device), source); });
 }
 
 }  // namespace opdock::python

@@ -1,7 +1,9 @@
-// Releasing the GIL for long calls only: taking it back from a busy thread can cost milliseconds.
+// Releasing the GIL only for long calls and devices: taking it back from a busy thread can cost milliseconds.
 #pragma once
 
+#include <algorithm>
 #include <opdock/value.hpp>
+#include <string_view>
 
 #include "gil.hpp"
 
@@ -13,28 +15,37 @@ inline constexpr int kLongWork = 1 << 16;
 /// A rough guess from the schema and the bound arguments, in the unit of kLongWork.
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args);
 
-template <class Body>
-auto run_sized(double work, Body body) {
-  if (work < kLongWork) return body();
-  const ReleasedGil released;
-  return body();
+/// Whether a call may use an accelerator, and so wait for it.
+inline bool may_wait(const OpdockOpDef& def, const OpdockValue* args, const OpdockValue* results) {
+  const auto is_there = [](const Tensor& tensor) { return is_accelerator(tensor.device()); };
+  for (int index = 0; index < def.arg_count; ++index) {
+    const OpdockValue& value = args[index];
+    if (value.kind == OPDOCK_VALUE_TENSOR) {
+      if (is_accelerator(value.as.tensor->device)) return true;
+    } else if (value.kind == OPDOCK_VALUE_TENSORS) {
+      if (std::ranges::any_of(read<Tensors>(value), is_there)) return true;
+    } else if (value.kind == OPDOCK_VALUE_DEVICE) {
+      if (is_accelerator(value.as.device)) return true;
+    } else if (value.kind == OPDOCK_VALUE_STRING && def.args[index].type == OPDOCK_TYPE_DEVICE) {
+      const std::string_view name = value.as.string;
+      if (name != "cpu" && name != "meta") return true;
+    }
+  }
+  return results->kind == OPDOCK_VALUE_TENSOR && is_accelerator(results->as.tensor->device);
 }
 
 inline void call_sized(const OpdockOp* op, const OpdockOpDef& def, const OpdockValue* args, OpdockValue* results) {
+  const auto call = [&] { return opdock_api->call(op, args, def.arg_count, results); };
   const bool is_small_view =
       (def.flags & OPDOCK_OP_VIEW) != 0 && args[0].kind == OPDOCK_VALUE_TENSOR && args[0].as.tensor->numel < kLongWork;
-  check(run_sized(is_small_view ? 0 : estimate_work(def, args),
-                  [&] { return opdock_api->call(op, args, def.arg_count, results); }));
+  const bool is_long = may_wait(def, args, results) || (!is_small_view && estimate_work(def, args) >= kLongWork);
+  check(is_long ? without_gil(call) : call());
 }
 
-/// `copy_`, for the binding's own use.
+// `copy_`, `item` and a new contiguous tensor, for the binding's own use.
 void copy_into(const Tensor& target, const Operand& source);
-
-inline Tensor contiguous_copy(const Tensor& source, DType dtype, Device device) {
-  Tensor copy = Tensor::allocate(source.shape(), dtype, device);
-  copy_into(copy, source);
-  return copy;
-}
+Scalar read_item(const Tensor& tensor);
+Tensor contiguous_copy(const Tensor& source, DType dtype, Device device);
 
 /// `source` itself if it is contiguous, on the CPU and of `dtype`; else such a copy.
 inline Tensor readable_as(const Tensor& source, DType dtype) {

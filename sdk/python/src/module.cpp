@@ -1,4 +1,5 @@
 // The extension module, put together from its parts.
+#include "accelerators.hpp"
 #include "attributes.hpp"
 #include "dtypes.hpp"
 #include "exporting.hpp"
@@ -58,4 +59,5 @@ NB_MODULE(_core, module) {
   define_tensor(module);
   define_ops(module);
   define_runtime(module);
+  define_accelerators(module);
 }

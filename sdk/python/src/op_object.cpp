@@ -9,6 +9,7 @@
 #include "call.hpp"
 #include "numbers.hpp"
 #include "schemas.hpp"
+#include "shortcuts.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -18,15 +19,33 @@ struct OpObject {
   PyObject header;
   vectorcallfunc vectorcall;
   Callee callee;
+  Shortcut shortcut;
   PyObject* name;  ///< under which it was found: "add_", "clip", "acme::swish"
 };
 
 constinit PyTypeObject* op_type = nullptr;
+/// A dict with the one object of each name that an op has had. When plugins change, these objects follow.
+constinit PyObject* known_functions = nullptr;
 
 OpObject& op_of(nb::handle object) { return *reinterpret_cast<OpObject*>(object.ptr()); }
 
 PyObject* vectorcall(PyObject* self, PyObject* const* objects, std::size_t count_and_flag, PyObject* keywords) {
   return call(op_of(self).callee, objects, PyVectorcall_NARGS(count_and_flag), keywords);
+}
+
+PyObject* vectorcall_with_shortcut(PyObject* self, PyObject* const* objects, std::size_t count_and_flag,
+                                   PyObject* keywords) {
+  const std::size_t count = PyVectorcall_NARGS(count_and_flag);
+  return as_slot([&] {
+    const bool may_apply = count > 0 && is_tensor(objects[0]);
+    PyObject* answer = may_apply ? op_of(self).shortcut({objects, count}, keywords).release().ptr() : nullptr;
+    return nb::steal(answer != nullptr ? answer : call(op_of(self).callee, objects, count, keywords));
+  });
+}
+
+PyObject* refuse_as_withdrawn(PyObject* self, PyObject* const* /*objects*/, std::size_t /*count*/,
+                              PyObject* /*keywords*/) {
+  return PyErr_Format(PyExc_RuntimeError, "%U: its plugin was unloaded, or rebuilt without it", op_of(self).name);
 }
 
 PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*type*/) {
@@ -85,14 +104,19 @@ void add_function(const nb::dict& functions, const std::string& name, bool in_pl
   const nb::object key = decode(in_place ? name + '_' : name);
   if (functions.contains(key)) return;
   const Callee callee(Op(name.c_str()).handle(), in_place);
-  const nb::object function = checked(PyType_GenericAlloc(op_type, 0));
-  op_of(function).vectorcall = vectorcall;
+  nb::object function = nb::borrow(PyDict_GetItem(known_functions, key.ptr()));
+  if (!function.is_valid()) {
+    function = checked(PyType_GenericAlloc(op_type, 0));
+    op_of(function).name = key.inc_ref().ptr();
+    op_of(function).shortcut = find_shortcut(name);
+  }
   op_of(function).callee = callee;
-  op_of(function).name = key.inc_ref().ptr();
+  op_of(function).vectorcall = op_of(function).shortcut != nullptr ? vectorcall_with_shortcut : vectorcall;
+  nb::handle{known_functions}[key] = function;
   functions[key] = function;
 }
 
-/// By each name, alias and in-place name.
+/// By each name, alias and in-place name. It brings every function up to date with the registry.
 nb::dict list_functions() {
   nb::dict functions;
   for (const OpdockOp* op : list_ops()) {
@@ -104,6 +128,9 @@ nb::dict list_functions() {
     };
     add_forms(def.name);
     for (const char* const* alias = def.aliases; alias != nullptr && *alias != nullptr; ++alias) add_forms(*alias);
+  }
+  for (const auto [name, function] : nb::borrow<nb::dict>(known_functions)) {
+    if (!functions.contains(name)) op_of(function).vectorcall = refuse_as_withdrawn;
   }
   issue_warnings();
   return functions;
@@ -119,6 +146,7 @@ std::string to_op_name(nb::handle op) {
 
 void define_ops(nb::module_& module) {
   define_op_type(module);
+  known_functions = nb::dict().release().ptr();
   module.def("list_functions", list_functions);
   module.def("list_forms", [](nb::handle function) {
     if (!Py_IS_TYPE(function.ptr(), op_type)) fail<TypeError>("expected an op, got ", name_of_type(function));

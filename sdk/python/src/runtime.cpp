@@ -7,6 +7,7 @@
 
 #include <array>
 #include <filesystem>
+#include <opdock/accelerators.hpp>
 #include <opdock/files.hpp>
 #include <opdock/runtime.hpp>
 #include <string>
@@ -26,7 +27,7 @@ using nb::literals::operator""_a;
 using Path = std::filesystem::path;
 
 nb::list list_plugins(nb::handle record, bool load) {
-  constexpr std::array kStates{"found", "loaded", "refused"};
+  constexpr std::array kStates{"found", "loaded", "refused", "unloaded"};
   nb::list rows;
   for (const PluginInfo& plugin : plugins(load)) {
     rows.append(
@@ -38,7 +39,7 @@ nb::list list_plugins(nb::handle record, bool load) {
 }
 
 nb::list list_candidates(nb::handle record, const std::string& op, Device device, DType dtype) {
-  constexpr std::array kRoutes{"kernel", "widened", "decomposed", "composite"};
+  constexpr std::array kRoutes{"kernel", "widened", "decomposed", "composite", "fallback"};
   nb::list rows;
   for (const CandidateInfo& candidate : explain(op, device, dtype)) {
     rows.append(record(nb::make_tuple(decode(candidate.op), kRoutes.at(static_cast<int>(candidate.route)),
@@ -48,6 +49,8 @@ nb::list list_candidates(nb::handle record, const std::string& op, Device device
   issue_warnings();
   return rows;
 }
+
+void refresh_functions() { nb::module_::import_("opdock._namespaces").attr("refresh")(); }
 
 void define_plugin_functions(nb::module_& module) {
   constexpr std::array kPluginFields{"name", "version", "state", "path", "reason", "op_count", "kernel_count"};
@@ -61,9 +64,25 @@ void define_plugin_functions(nb::module_& module) {
       "load_plugin",
       [](const Path& path) {
         load_plugin(path.string());
-        nb::module_::import_("opdock.ops").attr("_refresh")();
+        refresh_functions();
       },
-      "path"_a, "Loads a plugin, whole or not at all. Its ops appear in `opdock.ops`.");
+      "path"_a,
+      "Loads a plugin, whole or not at all. Its ops appear in `opdock.ops`. A rebuilt file replaces its old build.");
+  module.def(
+      "unload_plugin",
+      [](nb::handle name) {
+        if (!PyUnicode_Check(name.ptr())) fail<TypeError>("'name' must be a str, got ", name_of_type(name));
+        without_gil([text = to_c_string(name)] { unload_plugin(text); });
+        refresh_functions();
+      },
+      "name"_a, "Withdraws a plugin's ops, kernels and devices, and restores the kernels that it overrode.");
+  module.def(
+      "discover_plugins",
+      [](const Path& path) {
+        discover_plugins(path.string());
+        issue_warnings();
+      },
+      "path"_a, "Adds a plugin, or a folder of them. Each is loaded when it is first needed.");
   module.def(
       "plugins", [plugin](bool load) { return list_plugins(plugin, load); }, "load"_a = false,
       "Every plugin that was found, loaded or refused. With `load`, those that are only found are loaded first.");
@@ -83,11 +102,12 @@ void define_resource_functions(nb::module_& module) {
   module.def("get_num_threads", opdock_api->num_threads, "How many threads an op on the CPU may use.");
   module.def(
       "set_cache_limit",
-      [](std::int64_t bytes) {
+      [](std::int64_t bytes, nb::handle device) {
         if (bytes < 0) fail<ValueError>("the cache limit cannot be negative, got ", bytes);
-        opdock_api->set_cache_limit(bytes);
+        without_gil([bytes, asked = to_device(device)] { set_cache_limit(asked, bytes); });
       },
-      "bytes"_a, "Sets how many bytes of freed large buffers are kept for reuse, and frees any beyond that.");
+      "bytes"_a, "device"_a = "cpu",
+      "Sets how many bytes of freed buffers are kept for reuse, and frees any beyond that.");
   module.def("cached_bytes", opdock_api->cached_bytes, "How many bytes of freed large buffers are kept now.");
 }
 

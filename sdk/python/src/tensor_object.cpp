@@ -3,13 +3,15 @@
 #include <array>
 #include <cstddef>
 
+#include "gil.hpp"
+
 namespace opdock::python {
 namespace {
 
 void deallocate(PyObject* self) {
   auto* object = reinterpret_cast<TensorObject*>(self);
   if (object->weak_references != nullptr) PyObject_ClearWeakRefs(self);
-  opdock_api->tensor_release(object->handle);
+  drop(object->handle);
   if (spare_count < spares.size()) {
     spares[spare_count++] = object;
   } else {

@@ -24,3 +24,9 @@ def run_python():
         return ended.stdout.strip()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def examples_folder():
+    """Holds the plugins `npu` and `fused`."""
+    return Path(opdock.__file__).parents[2] / "examples"

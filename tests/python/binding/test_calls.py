@@ -175,3 +175,18 @@ def test_an_error_in_a_users_own_code_passes_through():
 
     with pytest.raises(KeyError, match="mine"):
         opdock.ones([Broken()])
+
+
+def test_short_cuts_answer_as_the_ops_do():
+    x, z = opdock.tensor([2.5]), opdock.tensor([1 + 2j])
+    assert opdock.item(x) == opdock.item(input=x) == opdock.item(x.to(opdock.float16)) == 2.5
+    assert opdock.real(x) is x.to("cpu") is x.to(device="cpu") is x.to(x.device) is x
+    assert opdock.real(z).tolist() == [1]
+    assert x.to("cpu", copy=True) is not x
+    assert x.to("cpu", opdock.int8).dtype == opdock.int8
+    assert x.to(opdock.device("meta")).device == x.to(device="meta").device == "meta"
+    for wrong in (lambda: opdock.item(x, 1), lambda: opdock.real(x, dim=0), lambda: x.to(dtype="cpu"), opdock.item):
+        with pytest.raises(TypeError):
+            wrong()
+    with pytest.raises(ValueError, match="one element"):
+        opdock.item(opdock.ones(2))

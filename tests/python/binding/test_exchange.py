@@ -1,5 +1,6 @@
 import array
 import gc
+import operator
 
 import numpy as np
 import pytest
@@ -208,3 +209,32 @@ def test_shared_memory_outlives_its_first_owner():
     others = [opdock.zeros(count), np.zeros(count), torch.zeros(count)]
     assert [float(view.sum()) for view in views] == [count - 1] * 4
     del others
+
+
+BINARY_OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and_", "or_", "xor"]
+
+
+@pytest.mark.parametrize("name", [*BINARY_OPERATORS, "lt", "le", "eq", "ne", "gt", "ge"])
+def test_an_operator_with_numpy_on_the_left_gives_a_tensor(name):
+    apply, array, other = getattr(operator, name), np.array([[8, 2], [6, 4]]), np.array([[1, 2], [2, 8]])
+    for left in [array] if name == "matmul" else [array, np.int64(2)]:
+        result = apply(left, opdock.tensor(other))
+        assert isinstance(result, opdock.Tensor)
+        assert result.tolist() == apply(left, other).tolist()
+
+
+@pytest.mark.parametrize("name", BINARY_OPERATORS)
+def test_an_in_place_operator_writes_the_array(name):
+    apply = getattr(operator, "i" + name.rstrip("_"))
+    array, other = np.array([[[8, 2], [6, 4]], [[1, 2], [2, 8]]], float if name == "truediv" else int)
+    expected = apply(array.copy(), other)
+    assert apply(array, opdock.tensor(other)) is array
+    assert array.tolist() == expected.tolist()
+
+
+def test_other_ufunc_calls_are_numpys():
+    x = opdock.tensor([1.0, 4.0])
+    assert isinstance(np.sqrt(x), np.ndarray)
+    assert (np.add.reduce(x), np.add(x, [1, 1]).tolist()) == (5, [2, 5])
+    np.sqrt(x, out=x, where=x > 0)
+    assert x.tolist() == [1, 2]

@@ -1,4 +1,4 @@
-"""Each test loads the pack in a new interpreter, since an op stays registered until its process ends."""
+"""Each test loads the pack in a new interpreter, so that no other test meets its ops."""
 
 import textwrap
 
@@ -90,6 +90,30 @@ def test_only_long_calls_release_the_gil(with_spice):
 
         assert is_answered(1 << 20, 100)
         assert not is_answered(16, 0.05)
+    """)
+
+
+def test_unloading_withdraws_functions_until_the_plugin_is_back(with_spice):
+    # The tutorial for ops covers loading a rebuilt file.
+    with_spice("""
+        import importlib
+        from opdock.ops.spice import season
+        opdock.unload_plugin("spice")
+        assert [each.state for each in opdock.plugins() if each.name == "spice"] == ["unloaded"]
+        assert dir(opdock.ops) == [] and not hasattr(opdock.ops, "spice") and not hasattr(spice, "season")
+        for call, error, cause in [
+            (lambda: season(x), RuntimeError, "spice::season: its plugin was unloaded"),
+            (lambda: importlib.import_module("opdock.ops.spice"), ModuleNotFoundError, "opdock.ops.spice"),
+            (lambda: opdock.unload_plugin("spice"), RuntimeError, "no plugin named 'spice'"),
+        ]:
+            try:
+                call()
+            except error as raised:
+                assert cause in str(raised)
+            else:
+                raise AssertionError(cause)
+        opdock.load_plugin(sys.argv[1])
+        assert opdock.ops.spice is spice and spice.season is season and season(x).tolist() == [1.5, -1.5]
     """)
 
 

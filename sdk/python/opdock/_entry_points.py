@@ -1,0 +1,81 @@
+"""Finds the plugins that were installed as Python packages, by their entry points in the group `opdock.plugins`.
+
+It reads the files itself, because importing `importlib.metadata` takes several times as long as importing opdock.
+"""
+# ruff: noqa: PTH118, PTH123  # So does importing pathlib.
+
+import os
+import sys
+
+from opdock import _core
+
+_SECTION = "[opdock.plugins]"
+
+
+def _metadata_folders() -> list[str]:
+    """Of two installations of one distribution, the first on `sys.path` counts."""
+    folders: dict[str, str] = {}
+    for place in sys.path:
+        try:
+            names = os.listdir(place)  # noqa: PTH208
+        except OSError:  # Also for "", which stands for the working directory.
+            continue
+        for name in sorted(name for name in names if name.endswith((".dist-info", ".egg-info"))):
+            folders.setdefault(name.rpartition(".")[0].partition("-")[0].lower(), os.path.join(place, name))
+    return list(folders.values())
+
+
+def _packages_named_in(metadata_folder: str) -> list[str]:
+    try:
+        with open(os.path.join(metadata_folder, "entry_points.txt"), "rb", buffering=0) as file:
+            text = file.read().decode(errors="replace")
+    except OSError:
+        return []
+    if _SECTION not in text:
+        return []
+    packages, section = [], ""
+    for line in map(str.strip, text.splitlines()):
+        if line.startswith("["):
+            section = line
+        elif section == _SECTION and "=" in line and not line.startswith(("#", ";")):
+            packages.append(line.partition("=")[2].strip())
+    return packages
+
+
+def _folders_of(package: str) -> list[str]:
+    """Runs none of the package's code."""
+    from importlib.util import find_spec
+
+    top, *rest = package.split(".")
+    try:
+        spec = find_spec(top)
+    except (ImportError, ValueError):
+        return []
+    folders = (os.path.join(folder, *rest) for folder in (spec and spec.submodule_search_locations) or [])
+    return list(filter(os.path.isdir, folders))
+
+
+def _warn(message: str) -> None:
+    import warnings
+
+    warnings.warn(message, stacklevel=2)
+
+
+def plugin_folders() -> list[str]:
+    folders = []
+    for metadata in _metadata_folders():
+        for package in _packages_named_in(metadata):
+            found = _folders_of(package)
+            if not found:
+                _warn(f"an entry point in {metadata} must name a package that holds plugins; {package!r} is no package")
+            folders += found
+    return folders
+
+
+def discover() -> None:
+    """Only reads manifests. As that comes before any call, the kernel that wins cannot depend on when it is asked for."""
+    for folder in plugin_folders():
+        try:
+            _core.discover_plugins(folder)
+        except RuntimeError as error:
+            _warn(str(error))
