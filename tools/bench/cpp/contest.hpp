@@ -48,6 +48,7 @@ void enter_calls(const std::string& side) {
 void enter_opdock();
 void enter_libtorch();
 void enter_limits();
+void enter_plugins();
 void enter_startup();
 
 }  // namespace opdock::bench

@@ -65,6 +65,7 @@ int main(int argc, char** argv) {
   enter_opdock();
   enter_libtorch();
   enter_limits();
+  enter_plugins();
   enter_startup();
   Scoreboard scoreboard;
   benchmark::RunSpecifiedBenchmarks(&scoreboard);
