@@ -61,8 +61,8 @@ void for_each_row_block(const Tensor& input, const Tensor& result, std::int64_t 
   parallel_for(divide_up(rows, height) * pieces, grain, [&](std::int64_t begin, std::int64_t end) {
     const Tensor scratch = stages ? Tensor::allocate({height * width}, dtype_of<T>) : Tensor();
     for (std::int64_t number = begin; number < end; ++number) {
-      const std::int64_t row = (pieces == 1 ? number : number / pieces) * height;
-      const std::int64_t column = pieces == 1 ? 0 : number % pieces * width;
+      const std::int64_t row = number / pieces * height;
+      const std::int64_t column = number % pieces * width;
       const std::int64_t first = row * length + column;
       T* const output = stages ? scratch.data<T>() : result.data<T>() + first;
       const std::int64_t block_rows = std::min(height, rows - row);

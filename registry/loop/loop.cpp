@@ -164,7 +164,8 @@ void run_copy(const Tensor& target, const OpdockValue& source) {
   if (is_one_short_run(target, source)) {
     const OpdockTile from = as_run(source);
     const OpdockTile to = as_run(Value(target));
-    return copy(&from, &to, 1, target.numel(), 0);
+    copy(&from, &to, 1, target.numel(), 0);
+    return;
   }
   Tiling tiling(target);
   tiling.add_input(source);

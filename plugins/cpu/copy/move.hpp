@@ -117,12 +117,10 @@ void move_one_by_one(Transfer transfer) {
   }
 }
 
+/// The target's columns are adjacent, and the source's lie apart.
 template <std::int64_t Size>
-void move_tile(const Transfer& transfer) {
+void gather_tile(const Transfer& transfer) {
   const auto& [from, to, rows, columns, streaming] = transfer;
-  if (to.column_step != Size) return move_one_by_one<Size>(transfer);
-  if (from.column_step == Size) return copy_rows(transfer, columns * Size);
-  if (from.column_step == 0) return fill_rows<Size>(transfer);
   if (from.row_step == Size && rows > 1 && transpose<Size>(transfer)) return;
   if constexpr (Size <= 8) {
     switch (columns * Size > kVectorBytes ? from.column_step : 0) {
@@ -134,6 +132,19 @@ void move_tile(const Transfer& transfer) {
     }
   }
   move_one_by_one<Size>(transfer);
+}
+
+template <std::int64_t Size>
+void move_tile(const Transfer& transfer) {
+  if (transfer.to.column_step != Size) {
+    move_one_by_one<Size>(transfer);
+  } else if (transfer.from.column_step == Size) {
+    copy_rows(transfer, transfer.columns * Size);
+  } else if (transfer.from.column_step == 0) {
+    fill_rows<Size>(transfer);
+  } else {
+    gather_tile<Size>(transfer);
+  }
 }
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

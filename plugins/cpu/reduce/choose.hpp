@@ -21,6 +21,7 @@ class Choice {
   /// A long row is folded in pieces, so that only one of them has to be searched.
   static constexpr std::int64_t kPiece = 32 * kLanes;
   static constexpr std::int64_t kBatch = 64;
+  static constexpr std::int64_t kFewElements = 24;
 
   struct Partial {
     std::int64_t position;
@@ -56,10 +57,26 @@ class Choice {
     return {start + find(row + start, std::min(kPiece, length - start), extreme), extreme};
   }
 
+  /// Vectors take longer to set up than this takes for a few elements.
+  static Partial choose_one_by_one(const T* row, std::int64_t length, std::int64_t position) {
+    Partial chosen{position, static_cast<Wide>(row[0])};
+    for (std::int64_t index = 1; index < length; ++index) {
+      const auto value = static_cast<Wide>(row[index]);
+      if (Op<Wide>::beats(value, chosen.value)) chosen = {position + index, value};
+    }
+    return chosen;
+  }
+
   static void along(const Leaf& leaf, void* results) {
     const auto [data, row_stride, rows, columns, position] = leaf;
     auto* const partials = static_cast<Partial*>(results);
     const auto row_at = [&](std::int64_t row) { return static_cast<const T*>(data) + row * row_stride; };
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (rows * columns <= kFewElements) {
+        for (std::int64_t row = 0; row < rows; ++row) partials[row] = choose_one_by_one(row_at(row), columns, position);
+        return;
+      }
+    }
     if (columns > 4 * kPiece) {
       for (std::int64_t row = 0; row < rows; ++row) {
         const Partial chosen = choose_in_long_row(row_at(row), columns);

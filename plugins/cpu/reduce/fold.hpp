@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -36,6 +37,7 @@ struct Max {
   }
   /// NaN beats every number.
   static OPDOCK_LANEWISE Mask<T> beats(Vec<T> a, Vec<T> b) { return ~((a <= b) | isnan(b)); }
+  static bool beats(T a, T b) { return !(a <= b || std::isnan(b)); }
 };
 
 template <class Op>
@@ -163,7 +165,7 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
       const T* row = static_cast<const T*>(data) + (first + line) * row_stride;
       const auto term = terms_of(first + line);
       Vec<Lane> folded = identity;
-      if (vectors > kChainedVectors) [[unlikely]] {
+      if (vectors > kChainedVectors) {
         folded = fold_pairwise<Op>(row, vectors, term);
       } else if (vectors > 0) {
         const auto term_at = [&](std::int64_t index)
@@ -214,7 +216,7 @@ constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
   return {.input = dtype_of<T>,
           .output = dtype_of<Lane>,
           .partial_bytes = sizeof(Lane),
-          .cost = sizeof(Lane) / sizeof(Computed<T>),
+          .cost = size_of(dtype_of<Lane>) / size_of(dtype_of<Computed<T>>),
           .ordered = false,
           .along = [](const Leaf& leaf, void* partials) { fold_rows<Op, T>(leaf, static_cast<Lane*>(partials)); },
           .across = [](const Leaf& leaf, void* partials) { fold_columns<Op, T>(leaf, static_cast<Lane*>(partials)); },

@@ -45,7 +45,10 @@ class Walk {
         result_dtype_(result_dtype) {}
 
   void run() const {
-    if (groups_.count() == 1 && leaves_.count() == 1) return reduce_groups(0, 1);
+    if (groups_.count() == 1 && leaves_.count() == 1) {
+      reduce_groups(0, 1);
+      return;
+    }
     const std::int64_t cost = size_of(widened(reducer_.input)) * reducer_.cost * (cut_.gathers ? 2 : 1);
     const std::int64_t group_cost = layout_.kept_count * layout_.reduced_count / groups_.count() * cost;
     const std::int64_t threads = std::min<std::int64_t>(num_threads(), groups_.count() * group_cost / kBytesPerThread);
@@ -100,7 +103,10 @@ class Walk {
   }
 
   void reduce_leaves(const Patch& group, std::int64_t begin, std::int64_t end, std::byte* partials) const {
-    if (end - begin == 1) return reduce_leaf(group, leaves_[begin], partials);
+    if (end - begin == 1) {
+      reduce_leaf(group, leaves_[begin], partials);
+      return;
+    }
     Partials later;
     reduce_leaves(group, begin, (begin + end) / 2, partials);
     reduce_leaves(group, (begin + end) / 2, end, later.data());
@@ -139,7 +145,10 @@ class Walk {
   void sweep_across(const Leaf& leaf, std::byte* partials) const {
     constexpr std::int64_t kShortestWidened = 16;
     const bool narrow = leaf.columns < kNarrowColumns && leaf.row_stride == leaf.columns;
-    if (!narrow || reducer_.ordered || leaf.rows < 2 * kShortestWidened) return reducer_.across(leaf, partials);
+    if (!narrow || reducer_.ordered || leaf.rows < 2 * kShortestWidened) {
+      reducer_.across(leaf, partials);
+      return;
+    }
 
     const std::int64_t room = std::min(kWidenedColumns, kGroupBytes / reducer_.partial_bytes) / leaf.columns;
     const auto side_by_side =
