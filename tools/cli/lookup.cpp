@@ -1,5 +1,6 @@
 #include "lookup.hpp"
 
+#include <charconv>
 #include <opdock/runtime.hpp>
 #include <opdock/spelling.hpp>
 

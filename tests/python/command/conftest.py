@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -46,3 +47,19 @@ def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPDOCK_PLUGIN_PATH", raising=False)
     return Command()
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(shutil.which("opdock")).parents[1]
+
+
+@pytest.fixture(scope="session")
+def npu(build):
+    return build / "examples" / "libopdock_npu.so"
+
+
+@pytest.fixture(scope="session")
+def faulty(build):
+    """Its fault is picked by the environment variable FAULT."""
+    return build / "tests" / "plugins" / "libopdock_faulty.so"

@@ -27,6 +27,12 @@ bool is_strided(const Recipe& recipe) {
          std::ranges::any_of(recipe.layouts, [](Layout layout) { return layout > Layout::shifted; });
 }
 
+Recipe without_strides(Recipe recipe) {
+  recipe.layouts = {Layout::contiguous};
+  if (recipe.output == Output::strided) recipe.output = Output::fresh;
+  return recipe;
+}
+
 class Examiner {
  public:
   explicit Examiner(const Share& share) : share_(share), subject_(share.op), stream_(side_stream(share.device)) {}
@@ -46,23 +52,27 @@ class Examiner {
   }
 
   bool examine(const Recipe& recipe, const Announce& announce) const {
+    const Stream* stream = cases::Random(recipe.seed, recipe.name).one_in(2) ? stream_.get() : nullptr;
     try {
-      return judge(recipe, announce);
+      return judge(recipe, stream, announce);
     } catch (const MemoryError&) {
       if (recipe.elements <= kElementsThatMustFit) throw;
       return false;
     } catch (const Fault& fault) {
-      const bool misplaces = fault.kind == faults::kWrongValue || fault.kind == faults::kUnwritten ||
-                             fault.kind == faults::kOutOfBounds;
-      if (!misplaces || !is_strided(recipe) || !passes_without_strides(recipe)) throw;
-      throw Fault(faults::kIgnoredStrides, fault.what());
+      if (fault.kind == faults::kUnsynchronised || fault.kind == faults::kError || fault.kind == faults::kMissingError) throw;
+      if (stream != nullptr && passes(recipe)) {
+        throw Fault(faults::kUnsynchronised, to_text("it is right only on the default stream: ", fault.what()));
+      }
+      const bool misplaces = fault.kind != faults::kLostNan && fault.kind != faults::kChangedInput;
+      if (misplaces && is_strided(recipe) && passes(without_strides(recipe))) throw Fault(faults::kIgnoredStrides, fault.what());
+      throw;
     }
   }
 
   void look_for_leaks(const Recipe& recipe, const Announce& announce) const {
-    announce(cases::describe(Case(subject_, recipe)));
     check_for_leaks(share_.device, [&] {
       const Case posed(subject_, recipe);
+      announce(cases::describe(posed));
       const Placement placed(posed, share_.device);
       invoke(share_.op, placed.arguments(), placed.outs());
       opdock_api->synchronize(share_.device);
@@ -70,10 +80,10 @@ class Examiner {
   }
 
  private:
-  bool judge(const Recipe& recipe, const Announce& announce) const {
+  bool judge(const Recipe& recipe, const Stream* stream, const Announce& announce) const {
     const Case posed(subject_, recipe);
     std::optional<StreamScope> scope;
-    if (stream_ && cases::Random(recipe.seed, recipe.name).one_in(2)) scope.emplace(*stream_);
+    if (stream != nullptr) scope.emplace(*stream);
     announce(cases::describe(posed) + (scope ? " on a second stream" : ""));
 
     const Placement placed(posed, share_.device);
@@ -105,10 +115,8 @@ class Examiner {
     throw Fault(faults::kUnsynchronised, to_text("the result was right only after a pause; at first, ", fault->what()));
   }
 
-  bool passes_without_strides(Recipe recipe) const {
-    recipe.layouts = {Layout::contiguous};
-    if (recipe.output == Output::strided) recipe.output = Output::fresh;
-    return guard([&] { judge(recipe, [](const std::string&) {}); }) == OPDOCK_OK;
+  bool passes(const Recipe& recipe) const {
+    return guard([&] { judge(recipe, nullptr, [](const std::string&) {}); }) == OPDOCK_OK;
   }
 
   Share share_;

@@ -30,6 +30,7 @@ std::vector<std::string> Request::words() const {
   add("--op", op);
   add("--case", trial);
   if (elements != 0) add("--elements", std::to_string(elements));
+  if (large && trial.empty()) list.emplace_back("--large");
   if (seed != 0) add("--seed", std::to_string(seed));
   if (timeout_seconds != kUsualTimeoutSeconds) add("--timeout", std::to_string(timeout_seconds));
   return list;

@@ -1,5 +1,7 @@
 #include "checker/survey.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <opdock/accelerators.hpp>
@@ -33,6 +35,17 @@ PluginInfo open_plugin(const std::string& file_or_name) {
     return is_file ? plugin : open_plugin(plugin.path);
   }
   fail<PluginError>("no plugin is named '", file_or_name, "'", suggest(file_or_name, names));
+}
+
+std::vector<Device> devices_named(const std::string& name) {
+  if (!name.empty()) return {Device(name.c_str())};
+  std::vector<Device> all = devices();
+  all.insert(all.begin(), kCpu);
+  return all;
+}
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return pattern.empty() || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
 // What a plugin brings is what goes when it does.

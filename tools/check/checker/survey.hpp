@@ -15,6 +15,12 @@ inline constexpr std::string_view kTransfers = "transfers";
 /// From a file, which is loaded, or from the name of a plugin that was discovered. Throws if it is refused.
 PluginInfo open_plugin(const std::string& file_or_name);
 
+/// The device of that name; with no name, the CPU and every other.
+std::vector<Device> devices_named(const std::string& name);
+
+/// `pattern` may hold * and ?, and an empty one matches every name.
+bool matches(const std::string& pattern, const std::string& name);
+
 /// While it lives, the plugin is unloaded, so that calls reach what it had shadowed.
 class Withdrawal {
  public:

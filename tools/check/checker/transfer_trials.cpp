@@ -142,9 +142,11 @@ std::vector<Trial> transfer_trials(Device device, std::uint64_t seed) {
   }
   for (const Errand& errand : kErrands) {
     trials.push_back({to_text("leak/", errand.name), 0, [=](std::int64_t, const Announce& announce) {
-                        announce(to_text("allocating, copying ", errand.words, ", and freeing"));
                         Courier courier(device, seed, 256);
-                        check_for_leaks(device, [&] { (courier.*errand.run)(); });
+                        check_for_leaks(device, [&] {
+announce(to_text("allocating, copying ", errand.words, ", and freeing"));
+(courier.*errand.run)();
+});
                         return false;
                       }});
   }

@@ -1,7 +1,6 @@
 #include "checker/worker.hpp"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -35,15 +34,12 @@ void send(const nlohmann::ordered_json& message) {
 
 void list_targets_of(const PluginInfo& plugin, const Request& request) {
   const auto offer = [&](Device device, std::string_view op) {
-    if (!request.op.empty() && ::fnmatch(request.op.c_str(), std::string(op).c_str(), 0) != 0) return;
+    if (!matches(request.op, std::string(op))) return;
     send({{"target", {{"plugin", plugin.name}, {"device", to_text(device)}, {"op", op}}}});
   };
   if (!plugin.reason.empty()) send({{"complaint", {{"plugin", plugin.name}, {"reason", plugin.reason}}}});
   const Survey survey(plugin);
-  std::vector<Device> places = devices();
-  places.insert(places.begin(), kCpu);
-  if (!request.device.empty()) places = {Device(request.device.c_str())};
-  for (const Device device : places) {
+  for (const Device device : devices_named(request.device)) {
     if (std::ranges::count(survey.devices(), device) > 0) offer(device, kTransfers);
     if (device.index > 0 && request.device.empty()) continue;
     for (const Share& share : survey.shares_on(device)) offer(device, share.def().name);
@@ -85,10 +81,15 @@ std::vector<Trial> trials_for(const Request& request) {
   return trials;
 }
 
+bool is_wanted(const Trial& trial, const Request& request) {
+  if (!request.trial.empty()) return trial.name == request.trial;
+  return request.large || !trial.name.starts_with("large/");
+}
+
 void run_trials(const Request& request) {
-  set_fallback(Fallback::any);  // A call that falls back is seen to, and not counted.
+  set_fallback(Fallback::any);  // A call that falls back is observed, and not counted.
   for (const Trial& trial : trials_for(request)) {
-    if (!request.trial.empty() && trial.name != request.trial) continue;
+    if (!is_wanted(trial, request)) continue;
     const std::int64_t elements = request.elements != 0 ? request.elements : trial.elements;
     send({{"trial", trial.name}, {"elements", elements}});
     try {

@@ -1,8 +1,5 @@
 // `opdock check`: judges a plugin's kernels, ops and devices.
-#include <unistd.h>
-
 #include <algorithm>
-#include <chrono>
 #include <fstream>
 #include <iostream>
 
@@ -11,6 +8,7 @@
 #include "checker/worker.hpp"
 #include "command.hpp"
 #include "lookup.hpp"
+#include "progress_line.hpp"
 #include "report.hpp"
 
 namespace opdock::cli {
@@ -49,28 +47,6 @@ Json finding_as_json(const Finding& finding) {
           {"cases", finding.judged}, {"seconds", finding.seconds}, {"note", finding.note}, {"failure", failure}};
 }
 
-/// One line on standard error that is rewritten as the work goes on, if that is a terminal.
-class ProgressLine {
- public:
-  void show(const Finding& begun, const std::string& trial, std::size_t position, std::size_t count) {
-    const auto now = std::chrono::steady_clock::now();
-    if (!on_terminal_ || now < due_) return;
-    due_ = now + std::chrono::milliseconds(50);
-    std::cerr << kErase + to_text("[", position + 1, "/", count, "] ", title_of(begun), ", ", trial).substr(0, 79);
-  }
-
-  void clear() {
-    if (on_terminal_) std::cerr << kErase;
-    due_ = {};
-  }
-
- private:
-  static constexpr const char* kErase = "\r\033[K";
-
-  bool on_terminal_ = ::isatty(STDERR_FILENO) != 0;
-  std::chrono::steady_clock::time_point due_;
-};
-
 class CheckCommand final : public Command {
  public:
   Syntax syntax() override {
@@ -81,6 +57,7 @@ class CheckCommand final : public Command {
                         {"--op", &request_.op, "Only this op, or those that a pattern with * and ? matches", "OP"},
                         {"--case", &request_.trial, "Only this case, as a failure names it", "NAME"},
                         {"--elements", &elements_, "Run that case with at most this many elements", "N"},
+                        {"--large", &request_.large, "Add the slow cases whose tensors outgrow the cache"},
                         {"--seed", &seed_, "Gives the shapes and values", "N"},
                         {"--timeout", &timeout_, "The time after which a case counts as hung", "SECONDS"},
                         {"--junit", &junit_, "Also write the results as JUnit XML", "FILE"},
@@ -105,7 +82,7 @@ class CheckCommand final : public Command {
     // Found out before the work, and with an earlier report left as it is.
     if (!junit_.empty() && !std::ofstream(junit_, std::ios::app)) fail<FileError>("cannot write '", junit_, "'");
     ProgressLine progress;
-    const checker::Listener listener{.on_trial = std::bind_front(&ProgressLine::show, &progress),
+    const checker::Listener listener{.on_trial = [&](const Finding& begun, const std::string& trial, std::size_t done, std::size_t count) { progress.show(done, count, title_of(begun) + ", " + trial); },
                                      .on_finding = [&](const Finding& finding) {
                                        progress.clear();
                                        if (!json_) print_finding(finding);

@@ -42,6 +42,8 @@ std::vector<Support> support_of(const OpdockOpDef& def, Device device) {
     Support& same = known != support.end() ? *known : support.emplace_back(route);
     same.dtypes = same.dtypes | dtype;
   }
+  constexpr std::array<std::string_view, 3> kBestFirst{"native", "widened", "decomposed"};
+  std::ranges::stable_sort(support, {}, [&](const Support& each) { return std::ranges::find(kBestFirst, each.route); });
   return support;
 }
 
