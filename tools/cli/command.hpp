@@ -14,7 +14,7 @@ using Words = std::vector<std::string>;
 struct Option {
   std::string names;  ///< "--device" or "-o,--output"; a positional argument has no dashes
   std::variant<bool*, std::string*, Words*> target;  ///< a flag, a value that holds its default, or a repeatable value
-  std::string help;  ///< empty for an option that the help leaves out
+  std::string help;                                  ///< empty for an option that the help leaves out
   std::string placeholder{};
   bool required = false;
 };

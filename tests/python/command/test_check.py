@@ -96,7 +96,9 @@ def test_a_device_with_no_kernels_is_judged_by_its_transfers(check, faulty, faul
     assert outcomes(check(faulty, "--device", "bare", fault=fault)) == {"transfers": kind}
 
 
-@pytest.mark.parametrize(("fault", "op"), [("no-wait", "transfers"), ("no-event", "transfers"), ("default-stream", "exp")])
+@pytest.mark.parametrize(
+    ("fault", "op"), [("no-wait", "transfers"), ("no-event", "transfers"), ("default-stream", "exp")]
+)
 def test_missing_synchronisation_is_found(check, faulty, monkeypatch, fault, op):
     monkeypatch.setenv("NPU_DELAY_US", "300")
     results = check(faulty.with_name("libopdock_faulty_npu.so"), "--device", "npu", "--op", op, fault=fault)

@@ -41,7 +41,8 @@ class Examiner {
   std::vector<Recipe> recipes(std::uint64_t seed) const {
     std::vector<Recipe> list = cases::list_recipes(subject_, seed, share_.dtypes);
     std::erase_if(list, [&](const Recipe& recipe) {
-      const bool served = share_.dtypes.contains(recipe.dtype) || (recipe.other_dtype && share_.dtypes.contains(*recipe.other_dtype));
+      const bool served =
+          share_.dtypes.contains(recipe.dtype) || (recipe.other_dtype && share_.dtypes.contains(*recipe.other_dtype));
       return !served || recipe.error != OPDOCK_OK || recipe.output >= Output::misshapen;
     });
     // A kernel cannot tell `out=` from a new result, and only the former lies between guards.
@@ -59,12 +60,14 @@ class Examiner {
       if (recipe.elements <= kElementsThatMustFit) throw;
       return false;
     } catch (const Fault& fault) {
-      if (fault.kind == faults::kUnsynchronised || fault.kind == faults::kError || fault.kind == faults::kMissingError) throw;
+      if (fault.kind == faults::kUnsynchronised || fault.kind == faults::kError || fault.kind == faults::kMissingError)
+        throw;
       if (stream != nullptr && passes(recipe)) {
         throw Fault(faults::kUnsynchronised, to_text("it is right only on the default stream: ", fault.what()));
       }
       const bool misplaces = fault.kind != faults::kLostNan && fault.kind != faults::kChangedInput;
-      if (misplaces && is_strided(recipe) && passes(without_strides(recipe))) throw Fault(faults::kIgnoredStrides, fault.what());
+      if (misplaces && is_strided(recipe) && passes(without_strides(recipe)))
+        throw Fault(faults::kIgnoredStrides, fault.what());
       throw;
     }
   }
@@ -99,7 +102,8 @@ class Examiner {
     if (outcome.status == OPDOCK_MEMORY_ERROR && recipe.elements > kElementsThatMustFit) return false;
     if (posed.error != OPDOCK_OK) {
       if (outcome.status == posed.error) return false;
-      throw Fault(faults::kMissingError, "its sample calls for an error of another kind than: " + (outcome.succeeded() ? "none" : outcome.error));
+      throw Fault(faults::kMissingError, "its sample calls for an error of another kind than: " +
+                                             (outcome.succeeded() ? "none" : outcome.error));
     }
 
     const bool is_extreme = recipe.values != cases::Values::ordinary;
@@ -131,16 +135,18 @@ std::vector<Trial> case_trials(const Share& share, std::uint64_t seed) {
   std::vector<Trial> trials;
   std::vector<Trial> leak_trials;
   for (const Recipe& recipe : examiner->recipes(seed)) {
-    trials.push_back({recipe.name, recipe.elements, [examiner, recipe](std::int64_t elements, const Announce& announce) {
-                        Recipe sized = recipe;
-                        sized.elements = elements;
-                        return examiner->examine(sized, announce);
-                      }});
+    trials.push_back(
+        {recipe.name, recipe.elements, [examiner, recipe](std::int64_t elements, const Announce& announce) {
+           Recipe sized = recipe;
+           sized.elements = elements;
+           return examiner->examine(sized, announce);
+         }});
     if (recipe.name != to_text("sample/0/", recipe.dtype)) continue;
-    leak_trials.push_back({to_text("leak/", recipe.dtype), 0, [examiner, recipe](std::int64_t, const Announce& announce) {
-                             examiner->look_for_leaks(recipe, announce);
-                             return false;
-                           }});
+    leak_trials.push_back(
+        {to_text("leak/", recipe.dtype), 0, [examiner, recipe](std::int64_t, const Announce& announce) {
+           examiner->look_for_leaks(recipe, announce);
+           return false;
+         }});
   }
   trials.insert(trials.end(), leak_trials.begin(), leak_trials.end());
   return trials;

@@ -32,7 +32,8 @@ Child::Child(const std::vector<std::string>& words, std::chrono::seconds patienc
   for (std::size_t index = 0; index < line.size(); ++index) argv[index] = line[index].data();
 
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, ends[1], kMessageDescriptor);
@@ -56,7 +57,8 @@ Child::~Child() {
 std::optional<std::string> Child::read_line() {
   while (unread_.find('\n') == std::string::npos) {
     pollfd waiting{.fd = messages_, .events = POLLIN, .revents = 0};
-    if (::poll(&waiting, 1, static_cast<int>(std::chrono::milliseconds(patience_).count())) == 0) throw hang_of(patience_);
+    if (::poll(&waiting, 1, static_cast<int>(std::chrono::milliseconds(patience_).count())) == 0)
+      throw hang_of(patience_);
     std::array<char, 4096> buffer{};
     const ssize_t count = ::read(messages_, buffer.data(), buffer.size());
     if (count <= 0) {
@@ -79,9 +81,11 @@ void Child::await_end() {
   }
   process_ = 0;
   if (WIFSIGNALED(status)) {
-    throw Fault(faults::kCrash, to_text("the process died of signal ", WTERMSIG(status), " (", ::strsignal(WTERMSIG(status)), ")"));
+    throw Fault(faults::kCrash,
+                to_text("the process died of signal ", WTERMSIG(status), " (", ::strsignal(WTERMSIG(status)), ")"));
   }
-  if (WEXITSTATUS(status) != 0) throw Fault(faults::kCrash, to_text("the process exited with status ", WEXITSTATUS(status)));
+  if (WEXITSTATUS(status) != 0)
+    throw Fault(faults::kCrash, to_text("the process exited with status ", WEXITSTATUS(status)));
 }
 
 }  // namespace opdock::checker

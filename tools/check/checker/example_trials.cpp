@@ -75,7 +75,8 @@ cases::Argument read_argument(const OpdockArgDef& arg, const Json& json, DType f
 }
 
 bool agrees(const Scalar& actual, const Scalar& stated) {
-  if (std::max(actual.category(), stated.category()) < Category::floating) return actual.as.integer == stated.as.integer;
+  if (std::max(actual.category(), stated.category()) < Category::floating)
+    return actual.as.integer == stated.as.integer;
   const auto got = actual.to<cases::Complex>();
   const auto wanted = stated.to<double>();
   if (!std::isfinite(wanted)) return std::isnan(wanted) ? std::isnan(got.real()) : got == wanted;
@@ -91,7 +92,8 @@ void compare(const Tensor& actual, const Json& result) {
   cases::Cursor wanted(stated);
   for (std::int64_t index = 0; index < actual.numel(); ++index, got.advance(), wanted.advance()) {
     if (agrees(got.get(), wanted.get())) continue;
-    throw Fault(faults::kWrongValue, to_text("at ", got.index(), " got ", got.get(), ", and the example has ", wanted.get()));
+    throw Fault(faults::kWrongValue,
+                to_text("at ", got.index(), " got ", got.get(), ", and the example has ", wanted.get()));
   }
 }
 
@@ -119,7 +121,8 @@ bool run_example(const Share& share, const Json& example, const Announce& announ
   if (several && results.size() != outcome.outputs.size()) {
     throw Fault(faults::kWrongValue, to_text("it gives ", outcome.outputs.size(), " results, not ", results.size()));
   }
-  for (std::size_t index = 0; index < results.size(); ++index) compare(moved_to(kCpu, outcome.outputs.at(index)), results[index]);
+  for (std::size_t index = 0; index < results.size(); ++index)
+    compare(moved_to(kCpu, outcome.outputs.at(index)), results[index]);
   return reached;
 }
 

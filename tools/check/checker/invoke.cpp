@@ -54,7 +54,8 @@ Outcome invoke(const OpdockOp* op, const cases::Arguments& arguments, std::span<
   return outcome;
 }
 
-Outcome invoke_watched(const Share& share, const cases::Arguments& arguments, std::span<const Tensor> outs, bool& reached) {
+Outcome invoke_watched(const Share& share, const cases::Arguments& arguments, std::span<const Tensor> outs,
+                       bool& reached) {
   bool took_part = false;
   bool fell_back = false;
   const Observer observer([&](const CandidateInfo& served) {

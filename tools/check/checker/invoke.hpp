@@ -26,7 +26,8 @@ Outcome invoke(const OpdockOp* op, const cases::Arguments& arguments, std::span<
                Entry entry = opdock_api->call);
 
 /// Also sets `reached`: whether the plugin's code served the call, with no help from the CPU fallback.
-Outcome invoke_watched(const Share& share, const cases::Arguments& arguments, std::span<const Tensor> outs, bool& reached);
+Outcome invoke_watched(const Share& share, const cases::Arguments& arguments, std::span<const Tensor> outs,
+                       bool& reached);
 
 /// Has an op that takes a device make its result on this one.
 void choose_device(const OpdockOp* op, cases::Arguments& arguments, Device device);

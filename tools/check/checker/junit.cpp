@@ -22,7 +22,9 @@ std::string xml_text(const std::string& text) {
   return escaped;
 }
 
-std::string attribute(const char* name, const std::string& value) { return to_text(" ", name, "=\"", xml_text(value), "\""); }
+std::string attribute(const char* name, const std::string& value) {
+  return to_text(" ", name, "=\"", xml_text(value), "\"");
+}
 
 std::string test_case(const Finding& finding) {
   std::string inner;
@@ -32,7 +34,8 @@ std::string test_case(const Finding& finding) {
   } else if (!finding.passed()) {
     inner = to_text("<skipped", attribute("message", finding.note), "/>");
   }
-  return to_text("    <testcase", attribute("classname", finding.plugin + (finding.device.empty() ? "" : ".") + finding.device),
+  return to_text("    <testcase",
+                 attribute("classname", finding.plugin + (finding.device.empty() ? "" : ".") + finding.device),
                  attribute("name", finding.op.empty() ? "plugin" : finding.op),
                  attribute("time", std::to_string(finding.seconds)), ">", inner, "</testcase>\n");
 }
@@ -42,8 +45,9 @@ std::string test_case(const Finding& finding) {
 std::string to_junit(const std::vector<Finding>& findings) {
   const auto failed = std::ranges::count_if(findings, [](const Finding& each) { return each.failure.has_value(); });
   const auto skipped = std::ssize(findings) - failed - std::ranges::count_if(findings, &Finding::passed);
-  std::string xml = to_text("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"opdock check\" tests=\"",
-                            findings.size(), "\" failures=\"", failed, "\" skipped=\"", skipped, "\">\n");
+  std::string xml =
+      to_text("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"opdock check\" tests=\"",
+              findings.size(), "\" failures=\"", failed, "\" skipped=\"", skipped, "\">\n");
   for (const Finding& finding : findings) xml += test_case(finding);
   return xml + "  </testsuite>\n</testsuites>\n";
 }

@@ -61,7 +61,8 @@ void check_for_leaks(Device device, const std::function<void()>& work) {
       const std::int64_t lost = gauge.latest - gauge.first;
       if (round < kRounds && lost < kCertainBytes) continue;
       const int repeats = round * kRepeatsPerRound;
-      throw Fault(faults::kLeak, to_text(gauge.name, " grew by ", lost / repeats, " bytes a call over ", repeats, " calls"));
+      throw Fault(faults::kLeak,
+                  to_text(gauge.name, " grew by ", lost / repeats, " bytes a call over ", repeats, " calls"));
     }
   }
 }

@@ -9,7 +9,8 @@ namespace {
 
 std::string quoted_for_shell(const std::string& word) {
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("_-+=./:,").find(static_cast<char>(letter)) != std::string_view::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=./:,").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (std::ranges::all_of(word, is_plain)) return word;
   std::string quoted = "'";

@@ -19,7 +19,7 @@ struct Request {
   std::string op;  ///< a name, or a pattern with * and ?
   std::string trial;
   std::int64_t elements = 0;  ///< if not 0, replaces the size of `trial`
-  bool large = false;  ///< whether to run the slow `large/` trials too
+  bool large = false;         ///< whether to run the slow `large/` trials too
   std::int64_t seed = 0;
   std::int64_t timeout_seconds = kUsualTimeoutSeconds;
   std::vector<std::string> other_plugins;

@@ -72,8 +72,9 @@ std::vector<Finding> list_findings(const Request& request) {
     if (message.contains("target")) findings.push_back({about["plugin"], about["device"], about["op"]});
     if (message.contains("skipped")) findings.push_back({.plugin = about["plugin"], .note = about["reason"]});
     if (message.contains("complaint")) {
-      findings.push_back({.plugin = about["plugin"],
-                          .failure = Failure{std::string(faults::kRefused), about["reason"], "", "", request.command()}});
+      findings.push_back(
+          {.plugin = about["plugin"],
+           .failure = Failure{std::string(faults::kRefused), about["reason"], "", "", request.command()}});
     }
   });
   const std::string& asked = request.plugin.empty() ? request.device : request.plugin;
@@ -110,7 +111,8 @@ std::vector<Finding> supervise(const Request& request, const Listener& listener)
   for (std::size_t position = 0; position < findings.size(); ++position) {
     Finding& finding = findings[position];
     const bool is_cut_off = std::ranges::any_of(findings, [&](const Finding& earlier) {
-      return earlier.op == kTransfers && earlier.device == finding.device && earlier.failure && earlier.failure->kind != faults::kLeak;
+      return earlier.op == kTransfers && earlier.device == finding.device && earlier.failure &&
+             earlier.failure->kind != faults::kLeak;
     });
     if (is_cut_off) {
       finding.note = "the device's transfers failed";

@@ -14,7 +14,7 @@ namespace opdock::checker {
 struct Failure {
   std::string kind;
   std::string message;
-  std::string trial;    ///< empty if none had begun
+  std::string trial;  ///< empty if none had begun
   std::string call;
   std::string command;  ///< repeats it
 };

@@ -42,7 +42,7 @@ struct Share {
   Device device;
   bool defines_op;
   bool has_kernel = false;
-  DTypeSet dtypes{};     ///< those in which a call can reach the plugin's code
+  DTypeSet dtypes{};       ///< those in which a call can reach the plugin's code
   std::string obstacle{};  ///< why its kernel is never reached, if so
 };
 
@@ -62,7 +62,9 @@ class Survey {
   std::vector<Device> devices_;
 };
 
-inline bool is_outside(const OpdockOpDef& def) { return std::string_view(def.name).find("::") != std::string_view::npos; }
+inline bool is_outside(const OpdockOpDef& def) {
+  return std::string_view(def.name).find("::") != std::string_view::npos;
+}
 
 /// Whether taking the plugin away leaves the CPU another way to serve the op.
 bool overrides_cpu(const Share& share);

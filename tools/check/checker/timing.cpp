@@ -57,7 +57,8 @@ std::optional<double> time_on_cpu(const Share& share, const cases::Case& posed) 
 
 std::string describe_briefly(const cases::Case& posed) {
   std::string text;
-  cases::for_each_tensor(posed.arguments, [&](const Tensor& tensor, std::size_t) { text += to_text(" ", tensor.shape()); });
+  cases::for_each_tensor(posed.arguments,
+                         [&](const Tensor& tensor, std::size_t) { text += to_text(" ", tensor.shape()); });
   for (std::size_t position = 0; position < posed.arguments.size(); ++position) {
     const cases::Argument& argument = posed.arguments[position];
     if (std::holds_alternative<Tensor>(argument) || std::holds_alternative<std::vector<Tensor>>(argument)) continue;
@@ -76,18 +77,20 @@ std::vector<Timing> time_samples(const Share& share, DType dtype, std::int64_t e
   for (const int sample : subject.valid_samples) {
     if (!subject.samples[sample].timed) continue;
     cases::Random random(0, subject.def->name);
-    const cases::Case posed(subject, {.name = "timed",
-                                      .seed = 0,
-                                      .sample = sample,
-                                      .dtype = dtype,
-                                      .fixed_symbols = subject.samples[sample].draw_symbols(scale, random),
-                                      .output = subject.is(OPDOCK_OP_HAS_OUT) ? cases::Output::fresh : cases::Output::returned});
+    const cases::Case posed(subject,
+                            {.name = "timed",
+                             .seed = 0,
+                             .sample = sample,
+                             .dtype = dtype,
+                             .fixed_symbols = subject.samples[sample].draw_symbols(scale, random),
+                             .output = subject.is(OPDOCK_OP_HAS_OUT) ? cases::Output::fresh : cases::Output::returned});
     const Placement placed(posed, share.device);
     bool reached = false;
     const Outcome outcome = invoke_watched(share, placed.arguments(), placed.outs(), reached);
     if (outcome.status == OPDOCK_TYPE_ERROR) continue;
     if (!outcome.succeeded()) throw_error(outcome.status, outcome.error);
-    Timing& timing = timings.emplace_back(Timing{.arguments = describe_briefly(posed), .seconds = {}, .cpu_seconds = {}});
+    Timing& timing =
+        timings.emplace_back(Timing{.arguments = describe_briefly(posed), .seconds = {}, .cpu_seconds = {}});
     if (reached) timing.seconds = time_call(share.op, placed, share.device, opdock_api->call);
     timing.cpu_seconds = time_on_cpu(share, posed);
   }

@@ -11,7 +11,7 @@
 namespace opdock::checker {
 
 struct Timing {
-  std::string arguments;  ///< with the tensors as their shapes
+  std::string arguments;              ///< with the tensors as their shapes
   std::optional<double> seconds;      ///< of one call; none if the kernel declined it
   std::optional<double> cpu_seconds;  ///< none if the CPU has no other way to serve it
 };

@@ -26,7 +26,9 @@ struct Window {
 
   Tensor inside() const { return whole.as_strided({count}, {1}, start); }
   Window on(Device device) const { return {moved_to(device, whole), start, count}; }
-  std::span<std::uint8_t> bytes() const { return {whole.data<std::uint8_t>(), static_cast<std::size_t>(whole.numel())}; }
+  std::span<std::uint8_t> bytes() const {
+    return {whole.data<std::uint8_t>(), static_cast<std::size_t>(whole.numel())};
+  }
 };
 
 /// Moves random bytes about, and sees that they, and nothing else, arrive.
@@ -122,11 +124,12 @@ struct Errand {
   bool (Courier::*run)();
 };
 
-constexpr std::array<Errand, 5> kErrands{{{"to-host", "from the device to the host", &Courier::to_host},
-                                          {"to-device", "from the host to the device", &Courier::to_device},
-                                          {"on-device", "within the device", &Courier::on_device},
-                                          {"pinned", "from pinned memory, with no wait", &Courier::pinned},
-                                          {"streams", "along a chain, on two streams in turn", &Courier::across_streams}}};
+constexpr std::array<Errand, 5> kErrands{
+    {{"to-host", "from the device to the host", &Courier::to_host},
+     {"to-device", "from the host to the device", &Courier::to_device},
+     {"on-device", "within the device", &Courier::on_device},
+     {"pinned", "from pinned memory, with no wait", &Courier::pinned},
+     {"streams", "along a chain, on two streams in turn", &Courier::across_streams}}};
 
 }  // namespace
 
@@ -144,9 +147,9 @@ std::vector<Trial> transfer_trials(Device device, std::uint64_t seed) {
     trials.push_back({to_text("leak/", errand.name), 0, [=](std::int64_t, const Announce& announce) {
                         Courier courier(device, seed, 256);
                         check_for_leaks(device, [&] {
-announce(to_text("allocating, copying ", errand.words, ", and freeing"));
-(courier.*errand.run)();
-});
+                          announce(to_text("allocating, copying ", errand.words, ", and freeing"));
+                          (courier.*errand.run)();
+                        });
                         return false;
                       }});
   }

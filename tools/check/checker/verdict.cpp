@@ -52,7 +52,8 @@ bool is_unspecified(std::string_view op, DType dtype, const Place& place) {
 
 /// Marks the elements that are unspecified, or for which `is_marked(place)` holds.
 template <class Predicate>
-Tensor excuses(const cases::Case& judged, const Tensor& actual, const cases::Reference& reference, Predicate is_marked) {
+Tensor excuses(const cases::Case& judged, const Tensor& actual, const cases::Reference& reference,
+               Predicate is_marked) {
   Tensor mask = Tensor::allocate(actual.shape(), DType::boolean);
   std::vector<Cursor> cursors{Cursor(actual), Cursor(reference.values)};
   cursors.reserve(OPDOCK_MAX_ARGS + 2);

@@ -69,14 +69,15 @@ void print_measurements_as_json(const std::vector<Measurement>& measurements) {
 class BenchCommand final : public Command {
  public:
   Syntax syntax() override {
-    return {.name = "bench",
-            .summary = "Time a device's or a plugin's kernels against the CPU's",
-            .options = {{"PLUGIN", &plugin_, "A plugin's file or name; without it, every plugin"},
-                        {"--device", &device_, "Only on this device", "D"},
-                        {"--op", &op_, "Only this op, or those that a pattern with * and ? matches", "OP"},
-                        {"--dtype", &dtype_, "By default float32, or the first that a kernel takes", "T"},
-                        {"--elements", &sizes_, "A size to time, in place of 16, 4096 and 262144; may be repeated", "N"},
-                        json_option(json_)}};
+    return {
+        .name = "bench",
+        .summary = "Time a device's or a plugin's kernels against the CPU's",
+        .options = {{"PLUGIN", &plugin_, "A plugin's file or name; without it, every plugin"},
+                    {"--device", &device_, "Only on this device", "D"},
+                    {"--op", &op_, "Only this op, or those that a pattern with * and ? matches", "OP"},
+                    {"--dtype", &dtype_, "By default float32, or the first that a kernel takes", "T"},
+                    {"--elements", &sizes_, "A size to time, in place of 16, 4096 and 262144; may be repeated", "N"},
+                    json_option(json_)}};
   }
 
   int run() override {
@@ -106,7 +107,8 @@ class BenchCommand final : public Command {
  private:
   DType dtype_for(const Share& share) const {
     if (!dtype_.empty()) return dtype_named(dtype_);
-    return share.dtypes.contains(DType::float32) ? DType::float32 : static_cast<DType>(std::countr_zero(share.dtypes.bits));
+    return share.dtypes.contains(DType::float32) ? DType::float32
+                                                 : static_cast<DType>(std::countr_zero(share.dtypes.bits));
   }
 
   bool is_wanted(const Share& share) const {
@@ -116,12 +118,14 @@ class BenchCommand final : public Command {
 
   std::vector<Share> chosen_shares() const {
     std::vector<Share> shares;
-    for (const PluginInfo& plugin : plugin_.empty() ? plugins(/*load=*/true) : std::vector{checker::open_plugin(plugin_)}) {
+    for (const PluginInfo& plugin :
+         plugin_.empty() ? plugins(/*load=*/true) : std::vector{checker::open_plugin(plugin_)}) {
       if (plugin.state != PluginInfo::State::loaded) continue;
       const checker::Survey survey(plugin);
       for (const Device device : checker::devices_named(device_)) {
         if (device.index > 0 && device_.empty()) continue;
-        std::ranges::copy_if(survey.shares_on(device), std::back_inserter(shares), [&](const Share& share) { return is_wanted(share); });
+        std::ranges::copy_if(survey.shares_on(device), std::back_inserter(shares),
+                             [&](const Share& share) { return is_wanted(share); });
       }
     }
     return shares;

@@ -30,8 +30,9 @@ void print_finding(const Finding& finding) {
     std::cout << "FAILED   " << title_of(finding) << ": " << finding.failure->kind << '\n'
               << describe(*finding.failure, "    ");
   } else if (finding.passed()) {
-    std::cout << "passed   " << title_of(finding) << ", " << finding.judged << (finding.judged == 1 ? " case" : " cases")
-              << (finding.note.empty() ? "" : "; ") << finding.note << '\n';
+    std::cout << "passed   " << title_of(finding) << ", " << finding.judged
+              << (finding.judged == 1 ? " case" : " cases") << (finding.note.empty() ? "" : "; ") << finding.note
+              << '\n';
   } else {
     std::cout << "skipped  " << title_of(finding) << ": " << finding.note << '\n';
   }
@@ -41,10 +42,15 @@ void print_finding(const Finding& finding) {
 Json finding_as_json(const Finding& finding) {
   Json failure;
   if (const auto& found = finding.failure) {
-    failure = {{"kind", found->kind}, {"message", found->message}, {"case", found->trial}, {"call", found->call}, {"repeat", found->command}};
+    failure = {{"kind", found->kind},
+               {"message", found->message},
+               {"case", found->trial},
+               {"call", found->call},
+               {"repeat", found->command}};
   }
-  return {{"plugin", finding.plugin}, {"device", finding.device}, {"op", finding.op}, {"status", status_of(finding)},
-          {"cases", finding.judged}, {"seconds", finding.seconds}, {"note", finding.note}, {"failure", failure}};
+  return {{"plugin", finding.plugin},     {"device", finding.device}, {"op", finding.op},
+          {"status", status_of(finding)}, {"cases", finding.judged},  {"seconds", finding.seconds},
+          {"note", finding.note},         {"failure", failure}};
 }
 
 class CheckCommand final : public Command {
@@ -82,18 +88,25 @@ class CheckCommand final : public Command {
     // Found out before the work, and with an earlier report left as it is.
     if (!junit_.empty() && !std::ofstream(junit_, std::ios::app)) fail<FileError>("cannot write '", junit_, "'");
     ProgressLine progress;
-    const checker::Listener listener{.on_trial = [&](const Finding& begun, const std::string& trial, std::size_t done, std::size_t count) { progress.show(done, count, title_of(begun) + ", " + trial); },
-                                     .on_finding = [&](const Finding& finding) {
-                                       progress.clear();
-                                       if (!json_) print_finding(finding);
-                                     }};
+    const checker::Listener listener{
+        .on_trial = [&](const Finding& begun, const std::string& trial, std::size_t done,
+                        std::size_t count) { progress.show(done, count, title_of(begun) + ", " + trial); },
+        .on_finding =
+            [&](const Finding& finding) {
+              progress.clear();
+              if (!json_) print_finding(finding);
+            }};
     const std::vector<Finding> findings = supervise(request_, listener);
 
     const auto count = [&](const char* status) { return std::ranges::count(findings, status, status_of); };
     if (json_) {
       Json results = Json::array();
       for (const Finding& finding : findings) results.push_back(finding_as_json(finding));
-      print_json({{"passed", count("passed")}, {"failed", count("failed")}, {"skipped", count("skipped")}, {"seed", request_.seed}, {"results", results}});
+      print_json({{"passed", count("passed")},
+                  {"failed", count("failed")},
+                  {"skipped", count("skipped")},
+                  {"seed", request_.seed},
+                  {"results", results}});
     } else {
       std::cout << count("passed") << " passed, " << count("failed") << " failed, " << count("skipped") << " skipped\n";
     }

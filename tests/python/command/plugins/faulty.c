@@ -68,21 +68,22 @@ static OpdockStatus add_twice(OpdockRegistrar* registrar) {
   static const OpdockArgDef input = {.struct_size = sizeof input, .name = "input"};
   static const OpdockArgDef result = {.struct_size = sizeof result, .name = ""};
   static const char* const uses[] = {"add", NULL};
-  static OpdockOpDef op = {.struct_size = sizeof op,
-                           .flags = OPDOCK_OP_ELEMENTWISE | OPDOCK_OP_HAS_OUT,
-                           .name = "faulty::twice",
-                           .signature = "(Tensor input) -> Tensor",
-                           .schema = TWICE_SCHEMA,
-                           .doc = "Doubles each element.",
-                           .args = &input,
-                           .results = &result,
-                           .arg_count = 1,
-                           .result_count = 1,
-                           .dtypes = OPDOCK_DTYPE_BIT(OPDOCK_FLOAT32) | OPDOCK_DTYPE_BIT(OPDOCK_FLOAT64),
-                           .cost = 1,
-                           .decompose = twice_by_add,
-                           .uses = uses,
-                           .checking = "{\"examples\": [{\"input\": [0.33333, \"inf\"], \"result\": [0.6667, \"inf\"]}]}"};
+  static OpdockOpDef op = {
+      .struct_size = sizeof op,
+      .flags = OPDOCK_OP_ELEMENTWISE | OPDOCK_OP_HAS_OUT,
+      .name = "faulty::twice",
+      .signature = "(Tensor input) -> Tensor",
+      .schema = TWICE_SCHEMA,
+      .doc = "Doubles each element.",
+      .args = &input,
+      .results = &result,
+      .arg_count = 1,
+      .result_count = 1,
+      .dtypes = OPDOCK_DTYPE_BIT(OPDOCK_FLOAT32) | OPDOCK_DTYPE_BIT(OPDOCK_FLOAT64),
+      .cost = 1,
+      .decompose = twice_by_add,
+      .uses = uses,
+      .checking = "{\"examples\": [{\"input\": [0.33333, \"inf\"], \"result\": [0.6667, \"inf\"]}]}"};
   if (has("example")) op.checking = "{\"examples\": [{\"input\": [1.0, 2.0], \"result\": [2.0, 5.0]}]}";
   if (has("bound")) op.checking = "{\"bound\": {\"ulps\": 1}}";
   return registrar->add_op(registrar, &op);
