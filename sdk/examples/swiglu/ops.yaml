@@ -8,7 +8,7 @@
   uses: [narrow, sigmoid, mul]
   examples:
     - {input: [0.0, 40.0, 7.0, 0.5], result: [0.0, 20.0]}
-  bound: {ulp: 8, reason: The sigmoid is within 4 ulp and two products are rounded.}
+  bound: {ulp: 8, reason: Two products are rounded after a sigmoid that is within 4 ulp until it underflows.}
   samples:
     - {input: [m, 2*n], timed: true}
     - {input: [a, 2*b, c], dim: 1}

@@ -2,7 +2,7 @@
 
 It reads the files itself, because importing `importlib.metadata` takes several times as long as importing opdock.
 """
-# ruff: noqa: PTH118, PTH123  # So does importing pathlib.
+# ruff: noqa: PTH  # So does importing pathlib.
 
 import os
 import sys
@@ -17,7 +17,7 @@ def _metadata_folders() -> list[str]:
     folders: dict[str, str] = {}
     for place in sys.path:
         try:
-            names = os.listdir(place)  # noqa: PTH208
+            names = os.listdir(place)
         except OSError:  # Also for "", which stands for the working directory.
             continue
         for name in sorted(name for name in names if name.endswith((".dist-info", ".egg-info"))):
@@ -42,15 +42,16 @@ def _packages_named_in(metadata_folder: str) -> list[str]:
     return packages
 
 
-def _folders_of(package: str) -> list[str]:
+def _folders_of(package: str, metadata_folder: str) -> list[str]:
     """Runs none of the package's code."""
-    from importlib.util import find_spec
-
-    top, *rest = package.split(".")
-    try:
-        spec = find_spec(top)
-    except (ImportError, ValueError):
+    top, *rest = parts = package.split(".")
+    if not all(part.isidentifier() for part in parts):
         return []
+    if os.path.isdir(beside := os.path.join(os.path.dirname(metadata_folder), *parts)):
+        return [beside]
+    # An editable installation lies elsewhere.
+    specs = (finder.find_spec(top, list(filter(None, sys.path))) for finder in sys.meta_path)
+    spec = next(filter(None, specs), None)
     folders = (os.path.join(folder, *rest) for folder in (spec and spec.submodule_search_locations) or [])
     return list(filter(os.path.isdir, folders))
 
@@ -65,7 +66,7 @@ def plugin_folders() -> list[str]:
     folders = []
     for metadata in _metadata_folders():
         for package in _packages_named_in(metadata):
-            found = _folders_of(package)
+            found = _folders_of(package, metadata)
             if not found:
                 _warn(f"an entry point in {metadata} must name a package that holds plugins; {package!r} is no package")
             folders += found

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import sys
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from opdock import _core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
 
 _PACKAGE = "opdock.ops"
 
@@ -55,6 +58,8 @@ class Importer:
         package, _, namespace = name.rpartition(".")
         if package != _PACKAGE or namespace not in refresh():
             return None
+        from importlib.machinery import ModuleSpec
+
         return ModuleSpec(name, self)  # type: ignore[arg-type] # importlib.abc.Loader is slow to import
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:

@@ -129,11 +129,6 @@ void define_export_methods() {
         return nb::module_::import_("numpy").attr("asarray")(to_numpy(self), dtype, "copy"_a = copy);
       },
       "dtype"_a = nb::none(), "copy"_a = nb::none());
-  define_method("__array_ufunc__", [](nb::handle self, const nb::args& arguments, const nb::kwargs& options) {
-    static constinit PyObject* apply = nullptr;
-    if (apply == nullptr) apply = nb::getattr(nb::module_::import_("opdock._ufuncs"), "apply").release().ptr();
-    return nb::handle(apply)(self, *arguments, **options);
-  });
 }
 
 }  // namespace opdock::python

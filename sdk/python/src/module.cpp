@@ -10,6 +10,7 @@
 #include "operators.hpp"
 #include "runtime.hpp"
 #include "tensor_object.hpp"
+#include "ufuncs.hpp"
 
 namespace opdock::python {
 namespace {
@@ -40,6 +41,7 @@ void define_tensor(nb::module_& module) {
   define_tensor_type(module, std::move(slots));
   define_plain_methods(module);
   define_export_methods();
+  define_array_ufunc();
 
   module.def("tensor", copy_from, "data"_a.none(), "dtype"_a = nb::none(), "device"_a = nb::none(),
              "A new tensor with a copy of `data`: a number, an array, or nested sequences of those.");

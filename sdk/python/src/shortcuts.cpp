@@ -9,7 +9,7 @@ namespace {
 
 using Objects = std::span<PyObject* const>;
 
-nb::object take_element(Objects positional, PyObject* keywords) {
+[[gnu::flatten]] nb::object take_element(Objects positional, PyObject* keywords) {
   return positional.size() == 1 && keywords == nullptr ? only_element(tensor_of(positional[0])) : nb::object();
 }
 
@@ -18,17 +18,21 @@ nb::object keep_if_real(Objects positional, PyObject* keywords) {
   return is_real && positional.size() == 1 && keywords == nullptr ? nb::borrow(positional[0]) : nb::object();
 }
 
-/// Names and short strings in source code are interned, so they compare by address.
+bool names_cpu(PyObject* object) {
+  return PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object) &&
+         std::string_view(static_cast<const char*>(PyUnicode_DATA(object)), PyUnicode_GET_LENGTH(object)) == "cpu";
+}
+
+/// Keywords in source code are interned, so they compare by address.
 nb::object keep_if_there(Objects positional, PyObject* keywords) {
   static PyObject* const device = PyUnicode_InternFromString("device");
-  static PyObject* const cpu = PyUnicode_InternFromString("cpu");
   const bool gives_only_device = keywords == nullptr ? positional.size() == 2
                                                      : positional.size() == 1 && PyTuple_GET_SIZE(keywords) == 1 &&
                                                            PyTuple_GET_ITEM(keywords, 0) == device;
   if (!gives_only_device) return {};
   PyObject* const wanted = *(positional.data() + 1);
   const Device here = tensor_of(positional[0]).device();
-  const bool is_there = wanted == cpu ? here.is_cpu() : is_device(wanted) && device_in(wanted) == here;
+  const bool is_there = names_cpu(wanted) ? here.is_cpu() : is_device(wanted) && device_in(wanted) == here;
   return is_there ? nb::borrow(positional[0]) : nb::object();
 }
 

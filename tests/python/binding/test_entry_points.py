@@ -67,3 +67,14 @@ def test_the_working_directory_is_not_searched(install, run_python, spice_path, 
     monkeypatch.setenv("PYTHONPATH", path)
     monkeypatch.chdir(tmp_path / "site")
     assert run_python("import opdock; print(dir(opdock.ops))") == "[]"
+
+
+def test_an_editable_installation_is_followed(install, run_python, spice_path, monkeypatch, tmp_path):
+    install(spice_path, "pack")
+    (tmp_path / "source").mkdir()
+    (tmp_path / "site" / "pack").rename(tmp_path / "source" / "pack")
+    shutil.copytree(tmp_path / "source" / "pack", tmp_path / "pack")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", f"{os.environ['PYTHONPATH']}:{tmp_path / 'source'}")
+    program = "import opdock; print(*(each.path for each in opdock.plugins() if each.name == 'spice'))"
+    assert run_python(program) == str(tmp_path / "source" / "pack" / spice_path.name)

@@ -8,7 +8,7 @@ HOST = Path(__file__).parents[3] / "sdk" / "examples" / "host.py"
 def test_the_python_host(examples_folder):
     output = subprocess.check_output([sys.executable, HOST, examples_folder], text=True)
     assert "(8, 128) on cpu, with swiglu by the route 'kernel'" in output
-    assert "(8, 128) on npu:0, with swiglu by the route" in output
+    assert "(8, 128) on npu:0, with swiglu by the route 'fallback'" in output
     assert "They agree: True" in output
 
 
