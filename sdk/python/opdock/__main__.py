@@ -13,7 +13,7 @@ def main() -> NoReturn:
     places = [os.environ.get("OPDOCK_PLUGIN_PATH", ""), *map(str, plugin_folders())]
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and a program would inherit that.
         signal.signal(number, signal.SIG_DFL)
-    program = Path(__file__).with_name("bin") / "opdock"
+    program = str(Path(__file__).with_name("bin") / "opdock")
     os.execve(program, [program, *sys.argv[1:]], {**os.environ, "OPDOCK_PLUGIN_PATH": ":".join(filter(None, places))})
 
 

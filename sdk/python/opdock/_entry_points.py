@@ -2,7 +2,7 @@
 
 It reads the files itself, because importing `importlib.metadata` takes several times as long as importing opdock.
 """
-# ruff: noqa: PTH  # So does importing pathlib.
+# ruff: noqa: PTH112, PTH118, PTH120, PTH123, PTH208  # So does importing pathlib.
 
 import os
 import sys
@@ -74,7 +74,7 @@ def plugin_folders() -> list[str]:
 
 
 def discover() -> None:
-    """Only reads manifests. As that comes before any call, the kernel that wins cannot depend on when it is asked for."""
+    """Only reads manifests. That comes before any call, so the same kernel wins whenever it is asked for."""
     for folder in plugin_folders():
         try:
             _core.discover_plugins(folder)

@@ -18,7 +18,7 @@ _modules: dict[str, ModuleType] = {}
 
 
 def refresh() -> dict[str, ModuleType]:
-    """Makes the modules match the registry, which loads the discovered plugins that define ops. Returns those in use."""
+    """Makes the modules match the registry, and returns those in use. It loads discovered plugins that define ops."""
     offered: dict[str, dict[str, _core.Op]] = {}
     for full_name, function in _core.list_functions().items():
         namespace, _, name = full_name.rpartition("::")
