@@ -193,8 +193,10 @@ TEST(Streaming, WritesUnalignedRowsWhole) {
     std::int64_t wrong = 0;
     for (std::int64_t index = 0; index < numbers.numel(); ++index) {
       const std::int64_t expected = index / kColumns * strides[0] + index % kColumns * strides[1];
-      wrong += as_moved[index] != expected || as_converted[index] != static_cast<double>(expected) ||
-               as_added[index] != expected + numbers.numel() - 1 - index;
+      if (as_moved[index] != expected || as_converted[index] != static_cast<double>(expected) ||
+          as_added[index] != expected + numbers.numel() - 1 - index) {
+        ++wrong;
+      }
     }
     EXPECT_EQ(wrong, 0);
     EXPECT_TRUE(moved.is_intact() && converted.is_intact() && added.is_intact());

@@ -113,7 +113,7 @@ INSTANTIATE_TEST_SUITE_P(, Reduce, ::testing::ValuesIn(members_of(dtypes::all.wi
 class FloatingReduce : public Reduce {};
 
 TEST_P(FloatingReduce, LetsNanWinFromAnyPosition) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr long double kInfinity = std::numeric_limits<long double>::infinity();
   for (const Dims& shape : {Dims{3, 5}, {19, 37}, {2, 2500}}) {
     const std::int64_t count = count_elements(shape);
     for (std::int64_t position = 0; position < count; position += count / 23 + 1) {

@@ -167,7 +167,7 @@ TEST_P(FloatingMatmul, SpreadsNanAndInfinityOnlyToTheirOwnRowAndColumn) {
       const Tensor left = filled({rows, depth}, GetParam(), 1);
       const Tensor right = random({depth, columns}, layout);
       set_element(left, depth - 1, 0);
-      set_element(right, right.numel() - 1, -std::numeric_limits<double>::infinity());
+      set_element(right, right.numel() - 1, -std::numeric_limits<long double>::infinity());
       const auto values = values_of(matmul(left, right));
       EXPECT_TRUE(std::isnan(values[columns - 1].real()));
       EXPECT_EQ(values.back().real(), -std::numeric_limits<double>::infinity());
