@@ -75,6 +75,15 @@ OPDOCK_LANEWISE ComplexLane<T> log1p(ComplexLane<T> z) {
   return std::complex<T>(std::log1p(x * (2 + x) + y * y) / 2, std::atan2(y, 1 + x));
 }
 
+/// In single precision, the standard library's tangents pass 4 ulp.
+OPDOCK_LANEWISE ComplexLane<float> tan(ComplexLane<float> z) {
+  return std::complex<float>(std::tan(std::complex<double>(z.raw)));
+}
+
+OPDOCK_LANEWISE ComplexLane<float> tanh(ComplexLane<float> z) {
+  return std::complex<float>(std::tanh(std::complex<double>(z.raw)));
+}
+
 /// The real part is reduced exactly, before it meets pi.
 template <class T>
 OPDOCK_LANEWISE ComplexLane<T> sinc(ComplexLane<T> z) {
