@@ -43,6 +43,10 @@ def test_the_example_device_passes(check, npu):
     assert {"transfers", "matmul", "fmod", "softmax"} <= set(results)
 
 
+def test_the_example_of_a_fused_op_passes(check, npu):
+    assert outcomes(check(npu.with_name("libopdock_fused.so"))) == {"fused::swiglu": "passed"}
+
+
 def test_a_slow_device_is_waited_for(check, npu, monkeypatch):
     monkeypatch.setenv("NPU_DELAY_US", "100")
     assert outcomes(check(npu, "--device", "npu:1", "--op", "transfers")) == {"transfers": "passed"}
@@ -53,7 +57,7 @@ def test_large_cases_run_on_request(check):
     assert large > usual
 
 
-@pytest.mark.parametrize("op", ["lerp", "softmax", "arange"])
+@pytest.mark.parametrize("op", ["lerp", "softmax", "tanh"])
 def test_the_bundled_kernels_pass(check, op):
     assert outcomes(check("cpu", "--op", op)) == {op: "passed"}
 

@@ -30,8 +30,11 @@ void gather(const Json& json, IntSpan shape, int depth, std::vector<Scalar>& num
   if (json.is_array() != (depth < shape.rank()) || (json.is_array() && std::ssize(json) != shape[depth])) {
     fail<ValueError>("the example's nested lists are ragged");
   }
-  if (!json.is_array()) return numbers.push_back(read_number(json));
-  for (const Json& item : json) gather(item, shape, depth + 1, numbers);
+  if (json.is_array()) {
+    for (const Json& item : json) gather(item, shape, depth + 1, numbers);
+  } else {
+    numbers.push_back(read_number(json));
+  }
 }
 
 /// With the dtype that `opdock.tensor` gives, but `floating` for floats.

@@ -37,6 +37,10 @@ PluginInfo open_plugin(const std::string& file_or_name) {
   fail<PluginError>("no plugin is named '", file_or_name, "'", suggest(file_or_name, names));
 }
 
+std::vector<PluginInfo> plugins_named(const std::string& file_or_name) {
+  return file_or_name.empty() ? plugins(/*load=*/true) : std::vector{open_plugin(file_or_name)};
+}
+
 std::vector<Device> devices_named(const std::string& name) {
   if (!name.empty()) return {Device(name.c_str())};
   std::vector<Device> all = devices();

@@ -15,6 +15,9 @@ inline constexpr std::string_view kTransfers = "transfers";
 /// From a file, which is loaded, or from the name of a plugin that was discovered. Throws if it is refused.
 PluginInfo open_plugin(const std::string& file_or_name);
 
+/// That plugin alone; with no name, all of them, and also those that are refused.
+std::vector<PluginInfo> plugins_named(const std::string& file_or_name);
+
 /// The device of that name; with no name, the CPU and every other.
 std::vector<Device> devices_named(const std::string& name);
 

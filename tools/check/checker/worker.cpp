@@ -47,8 +47,7 @@ void list_targets_of(const PluginInfo& plugin, const Request& request) {
 }
 
 void list_targets(const Request& request) {
-  if (!request.plugin.empty()) return list_targets_of(open_plugin(request.plugin), request);
-  for (const PluginInfo& plugin : plugins(/*load=*/true)) {
+  for (const PluginInfo& plugin : plugins_named(request.plugin)) {
     if (plugin.state == PluginInfo::State::loaded) {
       list_targets_of(plugin, request);
     } else {
@@ -67,7 +66,7 @@ std::vector<Trial> trials_for(const Request& request) {
     send({{"note", "its kernel is never called: " + share.obstacle}});
     return {};
   }
-  const std::vector<Trial> examples = example_trials(share);
+  std::vector<Trial> examples = example_trials(share);
   if (!has_samples(share.def())) {
     send({{"note", examples.empty() ? "it has neither samples nor examples" : "only its examples: it has no samples"}});
     return examples;

@@ -118,8 +118,7 @@ class BenchCommand final : public Command {
 
   std::vector<Share> chosen_shares() const {
     std::vector<Share> shares;
-    for (const PluginInfo& plugin :
-         plugin_.empty() ? plugins(/*load=*/true) : std::vector{checker::open_plugin(plugin_)}) {
+    for (const PluginInfo& plugin : checker::plugins_named(plugin_)) {
       if (plugin.state != PluginInfo::State::loaded) continue;
       const checker::Survey survey(plugin);
       for (const Device device : checker::devices_named(device_)) {

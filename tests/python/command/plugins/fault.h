@@ -1,12 +1,11 @@
 #ifndef FAULT_H
 #define FAULT_H
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Whether the environment variable FAULT picks this one. */
-static inline bool has(const char* fault) {
+static inline int has(const char* fault) {
   const char* chosen = getenv("FAULT");
   return chosen != NULL && strcmp(chosen, fault) == 0;
 }

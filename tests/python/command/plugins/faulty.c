@@ -29,7 +29,7 @@ static OpdockStatus relu(const OpdockKernelCall* call) {
   float* input = call->args[0].as.tensor->data;
   float* result = call->results[0]->data;
   const int64_t count = call->results[0]->numel;
-  const bool loses_nan = has("nan");
+  const int loses_nan = has("nan");
   for (int64_t i = 0; i < count - has("unwritten"); ++i) {
     result[i] = input[i] > 0 || (isnan(input[i]) && !loses_nan) ? input[i] : 0;
   }

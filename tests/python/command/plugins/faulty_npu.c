@@ -8,7 +8,8 @@ const char* __wrap_npu_finish(NpuQueue* queue) { return has("no-wait") ? NULL : 
 
 bool __real_npu_wait_for_fence(NpuQueue* queue, NpuFence* fence);
 bool __wrap_npu_wait_for_fence(NpuQueue* queue, NpuFence* fence) {
-  return has("no-event") || __real_npu_wait_for_fence(queue, fence);
+  if (has("no-event")) return true;
+  return __real_npu_wait_for_fence(queue, fence);
 }
 
 /* Only kernels come this way. */
