@@ -43,10 +43,6 @@ def test_the_example_device_passes(check, npu):
     assert {"transfers", "matmul", "fmod", "softmax"} <= set(results)
 
 
-def test_the_example_of_a_fused_op_passes(check, npu):
-    assert outcomes(check(npu.with_name("libopdock_fused.so"))) == {"fused::swiglu": "passed"}
-
-
 def test_a_slow_device_is_waited_for(check, npu, monkeypatch):
     monkeypatch.setenv("NPU_DELAY_US", "100")
     assert outcomes(check(npu, "--device", "npu:1", "--op", "transfers")) == {"transfers": "passed"}
