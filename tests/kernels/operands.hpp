@@ -16,7 +16,7 @@ namespace opdock::testing {
 /// Holds any element exactly.
 using Number = std::complex<long double>;
 
-/// The `c` of the bound on sums and products, in docs/cpu-kernels.md.
+/// The error allowed to these tests' sums and products, in eps * sum(|terms|). See docs/cpu-kernels.md.
 inline constexpr double kTermsEps = 16;
 
 enum class Layout : std::uint8_t {
