@@ -104,7 +104,7 @@ void bind_subject(nb::module_& module) {
       .def_prop_ro("has_terms", [](const Subject& subject) { return subject.bound.terms; })
       .def_ro("valid_samples", &Subject::valid_samples)
       .def("timed_calls", timed_calls)
-      .def("recipes", list_recipes);
+      .def("recipes", [](const Subject& subject, std::uint64_t seed) { return list_recipes(subject, seed); });
   module.def("op_names", [] {
     std::vector<std::string> names;
     for (const OpdockOp* op : list_ops()) names.emplace_back(opdock_api->op_def(op)->name);
