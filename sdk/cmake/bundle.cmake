@@ -41,7 +41,7 @@ endforeach()
 # For libstdc++ that is not enough. The loader unifies some of its symbols across the whole process, and two copies that
 # share half of their locale state crash. So every symbol is renamed too; no C++ crosses opdock's boundaries.
 run(${nm} --dynamic --defined-only --format=posix "${bundled}/libstdc++-opdock.so.6")
-string(REGEX MATCHALL "\n_[A-Za-z0-9_]+" symbols "\n${output}")
+string(REGEX MATCHALL "\n[_a-z][A-Za-z0-9_]+" symbols "\n${output}")  # those in capitals name versions
 list(REMOVE_DUPLICATES symbols)
 list(TRANSFORM symbols REPLACE "\n(.+)" "\\1 opdock\\1\n")
 file(WRITE "${symbol_map}" ${symbols})

@@ -6,6 +6,8 @@ set(binaries)
 function(opdock_install_binary target destination)
   file(RELATIVE_PATH to_lib /prefix/${destination} /prefix/lib)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+  # Arithmetic helpers come from the static libgcc, since the system's libgcc_s may be too old to have them.
+  target_link_libraries(${target} PRIVATE gcc)
   install(TARGETS ${target} ${ARGN} DESTINATION ${destination})
   set(binaries ${binaries} ${destination}/$<TARGET_FILE_NAME:${target}> PARENT_SCOPE)
 endfunction()
@@ -17,6 +19,12 @@ opdock_install_binary(opdock_cpu lib/opdock)
 if(OPDOCK_ONEDNN)
   opdock_install_binary(opdock_onednn lib/opdock)
 endif()
+
+# Unoptimised code keeps the standard library's assertions, which would quote where the compiler is installed.
+get_filename_component(toolchain ${CMAKE_CXX_COMPILER}/../.. ABSOLUTE)
+foreach(target IN ITEMS opgen opgen_lib opdock_cases opdock_command)
+  target_compile_options(${target} PRIVATE -fmacro-prefix-map=${toolchain}/=)
+endforeach()
 
 # The SDK
 install(TARGETS opdock_sdk EXPORT opdock-targets)

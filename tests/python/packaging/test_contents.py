@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 SYSTEM_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s)\.so\.\d")
 LICENCES = {
@@ -24,8 +25,9 @@ def binaries_of(package):
     return binaries
 
 
-def test_no_file_names_the_checkout(package, root):
-    assert [file for file in files_of(package) if os.fsencode(root) + b"/" in file.read_bytes()] == []
+def test_no_file_names_the_checkout_or_the_environment(package, root):
+    for place in (root, sys.prefix):
+        assert [file for file in files_of(package) if os.fsencode(place) + b"/" in file.read_bytes()] == []
 
 
 def test_binaries_need_only_the_package_and_the_c_library(package, user):
@@ -36,10 +38,11 @@ def test_binaries_need_only_the_package_and_the_c_library(package, user):
             assert SYSTEM_LIBRARY.fullmatch(name) or place.startswith(str(package.prefix)), (binary, name, place)
 
 
-def test_the_wheels_tag_covers_the_c_library_that_it_needs(wheel, wheel_file, tmp_path):
+def test_the_wheels_tag_covers_the_system_libraries_that_it_needs(wheel, wheel_file, tmp_path):
     versions = wheel.shell(tmp_path)("readelf", "--version-info", *binaries_of(wheel))
     needed = max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions)))
     assert needed <= int(re.search(r"manylinux_2_(\d+)", wheel_file.name)[1])
+    assert max(map(int, re.findall(r"Name: GCC_(\d+)", versions))) <= 11  # The gcc of systems with glibc 2.34.
 
 
 def test_each_bundled_library_has_its_licence(package):
@@ -51,8 +54,9 @@ def test_each_bundled_library_has_its_licence(package):
 
 
 def test_the_cpu_plugin_has_every_instruction_set(package, user):
-    code = user("objdump", "--disassemble", package.prefix / "lib/opdock/libopdock_cpu.so")
     if os.uname().machine == "x86_64":
-        assert "%zmm" in code
+        plugin = package.prefix / "lib/opdock/libopdock_cpu.so"
+        assert {"avx2", "avx512"} <= set(user("strings", plugin).split())
+        assert "%zmm" in user("objdump", "--disassemble", plugin)
     chosen = user("opdock", "explain", "exp", OPDOCK_ISA="baseline").split("chosen")[1].splitlines()[0]
     assert "baseline" in chosen
