@@ -75,14 +75,20 @@ OPDOCK_LANEWISE ComplexLane<T> log1p(ComplexLane<T> z) {
   return std::complex<T>(std::log1p(x * (2 + x) + y * y) / 2, std::atan2(y, 1 + x));
 }
 
-/// In single precision, the standard library's tangents pass 4 ulp.
-OPDOCK_LANEWISE ComplexLane<float> tan(ComplexLane<float> z) {
-  return std::complex<float>(std::tan(std::complex<double>(z.raw)));
-}
-
-OPDOCK_LANEWISE ComplexLane<float> tanh(ComplexLane<float> z) {
-  return std::complex<float>(std::tanh(std::complex<double>(z.raw)));
-}
+// In single precision, the standard library's tangents and inverse functions pass 4 ulp.
+#define OPDOCK_THROUGH_DOUBLE(name)                                     \
+  OPDOCK_LANEWISE ComplexLane<float> name(ComplexLane<float> z) {       \
+    return std::complex<float>(std::name(std::complex<double>(z.raw))); \
+  }
+OPDOCK_THROUGH_DOUBLE(tan)
+OPDOCK_THROUGH_DOUBLE(tanh)
+OPDOCK_THROUGH_DOUBLE(asin)
+OPDOCK_THROUGH_DOUBLE(acos)
+OPDOCK_THROUGH_DOUBLE(atan)
+OPDOCK_THROUGH_DOUBLE(asinh)
+OPDOCK_THROUGH_DOUBLE(acosh)
+OPDOCK_THROUGH_DOUBLE(atanh)
+#undef OPDOCK_THROUGH_DOUBLE
 
 /// The real part is reduced exactly, before it meets pi.
 template <class T>
