@@ -59,6 +59,14 @@ def test_the_bundled_kernels_pass(check, op):
 
 
 @pytest.mark.parametrize(
+    ("op", "words"),
+    [("gelu", "--case out/converted/float16 --elements 33 --seed 1"), ("div.rounded", "--case size/14/16383 --seed 2")],
+)
+def test_a_rounding_that_decides_a_second_one_is_no_false_alarm(check, op, words):
+    assert outcomes(check("cpu", "--op", op, *words.split())) == {op: "passed"}
+
+
+@pytest.mark.parametrize(
     ("fault", "kind"),
     [
         ("value", "wrong value"),

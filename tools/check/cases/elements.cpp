@@ -38,7 +38,8 @@ void Cursor::set(const Scalar& number) const {
   });
 }
 
-double round_to(DType dtype, double number) {
+// Where two calls are inlined one after the other, GCC drops a rounding to bfloat16 that follows one to float16.
+[[gnu::noinline]] double round_to(DType dtype, double number) {
   switch (real_part(dtype)) {
     case DType::float16: return static_cast<double>(static_cast<_Float16>(number));
     case DType::bfloat16: return static_cast<double>(static_cast<__bf16>(number));

@@ -43,6 +43,12 @@ bool is_unspecified(std::string_view op, DType dtype, const Place& place) {
     return op == "pow" &&
            std::abs((place.operands[1].to<Complex>() * std::log(place.operands[0].to<Complex>())).imag()) > 0x1p24;
   }
+  if (kind == Category::floating && op == "div.rounded") {
+    // The quotient may be rounded onto a whole number before it is cut off.
+    const double quotient =
+        cases::round_to(widened(dtype), place.operands[0].to<double>() / place.operands[1].to<double>());
+    return quotient == std::trunc(quotient) && place.actual.get().to<double>() == cases::round_to(dtype, quotient);
+  }
   if (op == "linspace") return !std::ranges::all_of(place.operands, is_finite);
   if (op == "copy_" && kind == Category::integer && place.operands[1].category() >= Category::floating) {
     return !fits(place.operands[1].to<double>(), dtype);
