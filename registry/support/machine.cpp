@@ -26,8 +26,8 @@ constexpr std::int64_t kUnlimited = std::numeric_limits<std::int32_t>::max();
 constinit std::atomic<std::int32_t> chosen_thread_count{0};
 
 /// Under GNU's OpenMP runtime a forked child would wait for threads that it does not have, so they are let go first.
-[[maybe_unused]] const int fork_handler =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+void release_threads() noexcept { omp_pause_resource_all(omp_pause_soft); }
+[[maybe_unused]] const int fork_handler = pthread_atfork(release_threads, nullptr, nullptr);
 
 std::int32_t hardware_isa() {
 #ifdef __x86_64__

@@ -76,3 +76,18 @@ def test_a_break_is_noticed(before, after, complaint, tmp_path):
 
 def test_appends_pass(tmp_path):
     assert breaks_after(APPENDS, tmp_path) == ""
+
+
+def test_freezing_copies_appends_and_refuses_breaks(tmp_path, monkeypatch):
+    shutil.copytree(FIRST, tmp_path / "frozen/0.0.1")
+    monkeypatch.setattr(abi, "FROZEN", tmp_path / "frozen")
+    monkeypatch.setattr(abi, "CURRENT", tmp_path / "current")
+
+    breaks_after([("OPDOCK_MAX_ARGS 24", "OPDOCK_MAX_ARGS 32")], abi.CURRENT)
+    with pytest.raises(SystemExit, match="OPDOCK_MAX_ARGS"):
+        abi.freeze()
+    assert len(list(abi.FROZEN.iterdir())) == 1
+
+    breaks_after(APPENDS, abi.CURRENT)
+    abi.freeze()
+    assert "OPDOCK_MORE" in (max(abi.FROZEN.iterdir()) / "opdock/types.h").read_text()
