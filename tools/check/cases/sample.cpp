@@ -27,7 +27,11 @@ bool fits(const Sample& sample, const Symbols& symbols, const Scale& scale) {
   double work = 1;
   for (const std::int64_t size : symbols | std::views::values) work *= static_cast<double>(size);
   if (work > static_cast<double>(scale.work)) return false;
-  bool all_fit = true;
+  // With no shape among its arguments, an op such as `eye` makes one of its sizes.
+  const bool has_shape = std::ranges::any_of(sample.arguments, [](const Pattern& pattern) {
+    return !std::holds_alternative<Argument>(pattern) && !std::holds_alternative<Size>(pattern);
+  });
+  bool all_fit = has_shape || work <= static_cast<double>(scale.elements);
   for_each_sizes(sample, [&](const Sizes& sizes) {
     std::int64_t elements = 1;
     for (const Size& size : sizes) elements *= size.value(symbols);
