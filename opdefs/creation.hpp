@@ -59,10 +59,13 @@ Tensor all_alike(const Args& args, const Tensor& out) {
   return copy_(unset_of(args, out, default_dtype(args.fill_value.category())), args.fill_value);
 }
 
-inline Tensor machine_epsilon(const args::eps& args) {
+inline Tensor machine_epsilon(const args::eps& args, const Tensor& out) {
   const DType dtype = args.input.dtype();
   if (category(dtype) != Category::floating) fail<TypeError>("it takes ", dtypes::floating, "; got ", dtype);
-  return full_like(args.input, limits_of(dtype).epsilon);
+  const Tensor& input = args.input;
+  const bool fits =
+      out.defined() && out.shape() == input.shape() && out.dtype() == dtype && out.device() == input.device();
+  return copy_(fits ? out : input.allocate_like(dtype, input.device()), limits_of(dtype).epsilon);
 }
 
 inline Tensor identity_matrix(const args::eye& args, const Tensor& out) {

@@ -109,7 +109,7 @@
   doc: A tensor like `input`, filled with the gap between 1 and the next number of its floating dtype.
   signature: "(Tensor input) -> Tensor"
   compose: machine_epsilon
-  uses: [full_like]
+  uses: [copy_]
   method: false
   examples:
     - {input: [5.0], result: [1.1920928955078125e-07]}

@@ -1,6 +1,7 @@
 // Running one candidate: a block, a tile copy, a kernel, the decomposition or the CPU fallback.
 #include <algorithm>
 #include <array>
+#include <complex>
 
 #include "dispatch/call.hpp"
 #include "dispatch/copies.hpp"
@@ -24,8 +25,21 @@ bool leaves_newer_arguments_alone(const Call& call, const Candidate& candidate) 
   return true;
 }
 
+bool constant_answer_of(OpdockBlockFn block, const OpdockValue* args) {
+  const std::complex<double> zero;
+  std::array<const void*, OPDOCK_MAX_OPERANDS> inputs;
+  inputs.fill(&zero);
+  bool answer = false;
+  check(block(inputs.data(), &answer, 1, args, 0));
+  return answer;
+}
+
 void serve_by_block(Call& call, const Candidate& candidate) {
   const Tensor& result = call.result(0);
+  if ((candidate.kernel->takes & OPDOCK_IGNORES_OPERANDS) != 0 && call.op.is(OPDOCK_OP_RETURNS_BOOL)) {
+    run_copy(result, Value(constant_answer_of(candidate.kernel->block, call.args.data())));
+    return;
+  }
   const OpdockResultSpec& spec = call.specs[0];
   const auto dtype = static_cast<DType>(spec.dtype);
   // Computed wider and stored in yet another dtype, the result must still pass through its own.

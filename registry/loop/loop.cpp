@@ -198,7 +198,8 @@ void run_blocks(const OpdockOp& op, OpdockBlockFn block, DType dtype, const Opdo
     if (tiling.dtype(operand) == access.dtype && tiling.is_dense(operand)) continue;
     access.copy = tile_copy_to(operand == 0 ? output.dtype() : access.dtype);
     buffered_bytes = std::max(buffered_bytes, size_of(access.dtype));
-    if (operand > 0 && !tiling.is_broadcast(operand)) ++gathered_inputs;
+    if (operand > 0 && tiling.is_broadcast(operand)) continue;
+    if (operand > 0) ++gathered_inputs;
     ++cost;
   }
   tiling.cut(buffered_bytes, gathered_inputs, work_per_element(cost, dtype));

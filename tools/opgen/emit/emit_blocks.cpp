@@ -14,7 +14,7 @@ std::string emit_blocks(const Pack& pack, const Family& family) {
   code.line("#include <opdock/plugin.hpp>\n\nOPDOCK_REGISTER(registrar) {{");
   if (has_formula) {
     code.line("  namespace args = {0}::args;\n  namespace formula = {0}::formula;", pack.name);
-    code.line("  using opdock::DType;\n  using opdock::Element;\n  using opdock::formula::block;");
+    code.line("  using opdock::DType;\n  using opdock::formula::register_block;");
   } else {
     code.line("  static_cast<void>(registrar);");
   }
@@ -22,7 +22,7 @@ std::string emit_blocks(const Pack& pack, const Family& family) {
     if (op.kind != Kind::elementwise) continue;
     code.line("");
     for (const std::string_view dtype : dtype_names(op.dtypes)) {
-      code.line("  registrar.add_block<args::{0}>({1}, block<formula::{0}_formula, Element<{1}>>);", op.identifier(),
+      code.line("  register_block<args::{0}, formula::{0}_formula, {1}>(registrar);", op.identifier(),
                 dtype_constant(dtype));
     }
   }

@@ -1,13 +1,12 @@
 // Turns a formula into a CPU kernel: a block function over contiguous elements.
 #pragma once
 
-#include <opdock/plugin.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <opdock/formula/block_kernel.hpp>
-#include <opdock/value.hpp>
+#include <opdock/plugin.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace opdock::formula::inline OPDOCK_ISA {
@@ -76,5 +75,12 @@ consteval OpdockBlockFn block_function(std::index_sequence<Later...> /*arguments
 template <class Formula, class T>
 inline constexpr OpdockBlockFn block =
     blocks::block_function<Formula, T>(std::make_index_sequence<Formula::roles.size() - 1>());
+
+/// Registers that block as the kernel of the op `Args` for `D`.
+template <class Args, class Formula, DType D>
+void register_block(Registrar& registrar) {
+  constexpr bool kIsConstant = std::is_same_v<typename blocks::Kernel<Formula, Element<D>>::Result, bool>;
+  registrar.add_block<Args>(D, block<Formula, Element<D>>, {.takes = kIsConstant ? OPDOCK_IGNORES_OPERANDS : 0});
+}
 
 }  // namespace opdock::formula::inline OPDOCK_ISA
