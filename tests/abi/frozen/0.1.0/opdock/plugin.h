@@ -46,6 +46,9 @@ typedef void (*OpdockTileCopyFn)(const OpdockTile* from, const OpdockTile* to, i
 
 /* What a kernel takes besides contiguous tensors. The core copies whatever it does not take. */
 enum { OPDOCK_TAKES_STRIDED_ARGS = 1, OPDOCK_TAKES_NEGATIVE_STRIDES = 2, OPDOCK_TAKES_STRIDED_RESULTS = 4 };
+/* Also for `takes`: the block gives one bool whatever its operands hold, as `isnan` does for integers. The core then
+ * need not gather them. */
+enum { OPDOCK_IGNORES_OPERANDS = 8 };
 
 typedef struct OpdockKernelDef {
   uint32_t struct_size;
