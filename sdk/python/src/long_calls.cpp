@@ -93,6 +93,22 @@ bool is_sure_to_share(Values args) {
          std::ranges::all_of(args.subspan(1), is_geometry);
 }
 
+/// Whether a view is asked only for the dtype and the device that its input has, as `to` often is.
+bool asks_for_no_change(Values args) {
+  if (args.size() < 2 || args[0].kind != OPDOCK_VALUE_TENSOR) return false;
+  const auto& input = read<Tensor>(args[0]);
+  return std::ranges::all_of(args.subspan(1), [&](const OpdockValue& value) {
+    switch (value.kind) {
+      case OPDOCK_VALUE_DTYPE: return read<DType>(value) == input.dtype();
+      case OPDOCK_VALUE_DEVICE: return read<Device>(value) == input.device();
+      case OPDOCK_VALUE_TENSOR:
+        return read<Tensor>(value).dtype() == input.dtype() && read<Tensor>(value).device() == input.device();
+      case OPDOCK_VALUE_BOOL: return !read<bool>(value);
+      default: return value.kind == OPDOCK_VALUE_NONE;
+    }
+  });
+}
+
 /// For a copy between `tensor` and the device `other`.
 template <class Copy>
 Tensor run_copy(const Tensor& tensor, Device other, Copy copy) {
@@ -107,7 +123,7 @@ Tensor run_copy(const Tensor& tensor, Device other, Copy copy) {
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
   const Values values(args, def.arg_count);
   if ((def.flags & OPDOCK_OP_ELEMENTWISE) != 0) return elementwise_work(def, values);
-  if ((def.flags & OPDOCK_OP_VIEW) != 0 && is_sure_to_share(values)) return 0;
+  if ((def.flags & OPDOCK_OP_VIEW) != 0 && (is_sure_to_share(values) || asks_for_no_change(values))) return 0;
   const double work = general_work(def, values);
   return work >= kLongWork && only_allocates(def) ? 0 : work;
 }

@@ -29,9 +29,8 @@ void enter_calls(const std::string& side) {
   const auto contest = [&](const std::string& name, std::int64_t rows, std::int64_t columns, auto call) {
     enter(name + "/" + side, [=] {
       return [=, a = Library::random(rows, columns), b = Library::random(rows, columns),
-              out = Library::random(rows, columns), row = Library::random(1, columns)]() mutable {
-        benchmark::DoNotOptimize(call(a, b, out, row));
-      };
+              out = Library::random(rows, columns),
+              row = Library::random(1, columns)]() mutable { benchmark::DoNotOptimize(call(a, b, out, row)); };
     });
   };
   contest("add_16", 4, 4, [](auto& a, auto& b, auto&, auto&) { return Library::add(a, b); });
@@ -42,7 +41,8 @@ void enter_calls(const std::string& side) {
   contest("transpose_16", 4, 4, [](auto& a, auto&, auto&, auto&) { return Library::transpose(a); });
   contest("matmul_4", 4, 4, [](auto& a, auto& b, auto&, auto&) { return Library::matmul(a, b); });
   contest("add_2^24", 1, kLargeCount, [](auto& a, auto& b, auto&, auto&) { return Library::add(a, b); });
-  contest("matmul_1024", kMatrixSize, kMatrixSize, [](auto& a, auto& b, auto&, auto&) { return Library::matmul(a, b); });
+  contest("matmul_1024", kMatrixSize, kMatrixSize,
+          [](auto& a, auto& b, auto&, auto&) { return Library::matmul(a, b); });
 }
 
 void enter_opdock();

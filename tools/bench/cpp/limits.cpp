@@ -25,7 +25,8 @@ std::uint64_t read_all(const std::uint8_t* bytes, std::int64_t count) {
 auto prepare_read() {
   return [source = ones({kTrafficBytes}, DType::uint8)] {
     parallel_for(kTrafficBytes / kPageBytes, 1, [&](std::int64_t begin, std::int64_t end) {
-      benchmark::DoNotOptimize(read_all(source.data<std::uint8_t>() + (begin * kPageBytes), (end - begin) * kPageBytes));
+      benchmark::DoNotOptimize(
+          read_all(source.data<std::uint8_t>() + (begin * kPageBytes), (end - begin) * kPageBytes));
     });
   };
 }
