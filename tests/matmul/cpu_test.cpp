@@ -26,12 +26,13 @@ struct Sizes {
 
 /// On both sides of each limit in gemm/plan.hpp and gemm/gemm.hpp.
 constexpr Sizes kSizes[] = {
-    {1, 1, 1},     {4, 4, 4},    {32, 32, 32},  {33, 32, 32},  {32, 33, 32},  {32, 32, 33},    // small
-    {8, 16, 3},    {8, 17, 3},   {70, 1, 70},   {61, 45, 131}, {49, 513, 67}, {13, 512, 300},  // packed blocks
-    {517, 9, 40},  {9, 3, 1100},                                                               // many blocks
-    {8, 70, 150},  {9, 70, 150}, {1, 255, 300}, {1, 256, 300}, {2, 520, 256}, {1, 5, 8300},    // streamed
-    {16, 256, 19}, {17, 272, 9}, {3, 47, 21},   {3, 48, 21},   {1, 4100, 5},  {1030, 21, 1},   // dot products
-    {50, 200, 8},  {50, 200, 9}, {1, 4095, 1},  {1, 9000, 1},  {7, 4200, 20},                  // segments
+    {1, 1, 1},      {4, 4, 4},      {32, 32, 32},  {33, 32, 32},  {32, 33, 32},  {32, 32, 33},    // small
+    {8, 16, 3},     {8, 17, 3},     {70, 1, 70},   {61, 45, 131}, {49, 513, 67}, {13, 512, 300},  // packed blocks
+    {517, 9, 40},   {9, 3, 1100},                                                                 // many blocks
+    {8, 70, 150},   {9, 70, 150},   {1, 255, 300}, {1, 256, 300}, {2, 520, 256}, {1, 5, 8300},    // streamed
+    {16, 256, 19},  {17, 272, 9},   {3, 47, 21},   {3, 48, 21},   {1, 4100, 5},  {1030, 21, 1},   // dot products
+    {50, 200, 8},   {50, 200, 9},   {1, 4095, 1},  {1, 9000, 1},  {7, 4200, 20},                  // segments
+    {3, 2048, 130}, {3, 2049, 130},                                                               // parts
 };
 
 class Matmul : public ::testing::TestWithParam<DType> {
@@ -193,6 +194,19 @@ TEST(LongSum, IsSummedInBlocks) {
   const Tensor ones = filled({1 << 22}, DType::float32, 1);
   constexpr double kTotal = double{0.1F} * (1 << 22);
   EXPECT_TRUE(holds(matmul(ones, filled({1 << 22}, DType::float32, 0.1)), {kTotal}, {kTermsEps * 0x1p-23 * kTotal}));
+}
+
+TEST(LongSum, KeepsItsBoundWhereNoSegmentsAreCut) {
+  constexpr std::int64_t kDepth = 600'000;  // enough for parts of parts
+  constexpr std::int64_t kColumns = 130;
+  constexpr double kTotal = double{0.1F} * kDepth;
+  constexpr double kSlack = 256 * 0x1p-23 * kTotal;
+  const Tensor ones = filled({2, 1, kDepth}, DType::float32, 1);
+  // Its rows overlap, to save memory.
+  const Tensor tenths =
+      filled({2 * kDepth + kColumns}, DType::float32, 0.1).as_strided({2, kDepth, kColumns}, {1, 2, 1});
+  EXPECT_TRUE(
+      holds(matmul(ones, tenths), std::vector<Number>(2 * kColumns, kTotal), std::vector(2 * kColumns, kSlack)));
 }
 
 }  // namespace

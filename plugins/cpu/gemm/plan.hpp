@@ -37,6 +37,8 @@ inline constexpr std::int64_t kPackedBand = 8;
 inline constexpr std::int64_t kMaxDotRows = 16;
 inline constexpr std::int64_t kMaxStreamedRows = 8;
 inline constexpr std::int64_t kMaxSegments = 64;
+/// No more sums than this are added one after another, which bounds the rounding error at any depth.
+inline constexpr std::int64_t kMostAddedSums = 256;
 inline constexpr double kCyclesPerThread = 6000;
 
 constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return divide_up(count, unit) * unit; }

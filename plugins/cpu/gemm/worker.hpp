@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "gemm/convert.hpp"
 #include "gemm/dots.hpp"
@@ -48,6 +49,9 @@ class Worker {
 
   /// Likewise, but leaves the sums unrounded.
   [[gnu::noinline]] void sum(const MatrixProduct<T, S>& block) const {
+    if constexpr (!std::is_integral_v<S>) {
+      if (block.depth > kMostAddedSums * plan_.depth_step) return sum_in_parts(block);
+    }
     MatrixProduct<T, S> slice = block;
     std::int64_t done = 0;
     do {
@@ -68,6 +72,30 @@ class Worker {
   static std::int64_t packed_right_elements(const Plan& plan) {
     if (plan.by_dots) return kDotColumns * round_up(plan.depth_step, kWidth<S>);
     return round_up(plan.columns.longest(), kTileColumns<S>) * plan.depth_step;
+  }
+
+  /// Adds up the sums of long parts of the depth, each of which may in turn have parts.
+  [[gnu::noinline]] void sum_in_parts(const MatrixProduct<T, S>& block) const {
+    std::int64_t length = plan_.depth_step;
+    while (length < divide_up(block.depth, kMostAddedSums)) length *= kMostAddedSums;
+    MatrixProduct<T, S> part = block;
+    part.depth = length;
+    sum(part);
+
+    const Tensor scratch = Tensor::allocate({block.rows, block.columns}, dtype_of<S>);
+    part.bias = {};
+    part.result = {scratch.data<S>(), block.columns, 1};
+    for (std::int64_t done = length; done < block.depth; done += length) {
+      part.depth = std::min(length, block.depth - done);
+      part.left = block.left.from(0, done);
+      part.right = block.right.from(done, 0);
+      sum(part);
+      for (std::int64_t row = 0; row < block.rows; ++row) {
+        for (std::int64_t column = 0; column < block.columns; ++column) {
+          *block.result.at(row, column) += *part.result.at(row, column);
+        }
+      }
+    }
   }
 
   void sum_by_dots(const MatrixProduct<T, S>& slice) const {
