@@ -89,6 +89,15 @@ bool asks(nb::handle object, PyObject* method) {
   return checked(PyObject_CallMethodNoArgs(object.ptr(), method)).is(Py_True);
 }
 
+/// For a fake tensor or a wrapper of others, PyTorch hands out the null address plus the tensor's offset.
+bool has_no_memory(nb::handle tensor, const DLTensor& view) {
+  // Real memory nearly always lies above any offset, which spares the calls.
+  constexpr std::uintptr_t kLargestOffset = std::uintptr_t{1} << 44;
+  const auto address = reinterpret_cast<std::uintptr_t>(view.data);
+  return address < kLargestOffset && nb::cast<std::int64_t>(tensor.attr("numel")()) > 0 &&
+         address == nb::cast<std::uintptr_t>(tensor.attr("storage_offset")()) * (view.dtype.bits / 8);
+}
+
 /// DLPack describes memory alone, and says nothing of a conjugation or negation that PyTorch has put off.
 Tensor import_torch(nb::handle tensor) {
   static PyObject* const is_neg = PyUnicode_InternFromString("is_neg");
@@ -96,6 +105,9 @@ Tensor import_torch(nb::handle tensor) {
   static PyObject* const requires_grad = PyUnicode_InternFromString("requires_grad");
 
   Managed managed = exchange_with_torch(tensor);
+  if (has_no_memory(tensor, managed->dl_tensor)) {
+    fail<TypeError>("this ", name_of_type(tensor), " of PyTorch has no memory of its own to share");
+  }
   const bool is_complex = managed->dl_tensor.dtype.code == kDLComplex;
   const bool is_lazy = asks(tensor, is_neg) || (is_complex && asks(tensor, is_conj));
   if (is_lazy) managed = exchange_with_torch(tensor.attr("resolve_conj")().attr("resolve_neg")());

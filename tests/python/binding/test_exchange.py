@@ -188,6 +188,19 @@ def test_arrays_with_no_counterpart_are_refused(source):
         from_dlpack(source)
 
 
+@pytest.mark.parametrize("offset", [0, 3, 1 << 32])
+def test_a_torch_tensor_that_wraps_others_is_refused(offset):
+    class Wrapper(torch.Tensor):
+        """As the tensors of `torch.distributed` and `torch.masked` are."""
+
+        @classmethod
+        def __torch_dispatch__(cls, *arguments):
+            return NotImplemented
+
+    with pytest.raises(TypeError, match="Wrapper of PyTorch has no memory"):
+        opdock.sum(torch.Tensor._make_wrapper_subclass(Wrapper, [2], [1], offset))
+
+
 def test_tensors_with_no_counterpart_are_refused():
     with pytest.raises(TypeError, match="bfloat16"):
         opdock.ones(1, dtype=opdock.bfloat16).numpy()
