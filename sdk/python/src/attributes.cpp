@@ -36,7 +36,6 @@ nb::object element_type_of(const Tensor& self) { return dtype_object(self.dtype(
 nb::object device_of(const Tensor& self) { return device_object(self.device()); }
 nb::object rank_of(const Tensor& self) { return nb::int_(self.ndim()); }
 nb::object count_of(const Tensor& self) { return nb::int_(self.numel()); }
-nb::object imaginary_of(const Tensor& self) { return wrap(imag(self)); }
 nb::object is_row_major(const Tensor& self) { return nb::bool_(self.is_contiguous()); }
 nb::object is_read_only(const Tensor& self) { return nb::bool_(self.is_read_only()); }
 nb::object address_of(const Tensor& self) { return checked(PyLong_FromVoidPtr(self.raw_data())); }
@@ -44,6 +43,19 @@ nb::object address_of(const Tensor& self) { return checked(PyLong_FromVoidPtr(se
 PyObject* real_of(PyObject* self, void* /*closure*/) {
   if (category(tensor_of(self).dtype()) != Category::complex) return Py_NewRef(self);
   return as_slot([&] { return wrap(real(tensor_of(self))); });
+}
+
+PyObject* imaginary_of(PyObject* self, void* /*closure*/) {
+  return as_slot([&] { return wrap(imag(tensor_of(self))); });
+}
+
+/// `z.real += 1` ends by assigning the part that it has written.
+template <getter Part>
+int assign_part(PyObject* self, PyObject* value, void* closure) {
+  return as_slot([&] {
+    if (value == nullptr) fail<TypeError>("a tensor's parts cannot be deleted");
+    return PyObject_SetItem(checked(Part(self, closure)).ptr(), Py_Ellipsis, value);
+  });
 }
 
 nb::object with_reversed_dims(const Tensor& self) {
@@ -95,8 +107,9 @@ void add_attribute_slots(std::vector<PyType_Slot>& slots) {
       property<device_of>("device", "Where the elements live."),
       property<rank_of>("ndim", "The number of dimensions."),
       property<with_reversed_dims>("T", "A view with the dimensions in reverse order."),
-      PyGetSetDef{"real", real_of, nullptr, "A view of the real parts.", nullptr},
-      property<imaginary_of>("imag", "A view of the imaginary parts of a complex tensor."),
+      PyGetSetDef{"real", real_of, assign_part<real_of>, "A view of the real parts.", nullptr},
+      PyGetSetDef{"imag", imaginary_of, assign_part<imaginary_of>, "A view of the imaginary parts of a complex tensor.",
+                  nullptr},
       PyGetSetDef{},
   };
   static std::array methods{

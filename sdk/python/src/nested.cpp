@@ -16,11 +16,20 @@ namespace {
 
 bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
 
-/// Not `defined()` unless `object` is a tensor, an array or a NumPy scalar.
+/// Not `defined()` unless `object` is a tensor, an array or a NumPy scalar, or can give an array.
 Tensor find_array(nb::handle object) {
   if (is_tensor(object)) return tensor_of(object);
   const bool is_plain = is_list_or_tuple(object) || PyLong_Check(object.ptr()) || PyFloat_CheckExact(object.ptr());
-  return is_plain || PyUnicode_Check(object.ptr()) ? Tensor() : import_array(object);
+  if (is_plain || PyUnicode_Check(object.ptr())) return {};
+  Tensor array = import_array(object);
+  // A table of pandas, for one, is also a sequence: that of its columns' labels.
+  return array.defined() || !nb::hasattr(object.type(), "__array__") ? array : import_array(object.attr("__array__")());
+}
+
+/// Python takes any class with `__getitem__` for a sequence, though a mapping would give its keys.
+bool is_sequence(nb::handle object) {
+  return PySequence_Check(object.ptr()) != 0 && !PyUnicode_Check(object.ptr()) &&
+         PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_MAPPING) == 0;
 }
 
 /// The leaves of nested sequences in row-major order, with the shape and dtype that they make.
@@ -48,7 +57,7 @@ class Leaves {
       add_array(std::move(array), depth);
     } else if (read_number(object.ptr(), number)) {
       add_number(Scalar(number), depth);
-    } else if (PySequence_Check(object.ptr()) != 0 && !PyUnicode_Check(object.ptr())) {
+    } else if (is_sequence(object)) {
       visit_items(checked(PySequence_Tuple(object.ptr())), depth);
     } else {
       fail<TypeError>("a tensor is made of numbers, arrays and sequences of them, got ", name_of_type(object));

@@ -80,6 +80,13 @@ int is_true(PyObject* self) {
   return as_slot([&] { return PyObject_IsTrue(only_number(self).ptr()); });
 }
 
+int contains(PyObject* self, PyObject* wanted) {
+  return as_slot([&] {
+    const nb::object matches = checked(compare(self, wanted, Py_EQ));
+    return is_tensor(matches) ? is_true(matches.attr("sum")().ptr()) : 0;
+  });
+}
+
 }  // namespace
 
 void add_operator_slots(Slots& slots) {
@@ -102,7 +109,8 @@ void add_operator_slots(Slots& slots) {
   slots.insert(slots.end(), {make_slot(Py_tp_richcompare, compare), make_slot(Py_tp_hash, PyBaseObject_Type.tp_hash),
                              make_slot(Py_nb_positive, PyObject_SelfIter), make_slot(Py_nb_bool, is_true),
                              make_slot(Py_nb_int, convert_number<PyNumber_Long>),
-                             make_slot(Py_nb_float, convert_number<PyNumber_Float>), make_slot(Py_nb_index, to_index)});
+                             make_slot(Py_nb_float, convert_number<PyNumber_Float>), make_slot(Py_nb_index, to_index),
+                             make_slot(Py_sq_contains, contains)});
 }
 
 }  // namespace opdock::python

@@ -1,3 +1,4 @@
+import collections
 import copy
 import operator
 import pickle
@@ -45,6 +46,22 @@ def test_data_gives_dtype_and_shape(data, dtype, shape):
     assert (made.dtype, made.shape, made.tolist()) == (dtype, shape, np.array(data).tolist())
 
 
+def test_a_table_gives_its_values_and_not_its_labels():
+    class Table:
+        """As a DataFrame of pandas behaves."""
+
+        def __array__(self, dtype=None, copy=None):
+            return np.array([[0.1, 0.2]])
+
+        def __getitem__(self, label):
+            return self.__array__()[:, label]
+
+        def __iter__(self):
+            return iter([0, 1])
+
+    assert (tensor(Table()).tolist(), tensor([Table()]).tolist()) == ([[0.1, 0.2]], [[[0.1, 0.2]]])
+
+
 def test_bad_data_is_refused():
     endless = []
     endless.append(endless)
@@ -53,7 +70,7 @@ def test_bad_data_is_refused():
             tensor(data)
     with pytest.raises(ValueError, match="300 does not fit uint8"):
         tensor([300], dtype=opdock.uint8)
-    for data in ("12", None, [1, {}]):
+    for data in ("12", None, [1, {}], collections.UserDict({0: 5.0})):
         with pytest.raises(TypeError, match="made of numbers"):
             tensor(data)
 
@@ -97,6 +114,23 @@ def test_other_operators():
     with pytest.raises(TypeError):
         x /= 2
     assert x.tolist() == [1, -2]
+
+
+def test_in_looks_at_every_element():
+    x = tensor([[1, 2], [3, 4]])
+    assert [each in x for each in (3, 4.0, tensor(1), 5, 2.5, None, "1")] == [True] * 3 + [False] * 4
+    assert (1 in tensor(1), 1 in x[:0]) == (True, False)
+
+
+def test_the_parts_of_a_complex_tensor_can_be_assigned():
+    z = tensor([1 + 2j, 3 + 4j])
+    z.real += 1
+    z.imag = [5, 6]
+    assert z.tolist() == [2 + 5j, 4 + 6j]
+    with pytest.raises(TypeError, match="imag"):
+        opdock.ones(2).imag = 0
+    with pytest.raises(TypeError, match="deleted"):
+        del z.real
 
 
 def test_operators_leave_other_types_their_turn():
