@@ -91,3 +91,5 @@ def test_freezing_copies_appends_and_refuses_breaks(tmp_path, monkeypatch):
     breaks_after(APPENDS, abi.CURRENT)
     abi.freeze()
     assert "OPDOCK_MORE" in (max(abi.FROZEN.iterdir()) / "opdock/types.h").read_text()
+    with pytest.raises(SystemExit, match="frozen already"):
+        abi.freeze()

@@ -94,7 +94,9 @@ def freeze() -> None:
         sys.exit("\n".join(["The headers break a frozen version, so nothing was copied:", *found]))
     (version,) = re.findall(r"project\(opdock VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
     folder = FROZEN / version / "opdock"
-    folder.mkdir(parents=True, exist_ok=True)
+    if folder.exists():
+        sys.exit(f"Version {version} is frozen already; set a new one in CMakeLists.txt")
+    folder.mkdir(parents=True)
     for header in HEADERS:
         shutil.copyfile(CURRENT / "opdock" / header, folder / header)
     print(f"Copied the C headers to {folder}")
