@@ -7,4 +7,4 @@ endif()
 find_package(Threads REQUIRED)
 
 opdock_add_plugin(npu SOURCES chip.c device.c kernels.c)
-target_link_libraries(opdock_npu PRIVATE Threads::Threads m)
+target_link_libraries(opdock_npu PRIVATE Threads::Threads)
