@@ -5,4 +5,4 @@
   dtypes: [floating]
   formula: input * sigmoid(beta * input)
   examples:
-    - {input: [-2.0, 3.0], beta: 0.0, result: [-1.0, 1.5]}
+    - {input: [-2.0, 3.0], beta: 2.0, result: [-0.0360, 2.9926]}

@@ -35,6 +35,7 @@ def test_a_project_is_short_and_has_its_own_name(command, kind, source, line_lim
         ("op", "lambda", "keyword in Python"),
         ("op", "signal", "the C library has that name"),
         ("op", "std", "the generated code uses it"),
+        ("op", "sigmoid", "the built-in op"),
         ("op", "opdock", "taken"),
         ("kernel", "cpu", "taken"),
         ("device", "meta", "taken"),

@@ -1,4 +1,6 @@
 // `opdock new`: a CMake project for a plugin, copied from sdk/templates.
+#include <opdock/opdock.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
@@ -46,9 +48,18 @@ class NewCommand final : public Command {
     constexpr std::array<std::string_view, 4> kTaken{"opdock", "cpu", "meta", "onednn"};
     if (std::ranges::count(kTaken, name_) > 0) fail<ValueError>("the name '", name_, "' is taken by opdock itself");
     opgen::check_plugin_name(name_);
-    if (kind_ == "op") opgen::check_outside_pack_name(name_);
+    if (kind_ == "op") check_namespace();
     if (kind_ == "device" && std::ranges::any_of(name_, [](char letter) { return letter >= 'A' && letter <= 'Z'; })) {
       fail<ValueError>("'", name_, "' cannot name a device: its letters must be lower-case");
+    }
+  }
+
+  void check_namespace() const {
+    opgen::check_outside_pack_name(name_);
+    const OpdockOp* op = nullptr;
+    if (opdock_api->find_op(name_.c_str(), &op) == OPDOCK_OK &&
+        (opdock_api->op_def(op)->flags & OPDOCK_OP_ELEMENTWISE) != 0) {
+      fail<ValueError>("'", name_, "' cannot name the ops' namespace: formulas call the built-in op by that name");
     }
   }
 
