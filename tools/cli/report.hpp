@@ -20,7 +20,7 @@ void print_table(const std::vector<Words>& rows);
 
 std::string join(const Words& words);
 
-/// "native", "widened", "decomposed" or "composite".
+/// "native", "widened", "decomposed", "fallback" or "composite".
 std::string_view route_name(CandidateInfo::Route route);
 
 }  // namespace opdock::cli

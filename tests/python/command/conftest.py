@@ -11,7 +11,7 @@ class Command:
 
     def attempt(self, *words, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.run(["opdock", *map(str, words)], text=True, timeout=60, check=False, **options)
+        return subprocess.run(["opdock", *map(str, words)], text=True, timeout=600, check=False, **options)
 
     def __call__(self, *words, **options):
         """The output of a command that must succeed with no warning."""

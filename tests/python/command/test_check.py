@@ -127,6 +127,20 @@ def test_an_outside_op_is_judged_by_its_definition(check, faulty, fault, case, m
     assert message in failure["message"]
 
 
+def test_a_definition_is_held_to_what_it_promises(check, faulty):
+    results = check(faulty.with_name("libopdock_sloppy.so"))
+    results = {op.removeprefix("sloppy::"): result for op, result in results.items()}
+    assert outcomes(results) == {
+        "forgotten": "no kernel",
+        "misshapen": "error",
+        "fussy": "error",
+        **dict.fromkeys(["partial", "narrow_integers", "narrow_floats"], "passed"),
+    }
+    assert "its decomposition gave the shape" in results["misshapen"]["failure"]["message"]
+    assert results["fussy"]["failure"]["case"] == "sample/1/float32"
+    assert results["partial"]["note"].startswith("nothing serves float64; compared only with its examples and itself")
+
+
 @pytest.mark.parametrize(
     ("fault", "kind", "message"),
     [

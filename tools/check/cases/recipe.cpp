@@ -40,14 +40,6 @@ constexpr std::int64_t kThreadedElements = 600'000;
 /// More than most caches hold, so that results are written past them.
 constexpr std::int64_t kStreamedBytes = 36 << 20;
 
-std::vector<DType> members(DTypeSet set) {
-  std::vector<DType> list;
-  for (int index = 0; index < kDTypeCount; ++index) {
-    if (set.contains(static_cast<DType>(index))) list.push_back(static_cast<DType>(index));
-  }
-  return list;
-}
-
 class Planner {
  public:
   Planner(const Subject& subject, std::uint64_t seed, DTypeSet drawn)

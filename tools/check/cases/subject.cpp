@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -113,7 +112,7 @@ Json elementwise_samples(const std::vector<OpdockArgDef>& args) {
 
 Bound default_bound(const Subject& subject) {
   if (subject.is(OPDOCK_OP_COMPOSITE)) return {};
-  const bool outside_formula = subject.is(OPDOCK_OP_ELEMENTWISE) && std::strchr(subject.def->name, ':') != nullptr;
+  const bool outside_formula = subject.is(OPDOCK_OP_ELEMENTWISE) && is_outside(*subject.def);
   return {.ulp = 4, .input_eps = outside_formula ? 4.0 : 0.0};
 }
 
@@ -157,6 +156,14 @@ std::vector<OpdockArgDef> arguments_of(const OpdockOpDef& def) {
     args.push_back(*reinterpret_cast<const OpdockArgDef*>(next));
   }
   return args;
+}
+
+std::vector<DType> members(DTypeSet set) {
+  std::vector<DType> list;
+  for (int index = 0; index < kDTypeCount; ++index) {
+    if (set.contains(static_cast<DType>(index))) list.push_back(static_cast<DType>(index));
+  }
+  return list;
 }
 
 Subject::Subject(const OpdockOp* registered)

@@ -4,6 +4,7 @@
 #include <opdock/schema.h>
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "cases/sample.hpp"
@@ -47,6 +48,11 @@ struct Subject {
 };
 
 std::vector<OpdockArgDef> arguments_of(const OpdockOpDef& def);
+std::vector<DType> members(DTypeSet set);
+
+inline bool is_outside(const OpdockOpDef& def) {
+  return std::string_view(def.name).find("::") != std::string_view::npos;
+}
 
 inline bool takes_tensor(const OpdockArgDef& arg) {
   return arg.type == OPDOCK_TYPE_TENSOR || arg.type == OPDOCK_TYPE_OPERAND || arg.type == OPDOCK_TYPE_CONDITION;

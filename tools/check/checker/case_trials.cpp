@@ -33,9 +33,18 @@ Recipe without_strides(Recipe recipe) {
   return recipe;
 }
 
+/// A sample as its author wrote it, in some dtype.
+bool is_plain_sample(const Recipe& recipe) {
+  return recipe.name == to_text("sample/", recipe.sample, "/", recipe.dtype);
+}
+
 class Examiner {
  public:
-  explicit Examiner(const Share& share) : share_(share), subject_(share.op), stream_(side_stream(share.device)) {}
+  explicit Examiner(const Share& share)
+      : share_(share),
+        subject_(share.op),
+        stream_(side_stream(share.device)),
+        must_decompose_(share.defines_op && decomposes_on_cpu(share.def())) {}
 
   /// Leaves out what the core refuses by itself, and the dtypes that are others' business.
   std::vector<Recipe> recipes(std::uint64_t seed) const {
@@ -105,10 +114,14 @@ class Examiner {
       throw Fault(faults::kMissingError, "its sample calls for an error of another kind than: " +
                                              (outcome.succeeded() ? "none" : outcome.error));
     }
+    if (!outcome.succeeded() && must_accept(recipe, posed, outcome.status)) {
+      throw Fault(faults::kError, "it refuses its own sample: " + outcome.error);
+    }
 
     const bool is_extreme = recipe.values != cases::Values::ordinary;
     const Expectation expected = expect(share_, posed, authority_for(share_) != Authority::itself || is_extreme);
     if (expected.status == OPDOCK_OK && !outcome.succeeded()) throw Fault(faults::kError, outcome.error);
+    if (expected.status == OPDOCK_PLUGIN_ERROR && must_decompose_) throw Fault(faults::kError, expected.error);
     if (!outcome.succeeded() || expected.status == OPDOCK_PLUGIN_ERROR) return false;  // The CPU has no kernel.
     if (expected.status != OPDOCK_OK) throw Fault(faults::kMissingError, "it must be refused: " + expected.error);
 
@@ -119,6 +132,14 @@ class Examiner {
     throw Fault(faults::kUnsynchronised, to_text("the result was right only after a pause; at first, ", fault->what()));
   }
 
+  /// The reference of the plugin's own op shares its rule and decomposition, so it would refuse the call too.
+  bool must_accept(const Recipe& recipe, const Case& posed, OpdockStatus refusal) const {
+    if (!share_.defines_op || subject_.is(OPDOCK_OP_ELEMENTWISE) || !is_plain_sample(recipe)) return false;
+    const bool rule_refuses_dtype =
+        refusal == OPDOCK_TYPE_ERROR && cases::infer_results(subject_, posed.arguments).empty();
+    return !rule_refuses_dtype;
+  }
+
   bool passes(const Recipe& recipe) const {
     return guard([&] { judge(recipe, nullptr, [](const std::string&) {}); }) == OPDOCK_OK;
   }
@@ -126,6 +147,7 @@ class Examiner {
   Share share_;
   cases::Subject subject_;
   std::unique_ptr<Stream> stream_;
+  bool must_decompose_;
 };
 
 }  // namespace
@@ -141,7 +163,7 @@ std::vector<Trial> case_trials(const Share& share, std::uint64_t seed) {
            sized.elements = elements;
            return examiner->examine(sized, announce);
          }});
-    if (recipe.name != to_text("sample/0/", recipe.dtype)) continue;
+    if (recipe.sample != 0 || !is_plain_sample(recipe)) continue;
     leak_trials.push_back(
         {to_text("leak/", recipe.dtype), 0, [examiner, recipe](std::int64_t, const Announce& announce) {
            examiner->look_for_leaks(recipe, announce);

@@ -52,9 +52,4 @@ std::string to_junit(const std::vector<Finding>& findings) {
   return xml + "  </testsuite>\n</testsuites>\n";
 }
 
-std::string describe(const Failure& failure, const std::string& indent) {
-  return to_text(failure.call.empty() ? "" : indent + failure.call + "\n", indent, failure.message, "\n", indent,
-                 "repeat: ", failure.command, "\n");
-}
-
 }  // namespace opdock::checker

@@ -10,7 +10,4 @@ namespace opdock::checker {
 
 std::string to_junit(const std::vector<Finding>& findings);
 
-/// The lines of a failure that follow its kind, each starting with `indent`.
-std::string describe(const Failure& failure, const std::string& indent);
-
 }  // namespace opdock::checker

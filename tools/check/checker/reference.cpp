@@ -120,7 +120,7 @@ class Referee {
 
 Authority authority_for(const Share& share) {
   const OpdockOpDef& def = share.def();
-  if (is_outside(def) && def.decompose != nullptr) return Authority::decomposition;
+  if (cases::is_outside(def) && def.decompose != nullptr) return Authority::decomposition;
   return !share.device.is_cpu() || overrides_cpu(share) ? Authority::cpu : Authority::itself;
 }
 

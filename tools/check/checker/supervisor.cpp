@@ -92,7 +92,7 @@ void check_op(Request request, Finding& finding, const std::function<void(const 
     if (message.contains("trial")) on_trial(message["trial"]);
     began |= message.contains("trial");
     finding.judged += message.value("judged", false) ? 1 : 0;
-    finding.note = message.value("note", finding.note);
+    if (message.contains("note")) finding.note += (finding.note.empty() ? "" : "; ") + message.value("note", "");
   });
   if (run.failure) {
     finding.failure = request.elements == 0 ? shrink(request, *run.failure, run.elements) : run.failure;
@@ -105,6 +105,11 @@ void check_op(Request request, Finding& finding, const std::function<void(const 
 }
 
 }  // namespace
+
+std::string describe(const Failure& failure, const std::string& indent) {
+  return to_text(failure.call.empty() ? "" : indent + failure.call + "\n", indent, failure.message, "\n", indent,
+                 "repeat: ", failure.command, "\n");
+}
 
 std::vector<Finding> supervise(const Request& request, const Listener& listener) {
   std::vector<Finding> findings = list_findings(request);

@@ -19,6 +19,9 @@ struct Failure {
   std::string command;  ///< repeats it
 };
 
+/// The lines of a failure that follow its kind, each starting with `indent`.
+std::string describe(const Failure& failure, const std::string& indent);
+
 /// How one op fared on one device. Those two are empty where it is about the plugin as a whole.
 struct Finding {
   bool passed() const { return !failure && judged > 0; }

@@ -8,6 +8,8 @@
 #include <opdock/spelling.hpp>
 #include <utility>
 
+#include "cases/subject.hpp"
+
 namespace opdock::checker {
 namespace {
 
@@ -17,6 +19,24 @@ constexpr std::string_view kReferencePlugin = "cpu";
 template <class T>
 bool holds(const std::vector<T>& list, const T& item) {
   return std::ranges::find(list, item) != list.end();
+}
+
+/// Whether a call can reach a candidate whose route `is_wanted`.
+template <class Predicate>
+bool has_route(const OpdockOpDef& def, Device device, DType dtype, Predicate is_wanted) {
+  return std::ranges::any_of(explain(def.name, device, dtype),
+                             [&](const CandidateInfo& each) { return each.rank >= 0 && is_wanted(each.route); });
+}
+
+DTypeSet unserved_dtypes(const OpdockOpDef& def) {
+  const auto computes = [](CandidateInfo::Route route) { return route != CandidateInfo::Route::fallback; };
+  DTypeSet unserved(def.dtypes);
+  for (const Device device : devices_named("")) {
+    for (const DType dtype : cases::members(unserved)) {
+      if (has_route(def, device, dtype, computes)) unserved = unserved.without(dtype);
+    }
+  }
+  return unserved;
 }
 
 }  // namespace
@@ -67,9 +87,7 @@ std::optional<Share> Survey::share_in(const OpdockOp* op, Device device) const {
     share.dtypes = dtypes::all;
     return share.defines_op && answers_for_parts ? std::optional(share) : std::nullopt;
   }
-  for (int index = 0; index < kDTypeCount; ++index) {
-    const auto dtype = static_cast<DType>(index);
-    if (!DTypeSet(def.dtypes).contains(dtype)) continue;
+  for (const DType dtype : cases::members(DTypeSet(def.dtypes))) {
     for (const CandidateInfo& candidate : explain(def.name, device, dtype)) {
       const bool is_own_kernel = candidate.route <= CandidateInfo::Route::widened && candidate.plugin == plugin_.name;
       const bool by_parts = candidate.route == CandidateInfo::Route::decomposed && answers_for_parts;
@@ -79,7 +97,8 @@ std::optional<Share> Survey::share_in(const OpdockOp* op, Device device) const {
     }
   }
   if (!share.dtypes.empty()) share.obstacle.clear();
-  return share.has_kernel || !share.dtypes.empty() ? std::optional(share) : std::nullopt;
+  if (share.defines_op && device.is_cpu()) share.unserved = unserved_dtypes(def);
+  return share.has_kernel || !(share.dtypes | share.unserved).empty() ? std::optional(share) : std::nullopt;
 }
 
 std::vector<Share> Survey::shares_on(Device device) const {
@@ -88,6 +107,12 @@ std::vector<Share> Survey::shares_on(Device device) const {
     if (auto share = share_in(op, device)) shares.push_back(std::move(*share));
   }
   return shares;
+}
+
+bool decomposes_on_cpu(const OpdockOpDef& def) {
+  const auto is_by_parts = [](CandidateInfo::Route route) { return route == CandidateInfo::Route::decomposed; };
+  return std::ranges::all_of(cases::members(DTypeSet(def.dtypes)),
+                             [&](DType dtype) { return has_route(def, kCpu, dtype, is_by_parts); });
 }
 
 bool overrides_cpu(const Share& share) {

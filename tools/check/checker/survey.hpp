@@ -47,6 +47,7 @@ struct Share {
   bool has_kernel = false;
   DTypeSet dtypes{};       ///< those in which a call can reach the plugin's code
   std::string obstacle{};  ///< why its kernel is never reached, if so
+  DTypeSet unserved{};     ///< on the CPU, for an op that it defines: the op's dtypes that no device can compute
 };
 
 class Survey {
@@ -65,9 +66,8 @@ class Survey {
   std::vector<Device> devices_;
 };
 
-inline bool is_outside(const OpdockOpDef& def) {
-  return std::string_view(def.name).find("::") != std::string_view::npos;
-}
+/// Whether the CPU has all that the op's decomposition calls, in every dtype, and lets it run.
+bool decomposes_on_cpu(const OpdockOpDef& def);
 
 /// Whether taking the plugin away leaves the CPU another way to serve the op.
 bool overrides_cpu(const Share& share);

@@ -125,7 +125,7 @@ struct Errand {
 };
 
 constexpr std::array<Errand, 5> kErrands{
-    {{"to-host", "from the device to the host", &Courier::to_host},
+    {{"to-host", "to the device and back to the host", &Courier::to_host},
      {"to-device", "from the host to the device", &Courier::to_device},
      {"on-device", "within the device", &Courier::on_device},
      {"pinned", "from pinned memory, with no wait", &Courier::pinned},

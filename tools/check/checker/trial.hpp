@@ -23,6 +23,7 @@ inline constexpr std::string_view kCrash = "crash";
 inline constexpr std::string_view kHang = "hang";
 inline constexpr std::string_view kError = "error";
 inline constexpr std::string_view kMissingError = "missing error";
+inline constexpr std::string_view kUnserved = "no kernel";
 inline constexpr std::string_view kRefused = "refused";
 inline constexpr std::string_view kUnchecked = "nothing checked";
 }  // namespace faults

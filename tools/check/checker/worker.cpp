@@ -62,17 +62,21 @@ std::vector<Trial> trials_for(const Request& request) {
   if (request.op == kTransfers) return transfer_trials(device, request.seed);
 
   const Share share = survey.share_in(Op(request.op.c_str()).handle(), device).value();
-  if (share.dtypes.empty()) {
-    send({{"note", "its kernel is never called: " + share.obstacle}});
-    return {};
+  if (!share.unserved.empty()) {
+    if (share.unserved.bits == share.def().dtypes) give_up(faults::kUnserved, "no device has a way to compute it");
+    send({{"note", to_text("nothing serves ", share.unserved)}});
   }
+  if (!share.obstacle.empty()) send({{"note", "its kernel is never called: " + share.obstacle}});
+  if (share.dtypes.empty()) return {};
+
   std::vector<Trial> examples = example_trials(share);
   if (!has_samples(share.def())) {
     send({{"note", examples.empty() ? "it has neither samples nor examples" : "only its examples: it has no samples"}});
     return examples;
   }
-  if (share.defines_op && examples.empty() && authority_for(share) == Authority::itself) {
-    send({{"note", "compared only with itself: it has neither a decomposition nor examples"}});
+  if (share.defines_op && authority_for(share) == Authority::itself) {
+    send({{"note", examples.empty() ? "compared only with itself: it has neither a decomposition nor examples"
+                                    : "compared only with its examples and itself: it has no decomposition"}});
   }
   // The cases come first, since their tensors lie between guards.
   std::vector<Trial> trials = case_trials(share, request.seed);

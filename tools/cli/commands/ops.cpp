@@ -1,10 +1,10 @@
 // `opdock ops`: each op's signature, and how a device serves it for each dtype.
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <iostream>
 #include <utility>
 
+#include "cases/subject.hpp"
+#include "checker/survey.hpp"
 #include "command.hpp"
 #include "lookup.hpp"
 #include "report.hpp"
@@ -18,14 +18,6 @@ struct Support {
   DTypeSet dtypes;
 };
 
-std::vector<DType> members_of(DTypeSet set) {
-  std::vector<DType> members;
-  for (int index = 0; index < kDTypeCount; ++index) {
-    if (set.contains(static_cast<DType>(index))) members.push_back(static_cast<DType>(index));
-  }
-  return members;
-}
-
 std::string_view first_route(const OpdockOpDef& def, Device device, DType dtype) {
   const std::vector<CandidateInfo> candidates = explain(def.name, device, dtype);
   if (!candidates.empty() && candidates.front().rank == 0) return route_name(candidates.front().route);
@@ -36,7 +28,7 @@ std::vector<Support> support_of(const OpdockOpDef& def, Device device) {
   const bool composite = (def.flags & OPDOCK_OP_COMPOSITE) != 0;
   const DTypeSet accepted = composite && def.dtypes == 0 ? dtypes::all : DTypeSet(def.dtypes);
   std::vector<Support> support;
-  for (const DType dtype : members_of(accepted)) {
+  for (const DType dtype : cases::members(accepted)) {
     const std::string_view route = first_route(def, device, dtype);
     const auto known = std::ranges::find(support, route, &Support::route);
     Support& same = known != support.end() ? *known : support.emplace_back(route);
@@ -54,7 +46,7 @@ std::string describe_dtypes(DTypeSet set) {
                                                                           {"floating", dtypes::floating},
                                                                           {"complex", dtypes::complex}}};
   Words names;
-  for (const DType dtype : members_of(set)) {
+  for (const DType dtype : cases::members(set)) {
     const auto* group = std::ranges::find_if(
         kGroups, [&](const auto& named) { return named.second.contains(dtype) && named.second.without(set).empty(); });
     const std::string_view word = group != kGroups.end() ? group->first : name(dtype);
@@ -66,7 +58,7 @@ std::string describe_dtypes(DTypeSet set) {
 Json op_as_json(const OpdockOpDef& def, Device device) {
   Json support = Json::object();
   for (const auto& [route, served] : support_of(def, device)) {
-    for (const DType dtype : members_of(served)) support[route].push_back(name(dtype));
+    for (const DType dtype : cases::members(served)) support[route].push_back(name(dtype));
   }
   return {{"name", def.name},
           {"signature", def.signature},
@@ -116,7 +108,7 @@ class OpsCommand final : public Command {
  private:
   bool is_wanted(const OpdockOpDef& def) const {
     const std::string glob = pattern_.find_first_of("*?[") != std::string::npos ? pattern_ : "*" + pattern_ + "*";
-    const auto matches = [&](const std::string& name) { return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0; };
+    const auto matches = [&](const std::string& name) { return checker::matches(glob, name); };
     return matches(def.name) || std::ranges::any_of(words_of(def.aliases), matches);
   }
 

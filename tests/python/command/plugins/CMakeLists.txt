@@ -1,13 +1,15 @@
 # Plugins with planted faults, for `opdock check` to find. Discovery never sees them.
 opdock_add_plugin(faulty SOURCES faulty.c)
+opdock_add_plugin(sloppy OPS sloppy.yaml KERNELS sloppy.cpp)
+add_dependencies(generated sloppy_generated)
 
 # The example device, with some calls of its driver diverted.
 set(npu ${PROJECT_SOURCE_DIR}/sdk/examples/npu)
 opdock_add_plugin(faulty_npu SOURCES faulty_npu.c ${npu}/chip.c ${npu}/device.c ${npu}/kernels.c)
 target_include_directories(opdock_faulty_npu PRIVATE ${npu})
 find_package(Threads REQUIRED)
-target_link_libraries(opdock_faulty_npu PRIVATE Threads::Threads m)
+target_link_libraries(opdock_faulty_npu PRIVATE Threads::Threads)
 target_link_options(opdock_faulty_npu PRIVATE LINKER:--wrap=npu_finish,--wrap=npu_wait_for_fence,--wrap=submit)
 
-set_target_properties(opdock_faulty opdock_faulty_npu PROPERTIES
+set_target_properties(opdock_faulty opdock_faulty_npu opdock_sloppy PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
