@@ -66,6 +66,8 @@ std::string Kernel::describe_mismatch(const OpdockOp& op) const {
   if (!is_of_right_kind(*this, op)) {
     return to_text("the kernel for ", op.def.name, " must be a ", op.is_copy ? "copy" : "run", " function");
   }
+  if (known_arguments(op))
+    return to_text("the kernel for ", op.def.name, " is for ", dtypes, ", and the op takes ", op.dtypes());
   return to_text("the kernel was built for ", schema, ", and the op is now ", op.def.schema);
 }
 

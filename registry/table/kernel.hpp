@@ -21,7 +21,7 @@ struct Kernel {
 
   /// How many of `op`'s arguments the kernel knows; nothing if it cannot serve `op` as that is now defined.
   std::optional<int> known_arguments(const OpdockOp& op) const;
-  /// Why known_arguments gives nothing.
+  /// Why it can serve no call of `op`.
   std::string describe_mismatch(const OpdockOp& op) const;
 
   OpdockKernelFn run;

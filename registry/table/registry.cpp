@@ -237,7 +237,7 @@ std::string Registry::complaints_about(const Plugin& plugin) const {
   for (const auto& kernel : plugin.offer->kernels) {
     const OpdockOp* op = table_.find(kernel->op_name());
     const bool is_own_name = op != nullptr && op->def.name == kernel->op_name();
-    if (is_own_name && kernel->known_arguments(*op)) continue;
+    if (is_own_name && kernel->known_arguments(*op) && !(kernel->dtypes & op->dtypes()).empty()) continue;
     const std::string complaint =
         is_own_name ? kernel->describe_mismatch(*op) : to_text("no op is named '", kernel->op_name(), "'");
     if (text.find(complaint) == std::string::npos) text += to_text(text.empty() ? "" : "; ", complaint);

@@ -128,6 +128,20 @@ TEST_F(Dispatch, AKernelForAnotherSignatureIsRefusedAlone) {
   EXPECT_THAT(puppet.info().reason, HasSubstr("was built for lab::shift(Tensor input, float by)"));
 }
 
+TEST_F(Dispatch, AKernelForNoDTypeOfItsOpIsReported) {
+  const Puppet& puppet = plugin("idle", [](Registrar& registrar) { registrar.add_kernel<reverse>(DType::int16); });
+  EXPECT_THAT(puppet.info().reason, HasSubstr("the kernel for lab::bare is for int16, and the op takes float16"));
+}
+
+TEST_F(Dispatch, ANumberWrapsInADecompositionAsInItsKernel) {
+  const Tensor input = ones({1}, DType::uint8);
+  const std::array<Value, 2> args{input, -1};
+  OpdockValue result{};
+  check(opdock_api->call_decomposition(Op("lab::scale").handle(), args.data(), 2, &result));
+  EXPECT_THAT(floats(Tensor::adopt(result.as.tensor)), ElementsAre(255));
+  EXPECT_THAT(floats(lab::scale(input, -1)), ElementsAre(255));
+}
+
 TEST_F(Dispatch, ADeprecatedOpWarnsOnce) {
   const Log log;
   const Op silu("lab::silu");

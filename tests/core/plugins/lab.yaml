@@ -4,6 +4,12 @@
   dtypes: [floating]
   formula: input / (1 + exp(input * beta * -1))
 
+- op: scale
+  doc: A formula on integers.
+  signature: "(Tensor input, Scalar by) -> Tensor"
+  dtypes: [uint8]
+  formula: input * by
+
 - op: silu
   doc: An old name.
   signature: "(Tensor input) -> Tensor"

@@ -62,6 +62,9 @@ void write_formula(Code& code, const Pack& pack, const Family& family, const Op&
   }
   code.line("  static constexpr std::array<Role, {}> roles{{{}}};", roles.size(), join(roles));
   code.line("  static constexpr int cost = {};\n  static constexpr bool exact = {};", op.cost, op.exact);
+  const std::string_view of_operands = op.result == "real" ? "real_part(D)" : "D";
+  code.line("  template <opdock::DType D>\n  static constexpr opdock::DType result = {};",
+            op.result == "bool" ? "opdock::DType::boolean" : of_operands);
   code.line("\n  template <Category C, class V>");
   code.line("  [[gnu::always_inline]] static auto evaluate({}) {{", join(parameters));
   write_body(code, pack, family, op);

@@ -42,6 +42,9 @@ struct FormulaCalls {
 };
 FormulaCalls scan_formula(const Op& op);
 
+/// Refuses a formula that would compile for some dtype, but not compute what it says.
+void check_arithmetic(const Op& op);
+
 /// Resolves the names by which ops refer to each other, and checks the packs as a whole. `imported` holds the built-in
 /// ops if `pack` is an outside one.
 void link(Pack& pack, Pack& imported, Mistakes& mistakes);

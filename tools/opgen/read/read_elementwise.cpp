@@ -96,7 +96,10 @@ void check_signature(const Signature& signature, const Location& at) {
 
 void read_elementwise(const Node& entry, Op& op, Mistakes& mistakes) {
   mistakes.attempt([&] { read_formula(entry.require("formula"), op); });
-  mistakes.attempt([&] { read_options(entry, op); });
+  mistakes.attempt([&] {
+    read_options(entry, op);
+    check_arithmetic(op);
+  });
   mistakes.attempt([&] {
     if (const Node* if_none = entry.find("if_none")) read_if_none(*if_none, op.signature);
     check_signature(op.signature, entry.require("signature").at);

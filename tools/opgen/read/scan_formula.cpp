@@ -1,7 +1,8 @@
-// Finds what a formula calls, from its tokens alone.
+// Finds what a formula calls, and slips that C++ would accept, from its tokens alone.
 #include <algorithm>
 #include <utility>
 
+#include "dtypes.hpp"
 #include "read/names.hpp"
 #include "read/read.hpp"
 
@@ -95,7 +96,43 @@ std::string_view operator_op(const Tokens& tokens, std::size_t index, const Sign
   return on_plain_values ? "" : comparison;
 }
 
+Location place_of(std::string_view token, const Word& code) {
+  return code.at.after(std::string_view(code.text).substr(0, token.data() - code.text.data()));
+}
+
+bool is_fraction(std::string_view token) {
+  return is_number(token) && !token.starts_with("0x") && token.find_first_of(".eE") != std::string_view::npos;
+}
+
+/// Whether `branch` is compiled for some dtype of `category`.
+bool serves(const Op& op, const FormulaBranch& branch, std::string_view category) {
+  const auto chosen = std::ranges::find(op.formula, category, &FormulaBranch::category);
+  return branch.category == (chosen != op.formula.end() ? category : "else") &&
+         std::ranges::count(dtype_names(op.dtypes), category, category_name) > 0;
+}
+
 }  // namespace
+
+void check_arithmetic(const Op& op) {
+  constexpr std::string_view kAdvice = "add 'promote: floating', or give 'integer' a formula of its own";
+  for (const FormulaBranch& branch : op.formula) {
+    const bool on_integers = !op.promotes_to_float && serves(op, branch, "integer");
+    const Tokens tokens = tokenise(branch.code.text);
+    for (std::size_t index = 2; index + 1 < tokens.size(); ++index) {
+      const std::string_view token = tokens[index];
+      if (on_integers && is_fraction(token)) {
+        refuse(place_of(token, branch.code), "{} would be cut to an integer for integer dtypes; {}", token, kAdvice);
+      }
+      // Lanes truncate, and the op `div` of the decomposition gives floats.
+      if (on_integers && token == "/" && !op.primitive) {
+        refuse(place_of(token, branch.code), "'/' is ambiguous for integer dtypes; use floor_divide, {}", kAdvice);
+      }
+      if (token == "^" && is_number(tokens[index + 1]) && serves(op, branch, "floating")) {
+        refuse(place_of(token, branch.code), "'^' is an exclusive or; for a power, use pow");
+      }
+    }
+  }
+}
 
 FormulaCalls scan_formula(const Op& op) {
   FormulaCalls calls;
@@ -103,7 +140,7 @@ FormulaCalls scan_formula(const Op& op) {
     const Tokens tokens = tokenise(code.text);
     for (std::size_t index = 2; index + 1 < tokens.size(); ++index) {
       const std::string_view token = tokens[index];
-      const Location at = code.at.after(std::string_view(code.text).substr(0, token.data() - code.text.data()));
+      const Location at = place_of(token, code);
       if (is_name(token)) {
         const std::string_view name = token.ends_with('>') ? token.substr(0, token.rfind('<')) : token;
         const bool is_conversion = name == "V" || is_cpp_keyword(name);

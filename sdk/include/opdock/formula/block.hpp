@@ -79,7 +79,11 @@ inline constexpr OpdockBlockFn block =
 /// Registers that block as the kernel of the op `Args` for `D`.
 template <class Args, class Formula, DType D>
 void register_block(Registrar& registrar) {
-  constexpr bool kIsConstant = std::is_same_v<typename blocks::Kernel<Formula, Element<D>>::Result, bool>;
+  using Kernel = blocks::Kernel<Formula, Element<D>>;
+  static_assert(dtype_of<typename Kernel::Out> == Formula::template result<D>,
+                "the formula's value is not of the op's result type: a comparison goes with `result: bool`, and the "
+                "real value of a complex number with `result: real`");
+  constexpr bool kIsConstant = std::is_same_v<typename Kernel::Result, bool>;
   registrar.add_block<Args>(D, block<Formula, Element<D>>, {.takes = kIsConstant ? OPDOCK_IGNORES_OPERANDS : 0});
 }
 

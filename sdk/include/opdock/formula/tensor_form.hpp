@@ -2,19 +2,25 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <opdock/define.hpp>
 #include <opdock/formula/traits.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace opdock::formula {
 namespace detail {
 
-template <Role R>
+/// A number is converted as a kernel converts it, so an integer wraps.
+template <Role R, class T>
 decltype(auto) whole_argument(const OpdockValue& value, const Tensor& like) {
   if constexpr (R == Role::plain) {
     return Plain{value.as.integer};
+  } else if constexpr (R == Role::number && std::is_arithmetic_v<T>) {
+    using Wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, T>;
+    return full({}, static_cast<T>(read<Scalar>(value).to<Wide>()), like.dtype(), like.device());
   } else if constexpr (R == Role::number) {
     return full({}, read<Scalar>(value), like.dtype(), like.device());
   } else {
@@ -29,9 +35,10 @@ consteval std::size_t first_operand() {
   return index;
 }
 
-template <class Formula, Category C, std::size_t... Index>
+template <class Formula, class T, std::size_t... Index>
 Tensor evaluate_whole(const OpdockValue* values, const Tensor& like, std::index_sequence<Index...> /*arguments*/) {
-  return Formula::template evaluate<C, Tensor>(whole_argument<Formula::roles[Index]>(values[Index], like)...);
+  return Formula::template evaluate<category(dtype_of<T>), Tensor>(
+      whole_argument<Formula::roles[Index], T>(values[Index], like)...);
 }
 
 }  // namespace detail
@@ -43,8 +50,7 @@ OpdockStatus decompose(const OpdockValue* values, OpdockValue* results) noexcept
     const Tensor& like = read<Tensor>(values[detail::first_operand<Formula>()]);
     visit_dtype<Formula::Args::kDTypes>(like.dtype(), [&]<class T>() {
       constexpr auto kArguments = std::make_index_sequence<Formula::roles.size()>{};
-      opdock::detail::store_results(detail::evaluate_whole<Formula, category(dtype_of<T>)>(values, like, kArguments),
-                                    results);
+      opdock::detail::store_results(detail::evaluate_whole<Formula, T>(values, like, kArguments), results);
     });
   });
 }
