@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <opdock/args.hpp>
+#include <opdock/args/binary.hpp>
 #include <opdock/error.hpp>
 
 namespace opdock::rules {

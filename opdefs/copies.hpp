@@ -1,9 +1,9 @@
 // The copying ops, all over `copy_`.
 #pragma once
 
-#include <opdock/args.hpp>
+#include <opdock/args/copies.hpp>
 #include <opdock/limits.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/ops/copies.hpp>
 #include <opdock/plan.hpp>
 
 namespace opdock::rules {

@@ -4,9 +4,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <opdock/args.hpp>
+#include <opdock/args/creation.hpp>
 #include <opdock/limits.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/ops/binary.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/creation.hpp>
+#include <opdock/ops/unary.hpp>
+#include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/promotion.hpp>
 

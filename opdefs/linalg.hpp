@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <opdock/args.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/args/linalg.hpp>
+#include <opdock/ops/binary.hpp>
+#include <opdock/ops/linalg.hpp>
+#include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 
 namespace opdock::rules {

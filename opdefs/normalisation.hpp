@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <opdock/args.hpp>
+#include <opdock/args/normalisation.hpp>
 #include <opdock/operators.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/ops/reductions.hpp>
+#include <opdock/ops/unary.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/rules.hpp>
 

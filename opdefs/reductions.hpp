@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <opdock/args.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/args/reductions.hpp>
+#include <opdock/ops/binary.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/reductions.hpp>
 #include <opdock/plan.hpp>
 
 namespace opdock::rules {

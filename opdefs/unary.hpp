@@ -1,7 +1,7 @@
 // The argument checks of unary.yaml.
 #pragma once
 
-#include <opdock/args.hpp>
+#include <opdock/args/unary.hpp>
 #include <opdock/error.hpp>
 
 namespace opdock::rules {

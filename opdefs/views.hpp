@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <opdock/args.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/args/views.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/creation.hpp>
+#include <opdock/ops/views.hpp>
 #include <optional>
 #include <utility>
 #include <vector>

@@ -1,5 +1,5 @@
 // `matmul` and `linear`, for the products that oneDNN computes faster than the cpu plugin and as exactly.
-#include <opdock/args.hpp>
+#include <opdock/args/linalg.hpp>
 #include <opdock/matrix_product.hpp>
 #include <opdock/plugin.hpp>
 

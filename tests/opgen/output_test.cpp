@@ -45,7 +45,8 @@ TEST_F(Output, IsTheSameEveryTime) {
   EXPECT_EQ(outputs(), first);
   using testing::Key;
   EXPECT_THAT(first, testing::ElementsAre(Key("include/opdock/args.h"), Key("include/opdock/args.hpp"),
-                                          Key("include/opdock/formulas.hpp"), Key("include/opdock/ops.hpp"),
+                                          Key("include/opdock/args/a.hpp"), Key("include/opdock/formulas.hpp"),
+                                          Key("include/opdock/ops.hpp"), Key("include/opdock/ops/a.hpp"),
                                           Key("reference.md"), Key("src/a_blocks.cpp"), Key("src/a_ops.cpp")));
 }
 
@@ -102,12 +103,12 @@ TEST_F(Output, HasOneSpellingOfASchema) {
   EXPECT_THAT(generated(composite("f") +
                             composite("f", ", overload: x",
                                       "( int [ 2 ] ? a=1,* , Choice[ b | c-d ] e, Tensor!  g )->( Tensor h,bool )"),
-                        "include/opdock/args.hpp"),
+                        "include/opdock/args/a.hpp"),
               HasSubstr(R"cpp(kSchema = "f.x(int[2]? a, Choice[b|c-d] e, Tensor! g) -> (Tensor h, bool)";)cpp"));
 }
 
 TEST_F(Output, GivesOnlyTrailingArgumentsDefaultsInCpp) {
-  EXPECT_THAT(generated(composite("f", "", "(int a = 1, *, bool b, float c = 2) -> bool"), "include/opdock/ops.hpp"),
+  EXPECT_THAT(generated(composite("f", "", "(int a = 1, *, bool b, float c = 2) -> bool"), "include/opdock/ops/a.hpp"),
               HasSubstr("inline bool f(std::int64_t a, bool b, double c = 2.0) {"));
 }
 
@@ -145,7 +146,7 @@ TEST_F(Output, LetsOverloadsCallEachOther) {
   EXPECT_THAT(last_definition(composite("f", ", uses: [f], aliases: [g]") +
                               composite("f", ", overload: n, uses: [g]", "(int a) -> Tensor")),
               HasSubstr(R"(kUses[] = {"f", nullptr})"));
-  EXPECT_THAT(output("include/opdock/ops.hpp"),
+  EXPECT_THAT(output("include/opdock/ops/a.hpp"),
               HasSubstr("Tensor g(std::int64_t a) {\n  static constinit Op op(\"f.n\")"));
 }
 
@@ -155,7 +156,8 @@ TEST_F(Output, IncludesOnlyWhatAFamilyNeeds) {
   write("a.hpp", "");
   write("a_formulas.hpp", "template <class V> V helper(V x);");
   EXPECT_THAT(generated(formula("f", "helper(input)"), "src/a_ops.cpp"),
-              HasSubstr("/a.hpp\"\n#include <opdock/formula/tensor_form.hpp>\n#include <opdock/formulas.hpp>"));
+              HasSubstr("/a.hpp\"\n#include <opdock/formula/tensor_form.hpp>\n#include <opdock/ops/a.hpp>\n"
+                        "#include <opdock/formulas.hpp>"));
 }
 
 TEST_F(Output, SendsTheCompilerToTheYamlAndBack) {
@@ -181,7 +183,7 @@ TEST_F(Output, KeepsTextOutOfCommentsAndMarkup) {
   compose: rule
   examples: [{a: "```", result: 1}]
 )yaml";
-  EXPECT_THAT(generated(yaml, "include/opdock/ops.hpp"), HasSubstr("``` \\ //\n/// # Two #error three\ninline"));
+  EXPECT_THAT(generated(yaml, "include/opdock/ops/a.hpp"), HasSubstr("``` \\ //\n/// # Two #error three\ninline"));
   EXPECT_THAT(output("reference.md"),
               HasSubstr(R"(1\. \<b\>\*x\*\</b\> \[a\](b) `a<b` \`\`\` \\  \# Two \#error three)"));
   EXPECT_THAT(output("reference.md"), HasSubstr("````\nf(a=\"```\") -> 1\n````\n"));

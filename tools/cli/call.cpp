@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <deque>
-#include <opdock/ops.hpp>
+#include <opdock/ops/copies.hpp>
 #include <opdock/spelling.hpp>
 
 #include "literal.hpp"

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iostream>
 #include <opdock/files.hpp>
+#include <opdock/ops/creation.hpp>
 #include <opdock/print.hpp>
 #include <set>
 

@@ -57,6 +57,9 @@ std::vector<Op> read_ops(const std::string& yaml, std::string_view file, Mistake
 Family read_family(const std::string& file, Mistakes& mistakes) {
   std::vector<Op> ops = read_ops(read_source(file), file, mistakes);
   const fs::path path = fs::absolute(file).lexically_normal();
+  if (path.stem().string().find_first_of(">\r\n") != std::string::npos) {
+    refuse({file}, "C++ cannot include a header named after this file: its name has a '>' or a line break");
+  }
   Family family{path.stem(),   path, find_header(path, ".hpp", {file}), find_header(path, "_formulas.hpp", {file}), {},
                 std::move(ops)};
   if (!family.formulas_header.empty()) family.formulas_source = read_source(family.formulas_header);
@@ -75,6 +78,14 @@ Pack read_pack(std::string_view name, const std::vector<std::string>& files, Mis
     });
   }
   return pack;
+}
+
+/// The header that includes each family's in `folder`. A source that needs few families is compiled less often without.
+std::string every_family(const Pack& pack, std::string_view folder) {
+  Code code;
+  code.line("// Every family of {} ops. {}\n#pragma once\n", pack.name, kNotice);
+  for (const Family& family : pack.families) code.include_family(pack, folder, family);
+  return code.take();
 }
 
 /// An untouched file keeps its time stamp, so that a build does not compile again what includes it.
@@ -114,11 +125,13 @@ void generate(const Options& options) {
 
   const fs::path out = options.out;
   const fs::path headers = out / "include" / pack.name;
-  write_if_changed(headers / "ops.hpp", emit_stubs(pack));
-  write_if_changed(headers / "args.hpp", emit_cpp_args(pack));
+  write_if_changed(headers / "ops.hpp", every_family(pack, "ops"));
+  write_if_changed(headers / "args.hpp", every_family(pack, "args"));
   write_if_changed(headers / "args.h", emit_c_args(pack));
   write_if_changed(headers / "formulas.hpp", emit_formulas(pack));
   for (const Family& family : pack.families) {
+    write_if_changed(headers / "ops" / (family.name + ".hpp"), emit_stubs(pack, family));
+    write_if_changed(headers / "args" / (family.name + ".hpp"), emit_cpp_args(pack, family));
     write_if_changed(out / "src" / (family.name + "_ops.cpp"), emit_definitions(pack, family));
     write_if_changed(out / "src" / (family.name + "_blocks.cpp"), emit_blocks(pack, family));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <opdock/types.h>
+#include <algorithm>
 
 #include <cstdint>
 #include <optional>
@@ -91,6 +92,8 @@ struct Family {
   std::string formulas_header;
   std::string formulas_source;  ///< the text of that header
   std::vector<Op> ops;
+
+  bool has_formulas() const { return std::ranges::count(ops, Kind::elementwise, &Op::kind) > 0; }
 };
 
 struct Pack {

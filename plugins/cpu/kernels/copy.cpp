@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <opdock/args.hpp>
+#include <opdock/args/copies.hpp>
 #include <opdock/plugin.hpp>
 
 #include "copy/convert.hpp"

@@ -1,6 +1,7 @@
 // `amax` and `argmax`.
-#include <opdock/args.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/args/reductions.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/views.hpp>
 #include <opdock/plugin.hpp>
 
 #include "reduce/choose.hpp"

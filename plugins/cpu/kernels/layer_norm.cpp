@@ -3,7 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
-#include <opdock/args.hpp>
+#include <opdock/args/normalisation.hpp>
 #include <opdock/plugin.hpp>
 
 #include "reduce/moments.hpp"

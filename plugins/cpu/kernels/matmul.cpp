@@ -1,5 +1,5 @@
 // `matmul` and `linear`.
-#include <opdock/args.hpp>
+#include <opdock/args/linalg.hpp>
 #include <opdock/matrix_product.hpp>
 #include <opdock/plugin.hpp>
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <opdock/args.hpp>
+#include <opdock/args/creation.hpp>
 #include <opdock/plugin.hpp>
 
 #include "copy/copy.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/args.hpp>
+#include <opdock/args/reductions.hpp>
 #include <opdock/plugin.hpp>
 
 #include "reduce/fold.hpp"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
-#include <opdock/ops.hpp>
+#include <opdock/ops/copies.hpp>
 #include <ranges>
 #include <utility>
 #include <vector>

@@ -1,7 +1,7 @@
 // The arguments of `matmul` and `linear` as a batch of strided matrices, for the kernels of any device.
 #pragma once
 
-#include <opdock/args.hpp>
+#include <opdock/args/linalg.hpp>
 
 #include <array>
 #include <cstdint>

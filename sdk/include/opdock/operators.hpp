@@ -2,7 +2,8 @@
 #pragma once
 
 #include <concepts>
-#include <opdock/ops.hpp>
+#include <opdock/ops/binary.hpp>
+#include <opdock/ops/unary.hpp>
 
 namespace opdock {
 

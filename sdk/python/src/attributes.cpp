@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <opdock/ops.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/views.hpp>
 #include <opdock/print.hpp>
 #include <optional>
 

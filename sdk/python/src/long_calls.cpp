@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <opdock/ops.hpp>
+#include <opdock/ops/copies.hpp>
 #include <span>
 
 namespace opdock::python {

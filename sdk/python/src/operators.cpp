@@ -1,7 +1,8 @@
 #include "operators.hpp"
 
 #include <array>
-#include <opdock/ops.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/views.hpp>
 
 #include "call.hpp"
 #include "elements.hpp"

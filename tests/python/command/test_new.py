@@ -71,7 +71,7 @@ def test_a_failed_write_leaves_no_half_project(command):
 def test_gen_takes_its_defaults_from_the_project(command):
     command("new", "op", "acme")
     assert command("gen", cwd="acme") == ""
-    assert 'Op op("acme::swish")' in Path("acme/generated/include/acme/ops.hpp").read_text()
+    assert 'Op op("acme::swish")' in Path("acme/generated/include/acme/ops/ops.hpp").read_text()
 
 
 def test_gen_writes_what_the_build_does(command):

@@ -12,8 +12,8 @@
 
 namespace opgen {
 
-std::string emit_stubs(const Pack& pack);                              ///< include/PACK/ops.hpp
-std::string emit_cpp_args(const Pack& pack);                           ///< include/PACK/args.hpp
+std::string emit_stubs(const Pack& pack, const Family& family);        ///< include/PACK/ops/FAMILY.hpp
+std::string emit_cpp_args(const Pack& pack, const Family& family);     ///< include/PACK/args/FAMILY.hpp
 std::string emit_c_args(const Pack& pack);                             ///< include/PACK/args.h
 std::string emit_formulas(const Pack& pack);                           ///< include/PACK/formulas.hpp
 std::string emit_definitions(const Pack& pack, const Family& family);  ///< src/FAMILY_ops.cpp
@@ -33,6 +33,11 @@ class Code {
   void append(std::string_view text) {
     for (const char letter : text) line_number_ += letter == '\n' ? 1 : 0;
     text_ += text;
+  }
+
+  /// `folder` is "args" or "ops".
+  void include_family(const Pack& pack, std::string_view folder, const Family& family) {
+    line("#include <{}/{}/{}.hpp>", pack.name, folder, family.name);
   }
 
   /// Opens the namespace PACK, followed by `inner`, with the SDK's names in reach.

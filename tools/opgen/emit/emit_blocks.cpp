@@ -1,13 +1,11 @@
 // FAMILY_blocks.cpp: registers a CPU block function for each formula and dtype.
-#include <algorithm>
-
 #include "dtypes.hpp"
 #include "emit/emit.hpp"
 
 namespace opgen {
 
 std::string emit_blocks(const Pack& pack, const Family& family) {
-  const bool has_formula = std::ranges::count(family.ops, Kind::elementwise, &Op::kind) > 0;
+  const bool has_formula = family.has_formulas();
   Code code;
   code.line("// The CPU kernels made from the formulas of one family of {} ops. {}", pack.name, kNotice);
   if (has_formula) code.line("#include <opdock/formula/block.hpp>\n#include <{}/formulas.hpp>", pack.name);

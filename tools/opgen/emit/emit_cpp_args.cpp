@@ -1,4 +1,4 @@
-// PACK/args.hpp: each op's arguments, as rules and kernels in C++ receive them.
+// PACK/args/FAMILY.hpp: each op's arguments, as rules and kernels in C++ receive them.
 #include <algorithm>
 
 #include "emit/emit.hpp"
@@ -53,15 +53,13 @@ void write_struct(Code& code, const Op& op) {
 
 }  // namespace
 
-std::string emit_cpp_args(const Pack& pack) {
+std::string emit_cpp_args(const Pack& pack, const Family& family) {
   Code code;
-  code.line("// The arguments of the {} ops, as rules and kernels receive them. {}", pack.name, kNotice);
+  code.line("// The arguments of one family of {} ops, as rules and kernels receive them. {}", pack.name, kNotice);
   code.line("#pragma once\n\n#include <opdock/value.hpp>");
   code.open_namespace(pack);
   code.line("\nnamespace args {{");
-  for (const Family& family : pack.families) {
-    for (const Op& op : family.ops) write_struct(code, op);
-  }
+  for (const Op& op : family.ops) write_struct(code, op);
   code.line("\n}}  // namespace args");
   code.close_namespace(pack);
   return code.take();

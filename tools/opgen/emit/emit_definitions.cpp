@@ -126,10 +126,14 @@ void write_op(Code& code, const Op& op) {
 
 void include_formulas(Code& code, const Pack& pack, const Family& family) {
   code.line("#include <opdock/formula/tensor_form.hpp>");
+  if (!pack.is_built_in()) code.line("#include <opdock/ops.hpp>");
+  for (const Family& other : pack.families) {
+    if (other.has_formulas()) code.include_family(pack, "ops", other);
+  }
   std::set<std::string> borrowed;
   for (const Op& op : family.ops) borrowed.insert(op.borrowed_names.begin(), op.borrowed_names.end());
   if (!borrowed.empty()) {
-    code.line("#include <{0}/ops.hpp>\n\n// What these names mean over tensors.\nnamespace {0}::formula {{", pack.name);
+    code.line("\n// What these names mean over tensors.\nnamespace {}::formula {{", pack.name);
     for (const std::string& name : borrowed) code.line("using {};", name);
     code.line("}}  // namespace {}::formula\n", pack.name);
   }
@@ -141,7 +145,8 @@ void include_formulas(Code& code, const Pack& pack, const Family& family) {
 std::string emit_definitions(const Pack& pack, const Family& family) {
   Code code;
   code.line("// The definitions of one family of {} ops. {}", pack.name, kNotice);
-  code.line("#include <opdock/define.hpp>\n#include <opdock/rules.hpp>\n#include <{}/args.hpp>", pack.name);
+  code.line("#include <opdock/define.hpp>\n#include <opdock/rules.hpp>");
+  code.include_family(pack, "args", family);
   if (!pack.is_built_in()) code.line("\nnamespace {}::rules {{\nusing namespace opdock::rules;\n}}\n", pack.name);
   if (!family.rules_header.empty()) code.line("#include \"{}\"", family.rules_header);
   if (std::ranges::any_of(family.ops, &Op::decomposes_by_formula)) include_formulas(code, pack, family);

@@ -146,7 +146,10 @@ std::string emit_formulas(const Pack& pack) {
   Code code;
   code.line("// The formulas of the {} ops. {}", pack.name, kNotice);
   code.line("#pragma once\n\n#include <array>\n#include <cstdint>\n#include <limits>\n#include <numbers>");
-  code.line("#include <type_traits>\n\n#include <{}/args.hpp>\n#include <opdock/formula/traits.hpp>", pack.name);
+  code.line("#include <type_traits>\n\n#include <opdock/formula/traits.hpp>");
+  for (const Family& family : pack.families) {
+    if (family.has_formulas()) code.include_family(pack, "args", family);
+  }
   if (!pack.is_built_in()) code.line("#include <opdock/formulas.hpp>");
   code.line("\nnamespace {}::formula {{\n", pack.name);
   if (!pack.is_built_in()) code.line("using namespace opdock::formula;\n");

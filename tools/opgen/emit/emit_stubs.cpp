@@ -1,4 +1,4 @@
-// PACK/ops.hpp: the functions that call ops.
+// PACK/ops/FAMILY.hpp: the functions that call ops.
 #include "emit/emit.hpp"
 #include "stubs.hpp"
 
@@ -30,19 +30,17 @@ void write_stub(Code& code, const Op& op, const Stub& stub) {
 
 }  // namespace
 
-std::string emit_stubs(const Pack& pack) {
+std::string emit_stubs(const Pack& pack, const Family& family) {
   Code code;
-  code.line("// The functions that call the {} ops. {}", pack.name, kNotice);
+  code.line("// The functions that call one family of {} ops. {}", pack.name, kNotice);
   code.line("#pragma once\n\n#include <opdock/op.hpp>");
   code.open_namespace(pack);
-  for (const Family& family : pack.families) {
-    for (const Op& op : family.ops) {
-      code.append("\n" + doc_comment(op.doc));
-      if (op.deprecated) {
-        code.append(doc_comment(fmt::format("Deprecated since {}: use {}.", op.deprecated->since, op.replacement)));
-      }
-      for (const Stub& stub : stubs_of(op)) write_stub(code, op, stub);
+  for (const Op& op : family.ops) {
+    code.append("\n" + doc_comment(op.doc));
+    if (op.deprecated) {
+      code.append(doc_comment(fmt::format("Deprecated since {}: use {}.", op.deprecated->since, op.replacement)));
     }
+    for (const Stub& stub : stubs_of(op)) write_stub(code, op, stub);
   }
   code.close_namespace(pack);
   return code.take();

@@ -6,7 +6,7 @@
 #include <opdock/define.hpp>
 #include <opdock/formula/traits.hpp>
 #include <opdock/operators.hpp>
-#include <opdock/ops.hpp>
+#include <opdock/ops/creation.hpp>
 #include <type_traits>
 #include <utility>
 
