@@ -204,7 +204,7 @@ class Walk {
 }  // namespace
 
 void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, void* result, DType result_dtype) {
-  const Layout layout(input, reduced, reducer.ordered);
+  const Layout layout(input.shape, input.strides, reduced, reducer.ordered);
   if (layout.reduced_count == 0) {
     reduce_rows(reducer, {input.data, 0, 1, 0, 0}, result, result_dtype, layout.kept_count);
   } else {
