@@ -1,9 +1,10 @@
-// Devices and their streams.
+// Devices, their streams and events.
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "api/entries.hpp"
+#include "device/event.hpp"
 #include "device/types.hpp"
 #include "dispatch/copies.hpp"
 #include "dispatch/fallback_log.hpp"
@@ -87,5 +88,25 @@ OpdockStatus copy_async(OpdockTensor* target, OpdockTensor* source) {
     copy_without_waiting(Tensor::borrow(required(target, "target")), Tensor::borrow(required(source, "source")));
   });
 }
+
+OpdockStatus record_event(const OpdockStream* stream, std::int32_t timed, OpdockEvent** out) {
+  return guard([&] { *out = new OpdockEvent(checked(stream), timed != 0); });
+}
+
+OpdockStatus wait_event(const OpdockStream* stream, const OpdockEvent* event) {
+  return guard([&] { required(event, "event")->hold_back(checked(stream)); });
+}
+
+std::int32_t is_event_done(const OpdockEvent* event) { return event == nullptr || event->is_done() ? 1 : 0; }
+
+OpdockStatus synchronize_event(const OpdockEvent* event) {
+  return guard([&] { required(event, "event")->synchronize(); });
+}
+
+OpdockStatus elapsed_seconds(const OpdockEvent* start, const OpdockEvent* end, double* out) {
+  return guard([&] { *out = required(start, "start")->seconds_until(*required(end, "end")); });
+}
+
+void destroy_event(OpdockEvent* event) { delete event; }
 
 }  // namespace opdock::core::api

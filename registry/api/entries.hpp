@@ -27,6 +27,8 @@ OpdockStatus tensor_view(OpdockTensor* base, const std::int64_t* shape, const st
 OpdockStatus tensor_list(OpdockTensor* const* tensors, std::int32_t count, OpdockValue* out);
 OpdockStatus from_dlpack(DLManagedTensorVersioned* managed, OpdockTensor** out);
 OpdockStatus to_dlpack(OpdockTensor* tensor, DLManagedTensorVersioned** out);
+OpdockStatus from_dlpack_on_stream(DLManagedTensorVersioned* managed, void* handle, OpdockTensor** out);
+OpdockStatus to_dlpack_on_stream(OpdockTensor* tensor, void* handle, DLManagedTensorVersioned** out);
 OpdockStatus load_tensor(const char* path, const char* name, OpdockTensor** out);
 OpdockStatus list_tensors(const char* path, OpdockTextFn visit, void* context);
 OpdockStatus save_tensors(const char* path, const char* const* names, OpdockTensor* const* tensors, std::int32_t count);
@@ -45,6 +47,12 @@ OpdockStatus current_stream(OpdockDevice device, const OpdockStream** out);
 OpdockStatus set_current_stream(const OpdockStream* stream);
 OpdockStatus synchronize_stream(const OpdockStream* stream);
 OpdockStatus copy_async(OpdockTensor* target, OpdockTensor* source);
+OpdockStatus record_event(const OpdockStream* stream, std::int32_t timed, OpdockEvent** out);
+OpdockStatus wait_event(const OpdockStream* stream, const OpdockEvent* event);
+std::int32_t is_event_done(const OpdockEvent* event);
+OpdockStatus synchronize_event(const OpdockEvent* event);
+OpdockStatus elapsed_seconds(const OpdockEvent* start, const OpdockEvent* end, double* out);
+void destroy_event(OpdockEvent* event);
 
 // ops.cpp
 OpdockStatus find_op(const char* name, const OpdockOp** out);

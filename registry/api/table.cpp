@@ -6,6 +6,7 @@
 #include "memory/buffer_cache.hpp"
 #include "support/machine.hpp"
 #include "support/messages.hpp"
+#include "tensor/dlpack.hpp"
 #include "tensor/record.hpp"
 
 namespace opdock::core {
@@ -66,6 +67,15 @@ constexpr OpdockApi kApi{
     .load_tensor = api::load_tensor,
     .list_tensors = api::list_tensors,
     .save_tensors = api::save_tensors,
+    .record_event = api::record_event,
+    .wait_event = api::wait_event,
+    .is_event_done = api::is_event_done,
+    .synchronize_event = api::synchronize_event,
+    .elapsed_seconds = api::elapsed_seconds,
+    .destroy_event = api::destroy_event,
+    .dlpack_device_type = dlpack_device_type,
+    .to_dlpack_on_stream = api::to_dlpack_on_stream,
+    .from_dlpack_on_stream = api::from_dlpack_on_stream,
 };
 
 }  // namespace

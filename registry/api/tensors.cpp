@@ -53,6 +53,14 @@ OpdockStatus to_dlpack(OpdockTensor* tensor, DLManagedTensorVersioned** out) {
   return guard([&] { *out = export_dlpack(Tensor::borrow(required(tensor, "tensor"))); });
 }
 
+OpdockStatus from_dlpack_on_stream(DLManagedTensorVersioned* managed, void* handle, OpdockTensor** out) {
+  return guard([&] { *out = import_dlpack(*required(managed, "managed"), handle).release(); });
+}
+
+OpdockStatus to_dlpack_on_stream(OpdockTensor* tensor, void* handle, DLManagedTensorVersioned** out) {
+  return guard([&] { *out = export_dlpack(Tensor::borrow(required(tensor, "tensor")), handle); });
+}
+
 OpdockStatus load_tensor(const char* path, const char* name, OpdockTensor** out) {
   return guard([&] { *out = load_tensor_file(required(path, "path"), name).release(); });
 }

@@ -83,6 +83,11 @@ DeviceBuffer* DeviceMemory::adopt(void (*deleter)(void*), void* context) {
 
 void DeviceMemory::release(void* buffer) noexcept {
   auto* const released = static_cast<DeviceBuffer*>(buffer);
+  if (released->lent) {
+    // A failure here is the device's own, and the next synchronisation meets it again.
+    released->owner->def_.synchronize_device(&released->owner->streams_.default_stream());
+    released->lent = false;
+  }
   if (released->bytes != 0) {
     released->owner->keep_or_free(released);
     return;
@@ -130,6 +135,33 @@ void DeviceMemory::finish(const DeviceBuffer& buffer) {
   streams_.synchronize(users);
 }
 
+void DeviceMemory::lend(DeviceBuffer& buffer, std::optional<void*> handle) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const Stream* known = handle && def_.record_event != nullptr ? streams_.find(*handle) : nullptr) {
+      // The other library may write, and from here on its work is ordered as ours is.
+      Access(*this, *known).write(&buffer);
+      return;
+    }
+    buffer.lent = def_.synchronize_device != nullptr;
+    if (handle && buffer.lent) {
+      streams_.hold_back_foreign(*handle, buffer.users);
+      return;
+    }
+  }
+  finish(buffer);
+}
+
+void DeviceMemory::wait_for(void* handle) {
+  if (def_.create_stream == nullptr) return;
+  const Access access(*this);
+  if (const Stream* known = streams_.find(handle)) {
+    streams_.wait(access.stream(), known->bit());
+  } else {
+    streams_.wait_for_foreign(access.stream(), handle);
+  }
+}
+
 void DeviceMemory::set_cache_limit(std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   cache_limit_ = bytes;
@@ -145,6 +177,11 @@ DeviceMemory::Access::Access(DeviceMemory& memory)
     : lock_(memory.def_.create_stream != nullptr ? std::unique_lock(memory.mutex_) : Lock()),
       streams_(memory.streams_),
       stream_(streams_.current()) {}
+
+DeviceMemory::Access::Access(DeviceMemory& memory, const Stream& stream)
+    : lock_(memory.mutex_), streams_(memory.streams_), stream_(stream) {
+  stream.require_open();
+}
 
 void DeviceMemory::Access::read(DeviceBuffer* buffer) const {
   if (buffer == nullptr || (buffer->users & stream_.bit()) != 0) return;

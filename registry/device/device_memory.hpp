@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct DeviceBuffer {
   StreamSet users;    ///< that one, and those that have since waited for it and read
   void (*deleter)(void*) = nullptr;
   void* deleter_context = nullptr;
+  bool lent = false;  ///< to a library that may use it on a stream unknown to us
 };
 
 /// Any thread may call any function.
@@ -40,6 +42,10 @@ class DeviceMemory {
 
   /// Blocks until the device has finished with `buffer`.
   void finish(const DeviceBuffer& buffer);
+  /// Readies `buffer` for another library: the stream `handle` waits for its pending work or, with none, the caller.
+  void lend(DeviceBuffer& buffer, std::optional<void*> handle);
+  /// Makes the current stream wait for the work so far of the stream `handle`, which may be another library's.
+  void wait_for(void* handle);
 
   void set_cache_limit(std::size_t bytes) noexcept;
   void free_cache() noexcept;
@@ -50,6 +56,8 @@ class DeviceMemory {
   class Access {
    public:
     explicit Access(DeviceMemory& memory);
+    /// On another than the current stream.
+    Access(DeviceMemory& memory, const Stream& stream);
 
     const Stream& stream() const { return stream_; }
     void read(DeviceBuffer* buffer) const;

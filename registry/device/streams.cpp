@@ -48,11 +48,18 @@ Stream& Streams::current() {
 }
 
 void Streams::set_current(const Stream& stream) {
-  if (!stream.open) fail<ValueError>("the stream has been destroyed");
+  stream.require_open();
   auto* chosen = per_thread<ChosenStreams>();
   if (chosen == nullptr) throw std::bad_alloc();
   std::erase_if(chosen->choices, [&](const Choice& other) { return Device(other.stream->device) == stream.device; });
   chosen->choices.push_back({.stream = &stream, .generation = stream.generation});
+}
+
+const Stream* Streams::find(const void* handle) {
+  const std::shared_lock lock(lifetime_mutex_);
+  const auto* const found =
+      std::ranges::find_if(streams_, [&](const Stream& stream) { return stream.open && stream.handle == handle; });
+  return found != streams_.end() ? found : nullptr;
 }
 
 Stream& Streams::create(void* handle) {
@@ -135,24 +142,47 @@ void Streams::synchronize(StreamSet streams) {
   if (first) std::rethrow_exception(first);
 }
 
+void Streams::order(const OpdockStream& first, const OpdockStream& second) const {
+  void* event = nullptr;
+  check(def_.record_event(&first, &event));
+  const OpdockStatus status = def_.wait_event(&second, event);
+  def_.destroy_event(&first, event);
+  check(status);
+}
+
+void Streams::note_wait(const Stream& stream, StreamSet others) {
+  const std::scoped_lock lock(mutex_);
+  awaited_[stream.slot] |= others & ~stream.bit();
+}
+
 void Streams::wait(const Stream& stream, StreamSet others) {
   others &= ~stream.bit();
   if (others == 0) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    awaited_[stream.slot] |= others;
-  }
+  note_wait(stream, others);
   if (def_.record_event == nullptr) {
     synchronize_quietly(others);
-    return;
+  } else {
+    for_each_open(others, [&](const Stream& other) { order(other, stream); });
   }
-  for_each_open(others, [&](const Stream& other) {
-    void* event = nullptr;
-    check(def_.record_event(&other, &event));
-    const OpdockStatus status = def_.wait_event(&stream, event);
-    def_.destroy_event(&other, event);
-    check(status);
-  });
+}
+
+OpdockStream Streams::foreign(void* handle) {
+  OpdockStream stream = static_cast<const OpdockStream&>(default_stream());
+  stream.handle = handle;
+  return stream;
+}
+
+void Streams::hold_back_foreign(void* handle, StreamSet others) {
+  for_each_open(others, [&](const Stream& other) { order(other, foreign(handle)); });
+}
+
+void Streams::wait_for_foreign(const Stream& stream, void* handle) {
+  const OpdockStream producer = foreign(handle);
+  if (def_.record_event != nullptr) {
+    order(producer, stream);
+  } else {
+    check(def_.synchronize(&producer));
+  }
 }
 
 bool Streams::hold(const Stream& stream, const Tensor& host) {

@@ -21,6 +21,9 @@ inline constexpr StreamSet kAllStreams = ~StreamSet{0};
 /// A place for a stream. It is never freed, so a stale pointer or bit costs a needless wait at worst.
 struct Stream : OpdockStream {
   StreamSet bit() const { return StreamSet{1} << slot; }
+  void require_open() const {
+    if (!open) fail<ValueError>("the stream has been destroyed");
+  }
 
   int slot = 0;
   std::atomic<bool> open = false;
@@ -38,6 +41,8 @@ class Streams {
   Stream& in_slot(int slot) { return streams_[slot].open ? streams_[slot] : default_stream(); }
   Stream& current();
   static void set_current(const Stream& stream);
+  /// Null for a stream that only another library knows. No stream may be destroyed meanwhile.
+  const Stream* find(const void* handle);
 
   /// See OpdockApi::create_stream.
   Stream& create(void* handle);
@@ -50,6 +55,11 @@ class Streams {
   void synchronize_quietly(StreamSet streams) noexcept;
   /// Holds back the later work of `stream` until the work so far of `others` is done.
   void wait(const Stream& stream, StreamSet others);
+  /// Only makes the errors of `others` count for `stream`, as `wait` does.
+  void note_wait(const Stream& stream, StreamSet others);
+  /// As `wait`, with another library's stream on one side. The device has streams, and for the first events.
+  void hold_back_foreign(void* handle, StreamSet others);
+  void wait_for_foreign(const Stream& stream, void* handle);
   /// Keeps the CPU tensor `host` alive until the work so far of `stream` is done. If false, the caller must wait.
   bool hold(const Stream& stream, const Tensor& host);
   /// Lets go of those whose work is done. Not under a lock, since their deleters are the host's code.
@@ -65,6 +75,8 @@ class Streams {
   template <class Visit>
   void for_each_open(StreamSet streams, Visit visit);
   void finish(const Stream& stream) noexcept;
+  void order(const OpdockStream& first, const OpdockStream& second) const;
+  OpdockStream foreign(void* handle);
   StreamSet with_awaited(StreamSet streams);
 
   const OpdockDeviceDef& def_;

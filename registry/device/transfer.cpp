@@ -68,6 +68,24 @@ bool is_one_run(const Tensor& to, const Tensor& from) {
   return to.dtype() == from.dtype() && to.shape() == from.shape() && to.numel() > 0 && Runs(to, from).count() == 1;
 }
 
+bool are_peers(Device to, Device from) {
+  return to.type == from.type && accelerator_of(to).def.copy_from_peer != nullptr;
+}
+
+void copy_between_peers(const Tensor& to, const Tensor& from) {
+  accelerator_of(from.device()).memory.finish(*device_buffer_of(from));
+  Accelerator& target = accelerator_of(to.device());
+  StreamSet queued_on = 0;
+  {
+    const DeviceMemory::Access access(target.memory);
+    queued_on = access.stream().bit();
+    access.write(device_buffer_of(to));
+    const std::int64_t bytes = to.numel() * size_of(to.dtype());
+    check(target.def.copy_from_peer(&access.stream(), to.raw_data(), from.raw_data(), bytes, from.device().index));
+  }
+  target.streams.synchronize(queued_on);
+}
+
 Tensor download(const Tensor& source) {
   const DType dtype = source.dtype();
   if (source.numel() == 0) return allocate_tensor(source.shape(), dtype, kCpu);

@@ -28,6 +28,11 @@ class Runs {
 /// Whether one plain copy can move `from` to `to`.
 bool is_one_run(const Tensor& to, const Tensor& from);
 
+/// Whether two accelerators can copy to each other without the CPU.
+bool are_peers(Device to, Device from);
+/// For tensors that are one run. It is waited for, since the core orders streams only within a device.
+void copy_between_peers(const Tensor& to, const Tensor& from);
+
 /// A CPU copy of a tensor on an accelerator, with any strides. It is waited for.
 Tensor download(const Tensor& source);
 

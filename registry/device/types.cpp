@@ -56,6 +56,11 @@ DeviceType::DeviceType(const OpdockDeviceDef& def)
   require(all_or_none(def.allocate_pinned, def.free_pinned), "both allocate_pinned and free_pinned, or neither");
   require(def.synchronize != nullptr || (def.create_stream == nullptr && def.record_event == nullptr),
           "synchronize, since it has streams or events");
+  require(all_or_none(def.record_timed_event, def.synchronize_event, def.elapsed_seconds),
+          "record_timed_event, synchronize_event and elapsed_seconds, or none of them");
+  require(def.record_event != nullptr || def.record_timed_event == nullptr, "events, since it has timed ones");
+  require((def.record_event != nullptr && def.create_stream != nullptr) || def.synchronize_device == nullptr,
+          "streams and events, since it has synchronize_device");
 }
 
 void DeviceType::require_room(std::size_t count) {

@@ -26,16 +26,18 @@ Tensor broadcast_view(const Tensor& source, const Tensor& target) {
   return source.as_strided(target.shape(), broadcast_strides(source, target.shape()));
 }
 
-bool has_copy_kernel(const Tensor& target) {
-  return route_for(*copy_op.handle(), target.device(), target.dtype()).candidates.front().kernel != nullptr;
+const Candidate& first_way_to_copy(const Tensor& target) {
+  return route_for(*copy_op.handle(), target.device(), target.dtype()).candidates.front();
 }
 
-/// The two have one shape and device. A kernel serves a copy between any two of its dtypes.
+/// The two have one shape and device, or `source` is a host scalar. A kernel serves a copy between any two of its
+/// dtypes.
 bool copy_by_kernel(const Tensor& target, const Tensor& source) {
   const OpdockOp& op = *copy_op.handle();
   const std::array<OpdockValue, 2> args{Value(target), Value(source)};
   return std::ranges::any_of(route_for(op, target.device(), target.dtype()).candidates, [&](const Candidate& way) {
     return way.kernel != nullptr && way.kernel->dtypes.contains(source.dtype()) &&
+           (!source.device().is_cpu() || takes_host_scalars(way)) &&
            takes_layout(way.kernel->takes, OPDOCK_TAKES_STRIDED_RESULTS, target) &&
            takes_layout(way.kernel->takes, OPDOCK_TAKES_STRIDED_ARGS, source) &&
            run_kernel(op, way, target.device(), args.data(), nullptr);
@@ -50,13 +52,17 @@ void pack_and_upload(const Tensor& target, const OpdockValue& source) {
 }
 
 void upload(const Tensor& target, const OpdockValue& source) {
+  if (is_host_scalar(source) && takes_host_scalars(first_way_to_copy(target)) &&
+      copy_by_kernel(target, host_scalar(source, target.dtype()))) {
+    return;
+  }
   const Tensor* const tensor = source.kind == OPDOCK_VALUE_TENSOR ? &read<Tensor>(source) : nullptr;
   if (tensor != nullptr && is_one_run(target, *tensor)) {
     Runs(target, *tensor).transfer(true);
     return;
   }
   const bool spreads = (tensor != nullptr ? tensor->numel() : 1) < target.numel() || !is_one_run(target, target);
-  if (spreads && has_copy_kernel(target)) {
+  if (spreads && first_way_to_copy(target).kernel != nullptr) {
     const Tensor compact =
         allocate_tensor(tensor != nullptr ? tensor->shape() : IntSpan(), target.dtype(), target.device());
     pack_and_upload(compact, source);
@@ -85,6 +91,8 @@ void copy_within_device(const Tensor& target, const Tensor& source) {
     copy_within_device(target, source);
   } else if (target.device().is_cpu() && is_one_run(target, source)) {
     Runs(target, source).transfer(true);
+  } else if (are_peers(target.device(), source.device()) && is_one_run(target, source)) {
+    copy_between_peers(target, source);
   } else {
     copy_into(target, Value(download(source)));
   }

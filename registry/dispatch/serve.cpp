@@ -97,6 +97,24 @@ bool serve_by_kernel(Call& call, const Candidate& candidate) {
   return run_kernel(call.op, candidate, call.device, call.args.data(), results.data());
 }
 
+/// A call on half types is for float32 if an operand would round. Where only host scalars would, a half kernel that
+/// takes them unrounded gives the same result, and spares the conversions.
+bool serve_by_half_kernel(Call& call) {
+  const auto half = static_cast<DType>(call.specs[0].dtype);
+  if (call.device.is_cpu() || !call.op.is(OPDOCK_OP_ELEMENTWISE) || !is_half(half) || call.dtype != DType::float32) {
+    return false;
+  }
+  bool fits = true;
+  for_each_bit(call.op.tensor_args & ~call.op.condition_args, [&](int index) {
+    fits &= is_host_scalar(call.args[index]) || call.args[index].as.tensor->dtype == to_c(half);
+  });
+  const std::vector<Candidate>& candidates = route_for(call.op, call.device, half).candidates;
+  if (!fits || candidates.empty()) return false;
+  const Candidate& first = candidates.front();
+  return first.dtype == half && takes_host_scalars(first) && leaves_newer_arguments_alone(call, first) &&
+         serve_by_kernel(call, first);
+}
+
 /// A decomposition that calls what its `uses` leaves out could otherwise recurse until the stack ends.
 class DepthGuard {
  public:
@@ -172,7 +190,7 @@ bool serve(Call& call, const Candidate& candidate) {
   } else if (kernel == nullptr) {
     serve_by_decomposition(call, candidate);
   } else if (kernel->run != nullptr) {
-    return serve_by_kernel(call, candidate);
+    return serve_by_half_kernel(call) || serve_by_kernel(call, candidate);
   } else {
     serve_by_block(call, candidate);
   }

@@ -53,6 +53,17 @@ bool takes_layout(std::uint32_t takes, std::uint32_t strided, const Tensor& tens
   return (takes & strided) != 0 && ((takes & OPDOCK_TAKES_NEGATIVE_STRIDES) != 0 || !has_negative_stride(tensor));
 }
 
+Tensor host_scalar(const OpdockValue& value, DType dtype) {
+  if (value.kind == OPDOCK_VALUE_TENSOR && value.as.tensor->dtype == to_c(dtype)) return read<Tensor>(value);
+  Tensor scalar = allocate_tensor({}, dtype, kCpu);
+  if (value.kind != OPDOCK_VALUE_TENSOR && dtype == DType::float32) {
+    *scalar.data<float>() = read<Scalar>(value).to<float>();
+  } else {
+    copy_into(scalar, value);
+  }
+  return scalar;
+}
+
 DType produced_dtype(const Call& call, const Candidate& candidate, int index) {
   if (call.op.is(OPDOCK_OP_ELEMENTWISE)) return call.op.result_dtype(candidate.dtype);
   return widen_for(call, candidate, static_cast<DType>(call.specs[index].dtype));
@@ -103,6 +114,11 @@ StagedArguments::StagedArguments(const Call& call, const Candidate& candidate) :
 Tensor StagedArguments::stage_operand(int index) const {
   const auto& operand = read<Operand>(call_.args[index]);
   const DType dtype = (call_.op.condition_args >> index & 1) != 0 ? DType::boolean : candidate_.dtype;
+  if (takes_host_scalars(candidate_) && !call_.device.is_cpu() && is_host_scalar(operand)) {
+    if (!is_half(dtype)) return host_scalar(operand, dtype);
+    if (call_.dtype != dtype) return host_scalar(operand, DType::float32);
+    return host_scalar(Value(host_scalar(operand, dtype)), DType::float32);  // A comparison rounds it first.
+  }
   const bool usable =
       operand.is_tensor() && operand.tensor().dtype() == dtype && operand.tensor().device() == call_.device;
   const IntSpan own_shape = operand.is_tensor() ? operand.tensor().shape() : IntSpan();

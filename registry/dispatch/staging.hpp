@@ -14,6 +14,19 @@ namespace opdock::core {
 /// Whether a kernel with these OPDOCK_TAKES_* flags can use `tensor`. `strided` is the flag for its role.
 bool takes_layout(std::uint32_t takes, std::uint32_t strided, const Tensor& tensor);
 
+/// A number, or a 0-d tensor on the CPU. See OPDOCK_TAKES_HOST_SCALARS.
+inline bool is_host_scalar(const OpdockValue& value) {
+  return value.kind != OPDOCK_VALUE_TENSOR ||
+         (value.as.tensor->ndim == 0 && value.as.tensor->device.type == OPDOCK_DEVICE_CPU);
+}
+
+inline bool takes_host_scalars(const Candidate& candidate) {
+  return candidate.kernel != nullptr && (candidate.kernel->takes & OPDOCK_TAKES_HOST_SCALARS) != 0;
+}
+
+/// `value`, which is a host scalar, as a 0-d CPU tensor of `dtype`.
+Tensor host_scalar(const OpdockValue& value, DType dtype);
+
 /// The dtype in which `candidate` produces result `index`.
 DType produced_dtype(const Call& call, const Candidate& candidate, int index);
 

@@ -41,16 +41,6 @@ Device from_dlpack_device(DLDevice given) {
   fail<DeviceError>("no device serves DLPack device type ", static_cast<int>(type), ", index ", given.device_id);
 }
 
-/// The consumer knows nothing of our streams, so it gets memory on which no work is pending.
-DLDevice share_device_of(const Tensor& tensor) {
-  const Device device = tensor.device();
-  if (device.is_cpu()) return {.device_type = kDLCPU, .device_id = 0};
-  const std::int32_t type = device.is_meta() ? 0 : accelerator_of(device).def.dlpack_type;
-  if (type == 0) fail<DeviceError>("a tensor on ", device, " has no memory that DLPack can share");
-  if (const DeviceBuffer* buffer = device_buffer_of(tensor)) buffer->owner->finish(*buffer);
-  return {.device_type = static_cast<DLDeviceType>(type), .device_id = device.index};
-}
-
 void delete_managed(void* context) {
   auto* managed = static_cast<DLManagedTensorVersioned*>(context);
   if (managed->deleter != nullptr) managed->deleter(managed);
@@ -79,7 +69,15 @@ Tensor copy_to_aligned(OpdockTensor view) {
 
 }  // namespace
 
-Tensor import_dlpack(DLManagedTensorVersioned& managed) {
+std::int32_t dlpack_device_type(OpdockDevice device) noexcept {
+  std::int32_t type = 0;
+  guard([&] {
+    if (!Device(device).is_meta()) type = Device(device).is_cpu() ? kDLCPU : accelerator_of(device).def.dlpack_type;
+  });
+  return type;
+}
+
+Tensor import_dlpack(DLManagedTensorVersioned& managed, std::optional<void*> stream) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) {
     fail<ValueError>("the tensor is of DLPack ", managed.version.major, ", and this library reads ",
                      DLPACK_MAJOR_VERSION);
@@ -99,6 +97,7 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed) {
   view.device = from_dlpack_device(source.device);
   view.ndim = source.ndim;
   view.dtype = to_c(dtype);
+  if (stream && is_accelerator(view.device)) accelerator_of(view.device).memory.wait_for(*stream);
   view.flags = (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 ? OPDOCK_TENSOR_READ_ONLY : 0;
   if (is_aligned(view.data, dtype) || is_accelerator(view.device)) return wrap_memory(view, delete_managed, &managed);
 
@@ -107,8 +106,11 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed) {
   return copy;
 }
 
-DLManagedTensorVersioned* export_dlpack(const Tensor& tensor) {
-  const DLDevice device = share_device_of(tensor);
+DLManagedTensorVersioned* export_dlpack(const Tensor& tensor, std::optional<void*> stream) {
+  const std::int32_t type = dlpack_device_type(tensor.device());
+  if (type == 0) fail<DeviceError>("a tensor on ", tensor.device(), " has no memory that DLPack can share");
+  const DLDevice device{.device_type = static_cast<DLDeviceType>(type), .device_id = tensor.device().index};
+  if (DeviceBuffer* buffer = device_buffer_of(tensor)) buffer->owner->lend(*buffer, stream);
   auto* managed = new (allocate(sizeof(DLManagedTensorVersioned)))
       DLManagedTensorVersioned{.version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION},
                                .manager_ctx = tensor.handle(),

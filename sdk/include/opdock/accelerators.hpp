@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <opdock/tensor.hpp>
 #include <string>
 #include <vector>
@@ -55,6 +56,37 @@ class StreamScope {
 
  private:
   const OpdockStream* previous_;
+};
+
+/// Marks the work queued so far on a stream. Errors of that work are left for the synchronisation of a stream.
+class Event {
+ public:
+  enum class Timing : std::uint8_t { off, on };
+
+  explicit Event(const OpdockStream& stream, Timing timing = Timing::off) {
+    OpdockEvent* event = nullptr;
+    check(opdock_api->record_event(&stream, timing == Timing::on ? 1 : 0, &event));
+    event_.reset(event);
+  }
+
+  /// Holds back the later work of `stream` until the marked work is done.
+  void hold_back(const OpdockStream& stream) const { check(opdock_api->wait_event(&stream, event_.get())); }
+  bool is_done() const { return opdock_api->is_event_done(event_.get()) != 0; }
+  void synchronize() const { check(opdock_api->synchronize_event(event_.get())); }
+
+  /// Waits for both, which are timed and of one device.
+  double seconds_until(const Event& end) const {
+    double seconds = 0;
+    check(opdock_api->elapsed_seconds(event_.get(), end.event_.get(), &seconds));
+    return seconds;
+  }
+
+ private:
+  struct Destroy {
+    void operator()(OpdockEvent* event) const { opdock_api->destroy_event(event); }
+  };
+
+  std::unique_ptr<OpdockEvent, Destroy> event_;
 };
 
 /// A CPU tensor, its elements not set, in memory that `device` copies fastest.

@@ -74,10 +74,24 @@ inline Tensor from_dlpack(DLManagedTensorVersioned* managed) {
   return Tensor::adopt(handle);
 }
 
+/// Likewise, for a tensor with work pending on its producer's `stream`; null is the device's default stream.
+inline Tensor from_dlpack(DLManagedTensorVersioned* managed, void* stream) {
+  OpdockTensor* handle = nullptr;
+  check(opdock_api->from_dlpack_on_stream(managed, stream, &handle));
+  return Tensor::adopt(handle);
+}
+
 /// Shares memory. The caller ends with the result's deleter.
 inline DLManagedTensorVersioned* to_dlpack(const Tensor& source) {
   DLManagedTensorVersioned* managed = nullptr;
   check(opdock_api->to_dlpack(source.handle(), &managed));
+  return managed;
+}
+
+/// Likewise, but the consumer's `stream` waits for the tensor's pending work, and the caller does not.
+inline DLManagedTensorVersioned* to_dlpack(const Tensor& source, void* stream) {
+  DLManagedTensorVersioned* managed = nullptr;
+  check(opdock_api->to_dlpack_on_stream(source.handle(), stream, &managed));
   return managed;
 }
 

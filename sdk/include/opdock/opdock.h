@@ -11,6 +11,9 @@ extern "C" {
 
 struct DLManagedTensorVersioned;
 
+/* A point in the work of one stream. */
+typedef struct OpdockEvent OpdockEvent;
+
 enum { OPDOCK_PLUGIN_FOUND = 0, OPDOCK_PLUGIN_LOADED, OPDOCK_PLUGIN_REFUSED, OPDOCK_PLUGIN_UNLOADED };
 
 /* The strings of this and the next struct last until the callback that received them returns. */
@@ -215,6 +218,26 @@ typedef struct OpdockApi {
   OpdockStatus (*list_tensors)(const char* path, OpdockTextFn visit, void* context);
   /* Writes the format that `path` ends in, whole or not at all. A .npy file takes one tensor and ignores `names`. */
   OpdockStatus (*save_tensors)(const char* path, const char* const* names, OpdockTensor* const* tensors, int32_t count);
+
+  /* ---- Events. Errors of the work that they mark are left for the synchronisation of a stream. ---- */
+  /* Marks the work queued on `stream` so far. The caller ends with destroy_event, before or after the stream's end. */
+  OpdockStatus (*record_event)(const OpdockStream* stream, int32_t timed, OpdockEvent** out);
+  /* Holds back the later work of `stream` until that work is done. For another device's event, the caller waits. */
+  OpdockStatus (*wait_event)(const OpdockStream* stream, const OpdockEvent* event);
+  int32_t (*is_event_done)(const OpdockEvent* event);
+  OpdockStatus (*synchronize_event)(const OpdockEvent* event);
+  /* Waits for two timed events of one device, and gives the time from the first to the second. */
+  OpdockStatus (*elapsed_seconds)(const OpdockEvent* start, const OpdockEvent* end, double* out);
+  /* Accepts null. */
+  void (*destroy_event)(OpdockEvent* event);
+
+  /* ---- DLPack with streams. `handle` is the other library's stream, or null for the device's default one. ---- */
+  /* Its DLDeviceType; 0 if its tensors cannot be shared. */
+  int32_t (*dlpack_device_type)(OpdockDevice device);
+  /* As to_dlpack, but it is that stream which waits for the tensor's pending work, not the caller. */
+  OpdockStatus (*to_dlpack_on_stream)(OpdockTensor* tensor, void* handle, struct DLManagedTensorVersioned** out);
+  /* As from_dlpack, for a tensor with work pending on that stream. The current stream waits for it. */
+  OpdockStatus (*from_dlpack_on_stream)(struct DLManagedTensorVersioned* managed, void* handle, OpdockTensor** out);
 } OpdockApi;
 
 /* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs.

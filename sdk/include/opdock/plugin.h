@@ -49,6 +49,10 @@ enum { OPDOCK_TAKES_STRIDED_ARGS = 1, OPDOCK_TAKES_NEGATIVE_STRIDES = 2, OPDOCK_
 /* Also for `takes`: the block gives one bool whatever its operands hold, as `isnan` does for integers. The core then
  * need not gather them. */
 enum { OPDOCK_IGNORES_OPERANDS = 8 };
+/* Also for `takes`, on a device: an operand that is a number or a 0-d CPU tensor, and such a source of `copy_`, is not
+ * uploaded. It comes as a 0-d CPU tensor, to be read before the kernel returns. Its dtype is what an uploaded one's
+ * would be, except that an elementwise kernel for a half type gets float32, and must compute with that unrounded. */
+enum { OPDOCK_TAKES_HOST_SCALARS = 16 };
 
 typedef struct OpdockKernelDef {
   uint32_t struct_size;
@@ -112,6 +116,21 @@ typedef struct OpdockDeviceDef {
 
   size_t cache_limit;  /* bytes of freed memory to keep per device, until the host says otherwise; 0 for 1 GiB */
   int32_t dlpack_type; /* its DLDeviceType; 0 if its tensors cannot be shared */
+
+  /* Optional, with events: events for hosts, which otherwise cost a wait. A device that has these must keep its events
+   * valid after their stream is destroyed, and may be asked about them with its default stream. */
+  OpdockStatus (*record_timed_event)(const OpdockStream* stream, void** event);
+  OpdockStatus (*synchronize_event)(const OpdockStream* stream, void* event);
+  /* Both are timed, and done. */
+  OpdockStatus (*elapsed_seconds)(const OpdockStream* stream, void* start, void* end, double* seconds);
+
+  /* Optional, with streams and events: waits for all work on the device, on other libraries' streams too. The core
+   * calls it before it reuses memory that such a stream may still be using. With it, DLPack exports do not block. */
+  OpdockStatus (*synchronize_device)(const OpdockStream* stream);
+
+  /* Optional: as `copy`, from the device `from_index` of this type, on which no work with `from` is pending. */
+  OpdockStatus (*copy_from_peer)(const OpdockStream* stream, void* to, const void* from, size_t bytes,
+                                 int32_t from_index);
 } OpdockDeviceDef;
 
 /* Collects what a plugin offers, until its initialiser returns. Any failure here refuses the whole plugin. */

@@ -57,6 +57,8 @@ class Registrar {
   explicit Registrar(OpdockRegistrar* registrar, const char* variant = nullptr)
       : registrar_(registrar), variant_(variant) {}
 
+  OpdockRegistrar* handle() const { return registrar_; }
+
   void add_op(const OpdockOpDef& op) { check(registrar_->add_op(registrar_, &op)); }
   void add_device(const OpdockDeviceDef& device) { check(registrar_->add_device(registrar_, &device)); }
 
