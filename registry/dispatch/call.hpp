@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "dispatch/arguments.hpp"
 #include "table/routes.hpp"
@@ -60,6 +61,7 @@ struct Call {
   std::array<OpdockDType, OPDOCK_MAX_ARGS> convert_to;  ///< see OpdockInference; set for tensor arguments only
   std::array<OpdockResultSpec, OPDOCK_MAX_RESULTS> specs;
   std::array<std::int64_t, std::size_t{2} * OPDOCK_MAX_RANK> spare_integers;
+  std::vector<Tensor> stand_ins;  ///< owns the tensors that have replaced some of `args`
 
  private:
   std::array<OpdockTensor*, OPDOCK_MAX_RESULTS> results_;

@@ -177,10 +177,24 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
   on_cpu.for_each_output([](const Tensor& target, const Tensor& computed) { copy_into(target, Value(computed)); });
 }
 
+/// A comparison first rounds its operands to the half type in which they meet, also where the candidate computes wider.
+void round_compared_operands(Call& call) {
+  for_each_bit(call.op.tensor_args & ~call.op.condition_args, [&](int index) {
+    const auto& operand = read<Operand>(call.args[index]);
+    if (operand.is_none() || (operand.is_tensor() && operand.tensor().dtype() == call.dtype)) return;
+    const Tensor& rounded = call.stand_ins.emplace_back(
+        operand.is_tensor() ? operand.tensor().allocate_like(call.dtype, operand.tensor().device())
+                            : allocate_tensor({}, call.dtype, kCpu));
+    copy_into(rounded, operand);
+    call.args[index] = Value(rounded);
+  });
+}
+
 }  // namespace
 
 bool serve(Call& call, const Candidate& candidate) {
   if (!leaves_newer_arguments_alone(call, candidate)) return false;
+  if (candidate.dtype != call.dtype && call.op.is(OPDOCK_OP_RETURNS_BOOL)) round_compared_operands(call);
   const Kernel* kernel = candidate.kernel;
   if (call.op.is_copy) {
     // Where the source lies decides which transfers and kernels a copy needs.
