@@ -5,6 +5,7 @@
 #include <opdock/limits.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plan.hpp>
+#include <opdock/rules.hpp>
 
 namespace opdock::rules {
 
@@ -30,9 +31,7 @@ inline Tensor converted(const Tensor& input, DType dtype, Device device, bool co
 
 inline Tensor cloned(const args::clone& args, const Tensor& out) {
   const Tensor& input = args.input;
-  const bool fits = out.defined() && out.shape() == input.shape() && out.dtype() == input.dtype();
-  if (fits && out.device() == input.device()) return copy_(out, input);
-  return converted(input, input.dtype(), input.device(), true);
+  return copy_(out_or_like(out, input, input.dtype(), input.device()), input);
 }
 
 inline Tensor made_contiguous(const args::contiguous& args) {

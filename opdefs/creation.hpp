@@ -13,14 +13,14 @@
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/promotion.hpp>
+#include <opdock/rules.hpp>
 
 namespace opdock::rules {
 
 /// Whether the caller's `out` can be the new tensor. It then also supplies the dtype and device that were not given.
 template <class Args>
 bool can_fill(const Tensor& out, IntSpan shape, const Args& args) {
-  return out.defined() && out.shape() == shape && args.dtype.value_or(out.dtype()) == out.dtype() &&
-         args.device.value_or(out.device()) == out.device();
+  return out.defined() && can_be(out, shape, args.dtype.value_or(out.dtype()), args.device.value_or(out.device()));
 }
 
 template <class Args>
@@ -34,10 +34,7 @@ template <class Args>
 Tensor unset_of(const Args& args, const Tensor& out, DType usual) {
   if constexpr (requires { args.input; }) {
     const Tensor& input = args.input;
-    const DType dtype = args.dtype.value_or(input.dtype());
-    const Device device = args.device.value_or(input.device());
-    const bool fits = out.defined() && out.shape() == input.shape() && out.dtype() == dtype && out.device() == device;
-    return fits ? out : input.allocate_like(dtype, device);
+    return out_or_like(out, input, args.dtype.value_or(input.dtype()), args.device.value_or(input.device()));
   } else {
     return new_tensor(args.size, args, out, usual);
   }
@@ -66,10 +63,7 @@ Tensor all_alike(const Args& args, const Tensor& out) {
 inline Tensor machine_epsilon(const args::eps& args, const Tensor& out) {
   const DType dtype = args.input.dtype();
   if (category(dtype) != Category::floating) fail<TypeError>("it takes ", dtypes::floating, "; got ", dtype);
-  const Tensor& input = args.input;
-  const bool fits =
-      out.defined() && out.shape() == input.shape() && out.dtype() == dtype && out.device() == input.device();
-  return copy_(fits ? out : input.allocate_like(dtype, input.device()), limits_of(dtype).epsilon);
+  return copy_(out_or_like(out, args.input, dtype, args.input.device()), limits_of(dtype).epsilon);
 }
 
 inline Tensor identity_matrix(const args::eye& args, const Tensor& out) {

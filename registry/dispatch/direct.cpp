@@ -196,19 +196,15 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
   }
 
   const OpdockValue& source = args[1];
-  OpdockTile from{.data = const_cast<std::int64_t*>(&source.as.integer),
-                  .row_stride = 0,
-                  .column_stride = 0,
-                  .dtype = source.kind == OPDOCK_VALUE_INT ? OPDOCK_INT64 : OPDOCK_FLOAT64};
-  if (source.kind == OPDOCK_VALUE_INT || source.kind == OPDOCK_VALUE_FLOAT) {
-    if (!in_range(read<Scalar>(source), dtype)) return in_full();
-  } else if (is_plain(args[0]) && is_plain_in_shape_of(source, target) && lie_apart(*source.as.tensor, target)) {
-    from = {.data = source.as.tensor->data, .row_stride = 0, .column_stride = 1, .dtype = source.as.tensor->dtype};
-  } else {
+  const bool is_number = source.kind == OPDOCK_VALUE_INT || source.kind == OPDOCK_VALUE_FLOAT;
+  if (is_number
+          ? !in_range(read<Scalar>(source), dtype)
+          : !(is_plain(args[0]) && is_plain_in_shape_of(source, target) && lie_apart(*source.as.tensor, target))) {
     return in_full();
   }
+  const OpdockTile from = as_run(source);
   if (is_plain(args[0])) {
-    const OpdockTile to{target.data, target.numel, 1, target.dtype};
+    const OpdockTile to = as_run(args[0]);
     copy(&from, &to, 1, target.numel, 0);
   } else {
     const OpdockTile to{target.data, target.strides[0], target.strides[target.ndim - 1], target.dtype};

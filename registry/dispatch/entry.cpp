@@ -11,6 +11,7 @@
 #include "dispatch/shadow.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
+#include "tensor/layout.hpp"
 
 namespace opdock::core {
 namespace {
@@ -21,10 +22,28 @@ OpdockStatus in_name_of(const OpdockOp& op, Body body) noexcept {
   return status == OPDOCK_OK ? status : blame(op.name, status);
 }
 
+/// Views with gaps may interleave, so of those only two that start together are known to meet.
+bool surely_overlap(const Tensor& a, const Tensor& b) {
+  return !a.device().is_meta() && may_overlap(a, b) &&
+         (a.raw_data() == b.raw_data() || (has_no_gaps(a) && has_no_gaps(b)));
+}
+
+[[gnu::noinline]] void check_outs_lie_apart(const OpdockOp& op, const OpdockValue* slots) {
+  for (int index = 1; index < op.def.result_count; ++index) {
+    for (int earlier = 0; earlier < index; ++earlier) {
+      if (slots[index].kind == OPDOCK_VALUE_DEFAULT || slots[earlier].kind == OPDOCK_VALUE_DEFAULT) continue;
+      if (surely_overlap(checked_out(slots[earlier]), checked_out(slots[index]))) {
+        fail<ValueError>("two 'out' tensors share their memory");
+      }
+    }
+  }
+}
+
 bool has_any_out(const OpdockOp& op, const OpdockValue* slots) {
   bool any = false;
   for (int index = 0; index < op.def.result_count; ++index) any |= slots[index].kind != OPDOCK_VALUE_DEFAULT;
   if (any && !op.is(OPDOCK_OP_HAS_OUT)) fail<TypeError>("it has no 'out' form");
+  if (any && op.def.result_count > 1) check_outs_lie_apart(op, slots);
   return any;
 }
 
@@ -33,12 +52,6 @@ void check_outs(const Call& call) {
     if (!call.has_out(index)) continue;
     const OpdockResultSpec& spec = call.specs[index];
     check_out(call.slots[index], shape_of(spec), static_cast<DType>(spec.dtype), call.device);
-    const OpdockTensor* out = call.slots[index].as.tensor;
-    for (int earlier = 0; earlier < index && out->numel > 0 && out->data != nullptr; ++earlier) {
-      if (call.has_out(earlier) && call.slots[earlier].as.tensor->data == out->data) {
-        fail<ValueError>("two 'out' tensors share their memory");
-      }
-    }
   }
 }
 

@@ -11,6 +11,7 @@
 #include "memory/pool.hpp"
 #include "table/registry.hpp"
 #include "table/routes.hpp"
+#include "tensor/layout.hpp"
 
 namespace opdock::core {
 namespace {
@@ -136,22 +137,10 @@ OpdockTileCopyFn tile_copy_to(DType dtype) {
   return route.candidates.front().kernel->copy;
 }
 
-/// Whether the elements fill the memory from the first on, in any order of dimensions.
-bool has_no_gaps(const Tensor& tensor) {
-  std::int64_t covered = 1;
-  for (std::int64_t before = 0; before < covered && covered < tensor.numel();) {
-    before = covered;
-    for (int dim = 0; dim < tensor.ndim(); ++dim) {
-      if (tensor.strides()[dim] == covered) covered *= tensor.shape()[dim];
-    }
-  }
-  return covered == tensor.numel();
-}
-
 /// Whether a copy needs no tiling.
 bool is_one_short_run(const Tensor& target, const OpdockValue& source) {
   if (wants_threads(target.numel(), work_per_element(1, target.dtype()))) return false;
-  if (source.kind != OPDOCK_VALUE_TENSOR) return target.is_contiguous() || has_no_gaps(target);
+  if (source.kind != OPDOCK_VALUE_TENSOR) return has_no_gaps(target);
   const auto& tensor = read<Tensor>(source);
   return target.is_contiguous() && tensor.is_contiguous() && tensor.numel() == target.numel();
 }

@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/environment.hpp"
 #include "support/messages.hpp"
 
 namespace opdock::core {
@@ -39,8 +40,8 @@ std::int32_t hardware_isa() {
 
 std::int32_t allowed_isa() {
   constexpr std::array<std::string_view, 3> kNames{"baseline", "avx2", "avx512"};
-  const char* wanted = secure_getenv("OPDOCK_ISA");
-  if (wanted == nullptr || *wanted == '\0') return OPDOCK_ISA_AVX512;
+  const std::string_view wanted = environment_variable("OPDOCK_ISA");
+  if (wanted.empty()) return OPDOCK_ISA_AVX512;
   const auto* found = std::ranges::find(kNames, wanted);
   if (found == kNames.end()) warn(to_text("OPDOCK_ISA must be baseline, avx2 or avx512; ignoring '", wanted, "'"));
   return static_cast<std::int32_t>(found - kNames.begin());
@@ -76,8 +77,7 @@ std::int64_t cgroup_cores() {
 
 std::int32_t default_thread_count() {
   // Not omp_get_max_threads(): the runtime is shared, and that is whatever another library last set for itself.
-  const char* wanted = secure_getenv("OMP_NUM_THREADS");
-  std::int64_t count = wanted != nullptr ? std::strtol(wanted, nullptr, 10) : 0;
+  std::int64_t count = std::strtol(std::string(environment_variable("OMP_NUM_THREADS")).c_str(), nullptr, 10);
   if (count < 1) {
     count = omp_get_num_procs();
     guard([&] { count = std::min(count, cgroup_cores()); });

@@ -57,6 +57,18 @@ Dims dense_strides_like(IntSpan shape, const OpdockTensor& model) {
   return strides;
 }
 
+bool has_no_gaps(const Tensor& tensor) {
+  if (tensor.is_contiguous()) return true;
+  std::int64_t covered = 1;
+  for (std::int64_t before = 0; before < covered && covered < tensor.numel();) {
+    before = covered;
+    for (int dim = 0; dim < tensor.ndim(); ++dim) {
+      if (tensor.strides()[dim] == covered) covered *= tensor.shape()[dim];
+    }
+  }
+  return covered == tensor.numel();
+}
+
 bool may_overlap(const Tensor& a, const Tensor& b) {
   if (a.numel() == 0 || b.numel() == 0 || a.device() != b.device()) return false;
   const ByteRange first = addresses_of(a);

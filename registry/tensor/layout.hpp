@@ -43,6 +43,9 @@ Dims innermost_first(const OpdockTensor& tensor);
 
 Dims dense_strides_like(IntSpan shape, const OpdockTensor& model);
 
+/// Whether the elements fill the memory from the first on, in any order of dimensions.
+bool has_no_gaps(const Tensor& tensor);
+
 /// True if their address ranges meet, even where their elements interleave.
 bool may_overlap(const Tensor& a, const Tensor& b);
 

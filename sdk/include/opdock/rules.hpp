@@ -1,4 +1,4 @@
-// Shape rules that any op definition may name.
+// Shape rules that any op definition may name, and what composites share.
 #pragma once
 
 #include <opdock/plan.hpp>
@@ -22,6 +22,16 @@ template <class Args>
 void same_along_dim(const Args& args, Plan& plan) {
   plan.normalise_dim(args.dim, args.input.ndim());
   same_as_input(args, plan);
+}
+
+/// Whether the caller's `out`, which may be undefined, can itself be a result of this kind.
+inline bool can_be(const Tensor& out, IntSpan shape, DType dtype, Device device) {
+  return out.defined() && out.shape() == shape && out.dtype() == dtype && out.device() == device;
+}
+
+/// `out` if it can be the result, or else a new tensor with the shape and order of strides of `model`.
+inline Tensor out_or_like(const Tensor& out, const Tensor& model, DType dtype, Device device) {
+  return can_be(out, model.shape(), dtype, device) ? out : model.allocate_like(dtype, device);
 }
 
 }  // namespace opdock::rules
