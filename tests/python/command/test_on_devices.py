@@ -1,4 +1,4 @@
-"""`opdock ops` and `opdock bench` on a device."""
+"""`opdock ops`, `check` and `bench` on a device."""
 
 
 def test_ops_shows_how_the_device_serves_each_op(command, npu):
@@ -11,6 +11,18 @@ def test_ops_shows_how_the_device_serves_each_op(command, npu):
     assert support["softmax"] == {"decomposed": ["float16", "bfloat16", "float32"], "fallback": ["float64"]}
     assert list(support["gelu"]) == ["fallback"]
     assert list(support["reshape"]) == ["composite"]
+
+
+def test_the_primitives_alone_serve_every_op_rightly(command, build):
+    plugin = build / "tests" / "plugins" / "libopdock_primitives.so"
+    ops = command.json("ops", "--plugin", plugin, "--device", "primitives")
+    assert [op["name"] for op in ops if "fallback" in op["support"]] == []
+    assert all(("native" in op["support"]) == op["primitive"] for op in ops)
+
+    done = command.attempt("check", plugin)
+    assert done.returncode == 0, "\n".join(line for line in done.stdout.splitlines() if not line.startswith("passed"))
+    judged = {line.split()[2] for line in done.stdout.splitlines() if line.startswith("passed")}
+    assert judged >= {op["name"] for op in ops if "composite" not in op["support"]} | {"clone", "allclose"}
 
 
 def test_bench_times_each_kernel_of_a_device_beside_the_cpus(command, npu):

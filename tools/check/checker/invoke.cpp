@@ -56,7 +56,8 @@ Outcome invoke(const OpdockOp* op, const cases::Arguments& arguments, std::span<
 
 Outcome invoke_watched(const Share& share, const cases::Arguments& arguments, std::span<const Tensor> outs,
                        bool& reached) {
-  bool took_part = false;
+  // A composite may need only the device's transfers, which are not observed.
+  bool took_part = !share.device.is_cpu() && (share.def().flags & OPDOCK_OP_COMPOSITE) != 0;
   bool fell_back = false;
   const Observer observer([&](const CandidateInfo& served) {
     took_part |= served.plugin == share.plugin.name;

@@ -21,6 +21,8 @@ bool holds(const std::vector<T>& list, const T& item) {
   return std::ranges::find(list, item) != list.end();
 }
 
+bool computes(CandidateInfo::Route route) { return route != CandidateInfo::Route::fallback; }
+
 /// Whether a call can reach a candidate whose route `is_wanted`.
 template <class Predicate>
 bool has_route(const OpdockOpDef& def, Device device, DType dtype, Predicate is_wanted) {
@@ -28,8 +30,23 @@ bool has_route(const OpdockOpDef& def, Device device, DType dtype, Predicate is_
                              [&](const CandidateInfo& each) { return each.rank >= 0 && is_wanted(each.route); });
 }
 
+/// Whether all the ops that a composite reaches compute on the device itself. One that does not take `dtype` is called
+/// in some other.
+bool stays_on_device(const OpdockOpDef& def, Device device, DType dtype) {
+  if ((def.flags & OPDOCK_OP_VIEW) != 0) return true;
+  if ((def.flags & OPDOCK_OP_COMPOSITE) == 0) {
+    const DTypeSet accepted(def.dtypes);
+    return std::ranges::any_of(cases::members(accepted.contains(dtype) ? dtype : accepted),
+                               [&](DType each) { return has_route(def, device, each, computes); });
+  }
+  bool stays = def.uses != nullptr && *def.uses != nullptr;
+  for (const char* const* used = def.uses; stays && *used != nullptr; ++used) {
+    stays = stays_on_device(Op(*used).def(), device, dtype);
+  }
+  return stays;
+}
+
 DTypeSet unserved_dtypes(const OpdockOpDef& def) {
-  const auto computes = [](CandidateInfo::Route route) { return route != CandidateInfo::Route::fallback; };
   DTypeSet unserved(def.dtypes);
   for (const Device device : devices_named("")) {
     for (const DType dtype : cases::members(unserved)) {
@@ -84,8 +101,12 @@ std::optional<Share> Survey::share_in(const OpdockOp* op, Device device) const {
   const OpdockOpDef& def = share.def();
   const bool answers_for_parts = holds(devices_, device) || (share.defines_op && device.is_cpu());
   if ((def.flags & OPDOCK_OP_COMPOSITE) != 0) {
-    share.dtypes = dtypes::all;
-    return share.defines_op && answers_for_parts ? std::optional(share) : std::nullopt;
+    if (!answers_for_parts) return std::nullopt;
+    const bool is_view = (def.flags & OPDOCK_OP_VIEW) != 0;
+    for (const DType dtype : cases::members(dtypes::all)) {
+      if (share.defines_op || (!is_view && stays_on_device(def, device, dtype))) share.dtypes = share.dtypes | dtype;
+    }
+    return share.dtypes.empty() ? std::nullopt : std::optional(share);
   }
   for (const DType dtype : cases::members(DTypeSet(def.dtypes))) {
     for (const CandidateInfo& candidate : explain(def.name, device, dtype)) {

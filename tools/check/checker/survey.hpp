@@ -56,7 +56,7 @@ class Survey {
 
   /// Those that the plugin brings.
   const std::vector<Device>& devices() const { return devices_; }
-  /// None unless the plugin has a kernel for the op, defines it, or brings a device on which it is decomposed.
+  /// None unless the plugin has a kernel for the op, defines it, or brings a device that serves it through other ops.
   std::optional<Share> share_in(const OpdockOp* op, Device device) const;
   std::vector<Share> shares_on(Device device) const;
 

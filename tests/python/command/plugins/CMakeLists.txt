@@ -11,5 +11,9 @@ find_package(Threads REQUIRED)
 target_link_libraries(opdock_faulty_npu PRIVATE Threads::Threads)
 target_link_options(opdock_faulty_npu PRIVATE LINKER:--wrap=npu_finish,--wrap=npu_wait_for_fence,--wrap=submit)
 
-set_target_properties(opdock_faulty opdock_faulty_npu opdock_sloppy PROPERTIES
+# A right device, with as few kernels as can serve every op.
+opdock_add_plugin(primitives SOURCES primitives.cpp)
+target_link_libraries(opdock_primitives PRIVATE opdock_opdefs)
+
+set_target_properties(opdock_primitives opdock_faulty opdock_faulty_npu opdock_sloppy PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
