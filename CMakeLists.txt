@@ -6,6 +6,15 @@ option(OPDOCK_ONEDNN "Build the oneDNN plugin" ON)
 cmake_dependent_option(OPDOCK_PYTHON "Build the Python package" ON PROJECT_IS_TOP_LEVEL OFF)
 cmake_dependent_option(OPDOCK_TESTS "Build the tests and benchmarks" ON PROJECT_IS_TOP_LEVEL OFF)
 option(OPDOCK_BUNDLE "Install the libraries and headers that opdock depends on with it" OFF)
+if(OPDOCK_TESTS)
+  set(OPDOCK_CUDA_ARCHITECTURES 90 CACHE STRING "Compute capabilities, such as 80-real;90")
+  set(OPDOCK_HIP_ARCHITECTURES gfx90a CACHE STRING "AMD GPU architectures")
+  set(OPDOCK_CUDA_FLAGS --compress-mode=none CACHE STRING "Further flags for the CUDA compiler")  # Tests read the PTX.
+else()
+  set(OPDOCK_CUDA_ARCHITECTURES 75-virtual 80-real 90-real 100-real 120-real
+    CACHE STRING "Compute capabilities, such as 80-real;90")
+  set(OPDOCK_HIP_ARCHITECTURES gfx908 gfx90a gfx1030 CACHE STRING "AMD GPU architectures")
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -31,7 +40,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(sleef CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 
-add_custom_target(opdock_plugins)  # each bundled plugin adds itself
+add_custom_target(opdock_plugins)      # each bundled CPU plugin adds itself
+add_custom_target(opdock_gpu_plugins)  # apart, since they take minutes to compile
 
 add_subdirectory(sdk)
 add_subdirectory(tools/opgen)
@@ -42,13 +52,15 @@ add_subdirectory(plugins/cpu)
 if(OPDOCK_ONEDNN)
   add_subdirectory(plugins/onednn)
 endif()
+opdock_find_gpu_vendors(OPDOCK_GPU_VENDORS)
+add_subdirectory(plugins/gpu)
 
 # Names this short would clash in a project that adds opdock as a subdirectory. Later folders add their targets to them.
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(generated)  # every generated source, which is all that linting needs
-  add_custom_target(plugins)    # the bundled plugins
+  add_custom_target(plugins)    # the bundled CPU plugins
   add_custom_target(demo)       # what `tools/dev demo` runs
-  add_custom_target(product)    # all that users get
+  add_custom_target(product)    # all that users get, but for the GPU plugins
   add_dependencies(generated opdock_generated opdock_embedded)
   add_dependencies(plugins opdock_plugins)
   add_dependencies(demo opdock_command)

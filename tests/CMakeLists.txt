@@ -1,4 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
+# The plugins of tests get no GPU libraries beside them.
+set(OPDOCK_CUDA OFF)
+set(OPDOCK_HIP OFF)
 
 # A GoogleTest program. EACH_ISA runs it once per instruction set; on a machine that lacks one, that run repeats the
 # best that it has.

@@ -7,11 +7,11 @@
 
 namespace opdock::gpu::cuda {
 
-/// `built` is OPDOCK_CUDA_ARCHITECTURES, such as "80-real;90", and `card` a compute capability, such as 86. Machine
+/// `built` lists architectures, such as "80-real 90", and `card` a compute capability, such as 86. Machine
 /// code runs on later cards of its major version, and PTX on any later card.
 inline bool has_code_for(std::string_view built, int card) {
   while (!built.empty()) {
-    const std::string_view entry = built.substr(0, built.find(';'));
+    const std::string_view entry = built.substr(0, built.find(' '));
     built.remove_prefix(std::min(entry.size() + 1, built.size()));
     int compiled = 0;
     std::from_chars(entry.data(), entry.data() + entry.size(), compiled);

@@ -1,7 +1,6 @@
 // The vendor's functions, over the CUDA runtime. A null stream is the legacy default stream, as it is in PyTorch.
 #include <cuda.h>
 #include <cuda_runtime_api.h>
-#include <dlpack/dlpack.h>
 #include <opdock/plugin.h>
 
 #include <opdock/error.hpp>
@@ -38,13 +37,13 @@ Function* driver_function(const char* name) {
 
 }  // namespace
 
-Identity identity() { return {.device_name = "cuda", .dlpack_type = kDLCUDA}; }
+Identity identity() { return {.device_name = "cuda", .dlpack_type = 2 /* kDLCUDA */}; }
 
 std::string error_text(Status status) {
   const auto error = static_cast<cudaError_t>(status);
   const bool lacks_code = error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion;
   return to_text(cudaGetErrorString(error), " (", cudaGetErrorName(error), ")",
-                 lacks_code ? "; the plugin was built with OPDOCK_CUDA_ARCHITECTURES=" OPDOCK_GPU_ARCHITECTURES : "");
+                 lacks_code ? "; the plugin was built for the architectures " OPDOCK_GPU_ARCHITECTURES : "");
 }
 
 bool is_out_of_memory(Status status) { return status == cudaErrorMemoryAllocation; }
@@ -61,7 +60,7 @@ std::string find_devices(int* count) {
     if (cuda::has_code_for(OPDOCK_GPU_ARCHITECTURES, major * 10 + minor)) return {};
   }
   return to_text("the card is of architecture ", major * 10 + minor,
-                 ", and the plugin was built with OPDOCK_CUDA_ARCHITECTURES=" OPDOCK_GPU_ARCHITECTURES);
+                 ", and the plugin was built for the architectures " OPDOCK_GPU_ARCHITECTURES);
 }
 
 Status read_properties(int index, Properties* properties) {

@@ -28,15 +28,14 @@ inline std::vector<std::string> installed_architectures(const std::string& nodes
   return names;
 }
 
-/// Why code for `built`, a value of OPDOCK_HIP_ARCHITECTURES, cannot run on `cards`; else nothing. Where the user has
+/// Why code for `built`, a list of architectures, cannot run on `cards`; else nothing. Where the user has
 /// chosen among the cards, one that fits is enough.
 inline std::string why_no_code(const std::string& built, const std::vector<std::string>& cards, bool chosen) {
   std::string reason;
   for (const std::string& card : cards) {
-    if (to_text(";", built, ";").find(to_text(";", card, ";")) == std::string::npos) {
-      reason = to_text("a card is of architecture ", card,
-                       ", and the plugin was built with OPDOCK_HIP_ARCHITECTURES=", built,
-                       "; rebuild it, or hide the card with ROCR_VISIBLE_DEVICES");
+    if (to_text(" ", built, " ").find(to_text(" ", card, " ")) == std::string::npos) {
+      reason = to_text("a card is of architecture ", card, ", and the plugin was built for ", built,
+                       "; set OPDOCK_HIP_ARCHITECTURES, or hide the card with ROCR_VISIBLE_DEVICES");
     } else if (chosen) {
       return {};
     }

@@ -1,5 +1,4 @@
 // The vendor's functions, over the HIP runtime for AMD's cards.
-#include <dlpack/dlpack.h>
 #include <hip/hip_runtime_api.h>
 #include <opdock/plugin.h>
 
@@ -26,7 +25,7 @@ std::string why_no_code() {
 
 }  // namespace
 
-Identity identity() { return {.device_name = "hip", .dlpack_type = kDLROCM}; }
+Identity identity() { return {.device_name = "hip", .dlpack_type = 10 /* kDLROCM */}; }
 
 std::string error_text(Status status) {
   const auto error = static_cast<hipError_t>(status);

@@ -9,7 +9,9 @@
 namespace opdock::core::api {
 namespace {
 
-std::int32_t public_state(Plugin::State state) {
+std::int32_t public_state(const Plugin& plugin) {
+  const Plugin::State state = plugin.state;
+  if (plugin.lacks_hardware) return OPDOCK_PLUGIN_UNAVAILABLE;
   if (state == Plugin::State::unloaded) return OPDOCK_PLUGIN_UNLOADED;
   if (state == Plugin::State::loaded) return OPDOCK_PLUGIN_LOADED;
   return state == Plugin::State::refused ? OPDOCK_PLUGIN_REFUSED : OPDOCK_PLUGIN_FOUND;
@@ -57,7 +59,7 @@ OpdockStatus list_plugins(std::int32_t load, OpdockPluginFn visit, void* context
     for (const auto& [plugin, complaints] : plugins) {
       const Offer* offer = plugin.state == Plugin::State::loaded ? plugin.offer : nullptr;
       const OpdockPluginInfo info{.struct_size = sizeof(OpdockPluginInfo),
-                                  .state = public_state(plugin.state),
+                                  .state = public_state(plugin),
                                   .name = plugin.manifest.name.c_str(),
                                   .version = plugin.manifest.version.c_str(),
                                   .path = plugin.path.c_str(),

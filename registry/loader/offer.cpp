@@ -21,6 +21,7 @@ class Collector : public OpdockRegistrar {
   /// The first refusal counts even if the initialiser went on and returned OPDOCK_OK.
   std::unique_ptr<Offer> finish(OpdockStatus status) {
     if (first_failure_) std::rethrow_exception(first_failure_);
+    if (status == OPDOCK_DEVICE_ERROR) throw DeviceError(error_message());
     if (status != OPDOCK_OK) throw_error(status, to_text("its initialiser failed: ", error_message()));
     return std::make_unique<Offer>(std::move(offer_));
   }

@@ -24,7 +24,8 @@ struct Plugin {
   Manifest manifest;
   State state = State::found;
   std::string refusal;
-  Offer* offer = nullptr;  ///< once accepted; never freed, since calls and handles may still refer to it
+  bool lacks_hardware = false;  ///< which is why it was refused
+  Offer* offer = nullptr;       ///< once accepted; never freed, since calls and handles may still refer to it
 };
 
 }  // namespace opdock::core

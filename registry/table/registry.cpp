@@ -19,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string describe_refusal(const Plugin& plugin) {
-  return to_text("the plugin ", plugin.path.string(), " was refused: ", plugin.refusal);
+  return to_text("the plugin ", plugin.path.string(),
+                 plugin.lacks_hardware ? " is unavailable: " : " was refused: ", plugin.refusal);
 }
 
 void refuse(Plugin& plugin, const char* reason) {
@@ -138,6 +139,7 @@ void Registry::load_now(Plugin& plugin) {
     plugin.state = Plugin::State::loaded;
   } catch (const std::exception& error) {
     refuse(plugin, error.what());
+    plugin.lacks_hardware = dynamic_cast<const DeviceError*>(&error) != nullptr;
     throw;
   }
 }
@@ -228,7 +230,7 @@ std::int32_t Registry::device_type(std::string_view name) {
   for (const Device device : devices()) {
     if (device.index == 0) known += to_text(", ", device_type_name(device.type));
   }
-  fail<DeviceError>("there is no device '", name, "'; there are ", known, describe_refusals());
+  fail<DeviceError>("there is no device '", name, "'; there are ", known, describe_refusals(name));
 }
 
 std::string Registry::complaints_about(const Plugin& plugin) const {
@@ -245,9 +247,10 @@ std::string Registry::complaints_about(const Plugin& plugin) const {
   return text;
 }
 
-std::string Registry::describe_refusals() const {
+std::string Registry::describe_refusals(std::string_view device) const {
   std::string text = plugins_.empty() ? "; no plugin was found" : "";
   for (const Plugin& plugin : plugins_) {
+    if (plugin.lacks_hardware && !plugin.manifest.claims_device(device)) continue;
     if (plugin.state == Plugin::State::refused) text += "; " + describe_refusal(plugin);
   }
   return text;

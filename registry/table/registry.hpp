@@ -50,8 +50,9 @@ class Registry {
 
   /// Why a plugin, or some of its kernels, were refused; else empty.
   std::string complaints_about(const Plugin& plugin) const;
-  /// Sentences to add to an error about something that a refused plugin might have offered.
-  std::string describe_refusals() const;
+  /// Sentences to add to an error about something that a refused plugin might have offered. One that found no
+  /// hardware is mentioned only if it claims `device`.
+  std::string describe_refusals(std::string_view device = {}) const;
 
  private:
   Registry();

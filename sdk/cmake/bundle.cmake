@@ -11,7 +11,7 @@ get_filename_component(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
 set(bundled "${prefix}/lib/opdock/bundled")
 list(TRANSFORM binaries PREPEND "${prefix}/")
 file(GET_RUNTIME_DEPENDENCIES MODULES ${binaries} RESOLVED_DEPENDENCIES_VAR libraries
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|opdock)\\.so")
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|opdock|amdhip64)\\.so")
 file(REMOVE_RECURSE "${bundled}")
 file(MAKE_DIRECTORY "${bundled}")
 

@@ -19,6 +19,9 @@ opdock_install_binary(opdock_cpu lib/opdock)
 if(OPDOCK_ONEDNN)
   opdock_install_binary(opdock_onednn lib/opdock)
 endif()
+foreach(vendor IN LISTS OPDOCK_GPU_VENDORS)
+  opdock_install_binary(opdock_${vendor} lib/opdock)
+endforeach()
 
 # Unoptimised code keeps the standard library's assertions, which would quote where the compiler is installed.
 get_filename_component(toolchain ${CMAKE_CXX_COMPILER}/../.. ABSOLUTE)
@@ -41,7 +44,7 @@ install(CODE [[
 
 install(EXPORT opdock-targets NAMESPACE opdock:: DESTINATION lib/cmake/opdock)
 install(FILES ${staging}/opdock-config.cmake ${package_directory}/opdock-config-version.cmake
-  sdk/cmake/opdock-plugin.cmake sdk/cmake/register.cpp.in
+  sdk/cmake/opdock-plugin.cmake sdk/cmake/opdock-gpu.cmake sdk/cmake/register.cpp.in
   DESTINATION lib/cmake/opdock)
 foreach(module IN ITEMS opdock opdock-plugin)
   configure_file(sdk/cmake/${module}.pc.in ${staging}/${module}.pc @ONLY)

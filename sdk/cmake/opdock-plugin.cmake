@@ -2,6 +2,7 @@
 
 set_property(GLOBAL PROPERTY OPDOCK_CMAKE_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
 set(OPDOCK_ISAS baseline avx2 avx512 CACHE STRING "The x86-64 instruction sets for which SIMD kernels are compiled")
+include(${CMAKE_CURRENT_LIST_DIR}/opdock-gpu.cmake)
 
 # Runs opgen on YAML files. Sets <PREFIX>_DEFINITIONS and <PREFIX>_BLOCKS to the generated sources, and makes the target
 # <PACK>_generated. The headers are under <DIRECTORY>/include.
@@ -57,11 +58,12 @@ function(opdock_use_simd_libraries target)
 endfunction()
 
 # Adds sources that each hold one OPDOCK_REGISTER, and the function opdock_register_<NAME> that runs them all. A SIMD
-# source is compiled once per instruction set, and only the best one for the machine is registered.
+# source is compiled once per instruction set, and only the best one for the machine is registered. With GPU,
+# that vendor's compiler takes the sources that end in .cu or .hip.
 function(opdock_add_registering_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;MANIFEST" "SOURCES;SIMD_SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;MANIFEST;GPU" "SOURCES;SIMD_SOURCES")
   set(directory ${CMAKE_CURRENT_BINARY_DIR}/${target}.sources)
-  target_sources(${target} PRIVATE ${directory}/register.cpp ${arg_SOURCES})
+  target_sources(${target} PRIVATE ${directory}/register.cpp)
   set(declarations "")
   set(calls "")
   set(simd_calls "")
@@ -69,7 +71,12 @@ function(opdock_add_registering_sources target)
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(GET source STEM LAST_ONLY stem)
     string(MAKE_C_IDENTIFIER "opdock_register_file_${stem}" function)
-    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS OPDOCK_REGISTER_FUNCTION=${function})
+    if(arg_GPU AND source MATCHES "\\.(cu|hip)$")
+      opdock_add_gpu_source(${target} ${arg_GPU} ${source} -DOPDOCK_REGISTER_FUNCTION=${function})
+    else()
+      target_sources(${target} PRIVATE ${source})
+      set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS OPDOCK_REGISTER_FUNCTION=${function})
+    endif()
     string(APPEND declarations "void ${function}(opdock::Registrar&);\n")
     string(APPEND calls "    ${function}(portable);\n")
   endforeach()
@@ -118,8 +125,35 @@ function(opdock_add_registering_sources target)
   configure_file(${templates}/register.cpp.in ${directory}/register.cpp @ONLY)
 endfunction()
 
+function(opdock_add_plugin_library target)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE opdock::plugin m)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)  # with no build type, CMake would not optimise
+  target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
+  set_target_properties(${target} PROPERTIES
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)
+endfunction()
+
+# A plugin for the device `vendor` alone. Each of KERNELS holds one OPDOCK_REGISTER.
+function(opdock_add_gpu_plugin name vendor)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "VERSION;CLAIMS" "KERNELS;SOURCES")
+  set(target opdock_${name})
+  opdock_add_plugin_library(${target})
+  opdock_use_gpu_runtime(${target} ${vendor})
+  foreach(source IN LISTS arg_SOURCES)
+    if(source MATCHES "\\.(cu|hip)$")
+      opdock_add_gpu_source(${target} ${vendor} ${source})
+    else()
+      target_sources(${target} PRIVATE ${source})
+    endif()
+  endforeach()
+  set(claims "OPDOCK_SERVES_DEVICES(\"${vendor}\")${arg_CLAIMS}")
+  opdock_add_registering_sources(${target} NAME ${name} GPU ${vendor} SOURCES ${arg_KERNELS}
+    MANIFEST "OPDOCK_PLUGIN(\"${name}\", \"${arg_VERSION}\", ${claims}, opdock_register_${name})")
+endfunction()
+
 function(opdock_add_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION" "OPS;KERNELS;SIMD_KERNELS;SOURCES;DEVICES;SERVES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION" "OPS;KERNELS;SIMD_KERNELS;GPU_KERNELS;SOURCES;DEVICES;SERVES")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "opdock_add_plugin(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -127,13 +161,8 @@ function(opdock_add_plugin name)
     message(FATAL_ERROR "opdock_add_plugin(${name}): a name is an ASCII letter, then letters, digits and underscores")
   endif()
   set(target opdock_${name})
-  add_library(${target} MODULE ${arg_SOURCES})
-  target_link_libraries(${target} PRIVATE opdock::plugin m)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)  # with no build type, CMake would not optimise
-  target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
-  set_target_properties(${target} PROPERTIES
-    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)
-  if(NOT arg_OPS AND NOT arg_KERNELS AND NOT arg_SIMD_KERNELS)
+  opdock_add_plugin_library(${target} ${arg_SOURCES})
+  if(NOT arg_OPS AND NOT arg_KERNELS AND NOT arg_SIMD_KERNELS AND NOT arg_GPU_KERNELS)
     if(arg_VERSION OR arg_DEVICES OR arg_SERVES)
       message(FATAL_ERROR "opdock_add_plugin(${name}): with SOURCES alone, the version and claims go in OPDOCK_PLUGIN")
     endif()
@@ -162,17 +191,34 @@ function(opdock_add_plugin name)
     add_dependencies(${name}_ops ${name}_generated)
     target_link_libraries(${target} PRIVATE ${name}_ops)
     string(APPEND claims " OPDOCK_DEFINES_NAMESPACES(\"${name}\")")
-    if(NOT arg_SERVES AND NOT arg_KERNELS AND NOT arg_SIMD_KERNELS)
+    if(NOT arg_SERVES AND NOT arg_KERNELS AND NOT arg_SIMD_KERNELS AND NOT arg_GPU_KERNELS)
       set(arg_SERVES "${name}::")  # matches no built-in op, so that none of them loads the plugin
     endif()
   endif()
+  set(ops_claim "")
   if(arg_SERVES)
     list(JOIN arg_SERVES " " ops)
-    string(APPEND claims " OPDOCK_SERVES_OPS(\"${ops}\")")
+    set(ops_claim " OPDOCK_SERVES_OPS(\"${ops}\")")
+    string(APPEND claims "${ops_claim}")
   endif()
 
   opdock_add_registering_sources(${target} NAME ${name}
     SOURCES ${pack_DEFINITIONS} ${arg_KERNELS}
     SIMD_SOURCES ${pack_BLOCKS} ${arg_SIMD_KERNELS}
     MANIFEST "OPDOCK_PLUGIN(\"${name}\", \"${arg_VERSION}\", ${claims}, opdock_register_${name})")
+
+  # GPU kernels go into a library per vendor, so that this one loads where their runtimes are missing.
+  set(vendors)
+  if(pack_GPU OR arg_GPU_KERNELS)
+    opdock_find_gpu_vendors(vendors)
+  endif()
+  foreach(vendor IN LISTS vendors)
+    opdock_add_gpu_plugin(${name}_${vendor} ${vendor} VERSION "${arg_VERSION}" CLAIMS "${ops_claim}"
+      KERNELS ${pack_GPU} ${arg_GPU_KERNELS})
+    target_include_directories(${target}_${vendor} PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+    target_compile_definitions(${target}_${vendor} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
+    if(arg_OPS)
+      target_link_libraries(${target}_${vendor} PRIVATE ${name}_ops)
+    endif()
+  endforeach()
 endfunction()

@@ -10,7 +10,7 @@ from devtools import abi, tidy
 from devtools.tidy_cache import TidyCache
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCE_SUFFIXES = {".c", ".cpp"}
+SOURCE_SUFFIXES = {".c", ".cpp", ".cu", ".hip"}
 HEADER_SUFFIXES = {".h", ".hpp"}
 PYTHON_SUFFIXES = {".py", ".pyi"}
 

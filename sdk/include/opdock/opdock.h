@@ -14,7 +14,13 @@ struct DLManagedTensorVersioned;
 /* A point in the work of one stream. */
 typedef struct OpdockEvent OpdockEvent;
 
-enum { OPDOCK_PLUGIN_FOUND = 0, OPDOCK_PLUGIN_LOADED, OPDOCK_PLUGIN_REFUSED, OPDOCK_PLUGIN_UNLOADED };
+enum {
+  OPDOCK_PLUGIN_FOUND = 0,
+  OPDOCK_PLUGIN_LOADED,
+  OPDOCK_PLUGIN_REFUSED,
+  OPDOCK_PLUGIN_UNLOADED,
+  OPDOCK_PLUGIN_UNAVAILABLE /* refused because it found no hardware */
+};
 
 /* The strings of this and the next struct last until the callback that received them returns. */
 typedef struct OpdockPluginInfo {

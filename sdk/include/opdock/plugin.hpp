@@ -41,7 +41,7 @@ struct KernelTraits<Result (*)(const KernelArgs&, Outputs...) noexcept(NoExcept)
 template <auto Kernel>
 OpdockStatus kernel_function(const OpdockKernelCall* call) noexcept {
   using Traits = KernelTraits<decltype(Kernel)>;
-  using Args = Traits::Args;
+  using Args = typename Traits::Args;
   static_assert(Traits::kOutputCount == Args::kResultCount, "after its args, a kernel takes one Tensor per result");
   return guard([&] {
     return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
@@ -65,7 +65,7 @@ class Registrar {
   /// `Kernel` is a function of `(const args::NAME&, const Tensor& result...)`. See OpdockKernelCall for what it gets.
   template <auto Kernel>
   void add_kernel(DTypeSet dtypes, const KernelOptions& options = {}) {
-    using Args = detail::KernelTraits<decltype(Kernel)>::Args;
+    using Args = typename detail::KernelTraits<decltype(Kernel)>::Args;
     add(Args::kSchema, dtypes, options, detail::kernel_function<Kernel>, nullptr, nullptr);
   }
 

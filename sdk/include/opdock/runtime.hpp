@@ -17,6 +17,7 @@ struct PluginInfo {
     loaded = OPDOCK_PLUGIN_LOADED,
     refused = OPDOCK_PLUGIN_REFUSED,
     unloaded = OPDOCK_PLUGIN_UNLOADED,
+    unavailable = OPDOCK_PLUGIN_UNAVAILABLE,
   };
 
   State state;

@@ -91,7 +91,7 @@ struct Scalar : Value {
   template <Number T>
   T to() const {
     if constexpr (ComplexNumber<T>) {
-      using Part = T::value_type;
+      using Part = typename T::value_type;
       return {to<Part>(), kind == OPDOCK_VALUE_COMPLEX ? static_cast<Part>(as.parts[1]) : Part{0}};
     } else {
       if (category() >= Category::floating) return static_cast<T>(as.real);

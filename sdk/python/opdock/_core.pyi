@@ -164,7 +164,7 @@ class MemoryInfo(NamedTuple):
 class PluginInfo(NamedTuple):
     name: str
     version: str
-    state: Literal["found", "loaded", "refused", "unloaded"]
+    state: Literal["found", "loaded", "refused", "unloaded", "unavailable"]
     path: Path
     reason: str
     op_count: int

@@ -27,7 +27,7 @@ using nb::literals::operator""_a;
 using Path = std::filesystem::path;
 
 nb::list list_plugins(nb::handle record, bool load) {
-  constexpr std::array kStates{"found", "loaded", "refused", "unloaded"};
+  constexpr std::array kStates{"found", "loaded", "refused", "unloaded", "unavailable"};
   nb::list rows;
   for (const PluginInfo& plugin : plugins(load)) {
     rows.append(

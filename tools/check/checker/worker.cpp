@@ -51,7 +51,8 @@ void list_targets(const Request& request) {
     if (plugin.state == PluginInfo::State::loaded) {
       list_targets_of(plugin, request);
     } else {
-      send({{"skipped", {{"plugin", plugin.name}, {"reason", "it was refused: " + plugin.reason}}}});
+      const char* verdict = plugin.state == PluginInfo::State::unavailable ? "it is unavailable: " : "it was refused: ";
+      send({{"skipped", {{"plugin", plugin.name}, {"reason", verdict + plugin.reason}}}});
     }
   }
 }

@@ -11,6 +11,7 @@ namespace {
 std::string state_name(PluginInfo::State state) {
   if (state == PluginInfo::State::loaded) return "loaded";
   if (state == PluginInfo::State::unloaded) return "unloaded";
+  if (state == PluginInfo::State::unavailable) return "unavailable";
   return state == PluginInfo::State::refused ? "refused" : "found";
 }
 
