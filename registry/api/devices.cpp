@@ -75,6 +75,10 @@ OpdockStatus current_stream(OpdockDevice device, const OpdockStream** out) {
   return guard([&] { *out = &accelerator_of(device).streams.current(); });
 }
 
+OpdockStatus default_stream(OpdockDevice device, const OpdockStream** out) {
+  return guard([&] { *out = &accelerator_of(device).streams.default_stream(); });
+}
+
 OpdockStatus set_current_stream(const OpdockStream* stream) {
   return guard([&] { Streams::set_current(checked(stream)); });
 }

@@ -44,6 +44,7 @@ OpdockStatus list_fallbacks(std::int32_t reset, OpdockFallbackFn visit, void* co
 OpdockStatus create_stream(OpdockDevice device, void* handle, const OpdockStream** out);
 OpdockStatus destroy_stream(const OpdockStream* stream);
 OpdockStatus current_stream(OpdockDevice device, const OpdockStream** out);
+OpdockStatus default_stream(OpdockDevice device, const OpdockStream** out);
 OpdockStatus set_current_stream(const OpdockStream* stream);
 OpdockStatus synchronize_stream(const OpdockStream* stream);
 OpdockStatus copy_async(OpdockTensor* target, OpdockTensor* source);

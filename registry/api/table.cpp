@@ -76,6 +76,7 @@ constexpr OpdockApi kApi{
     .dlpack_device_type = dlpack_device_type,
     .to_dlpack_on_stream = api::to_dlpack_on_stream,
     .from_dlpack_on_stream = api::from_dlpack_on_stream,
+    .default_stream = api::default_stream,
 };
 
 }  // namespace

@@ -244,6 +244,9 @@ typedef struct OpdockApi {
   OpdockStatus (*to_dlpack_on_stream)(OpdockTensor* tensor, void* handle, struct DLManagedTensorVersioned** out);
   /* As from_dlpack, for a tensor with work pending on that stream. The current stream waits for it. */
   OpdockStatus (*from_dlpack_on_stream)(struct DLManagedTensorVersioned* managed, void* handle, OpdockTensor** out);
+
+  /* The stream that is current on `device` until a thread chooses another. */
+  OpdockStatus (*default_stream)(OpdockDevice device, const OpdockStream** out);
 } OpdockApi;
 
 /* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs.
