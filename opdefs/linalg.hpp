@@ -1,63 +1,90 @@
-// Shape rules and decompositions of matrix products.
+// Shape rules and decompositions of the products of vectors, the inverse and the distances.
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <opdock/args/linalg.hpp>
 #include <opdock/ops/binary.hpp>
+#include <opdock/ops/copies.hpp>
 #include <opdock/ops/linalg.hpp>
+#include <opdock/ops/reductions.hpp>
+#include <opdock/ops/unary.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
+#include <opdock/vector_pairs.hpp>
+
+#include "products.hpp"
 
 namespace opdock::rules {
 
-inline void require_same_dtype(const Plan& plan, const Tensor& first, const Tensor& second) {
-  if (first.dtype() != second.dtype()) {
-    fail<TypeError>("'", plan.name_of(first), "' is ", first.dtype(), " and '", plan.name_of(second), "' is ",
-                    second.dtype(), "; convert one with `to`");
-  }
+inline void dots_along_dim(const args::vecdot& args, Plan& plan) {
+  require_same_dtype(plan, args.x, args.y);
+  Dims shape = paired_shape(args.x, args.y);
+  const std::int64_t dim = plan.normalise_dim(args.dim, shape.rank());
+  if (!shape.empty()) shape.erase(dim);
+  plan.result(shape, args.x.dtype());
 }
 
-/// `inner_dim` is the dimension of `right` that meets the last one of `left`.
-inline void require_product(const Plan& plan, const Tensor& left, const Tensor& right, int inner_dim) {
-  require_same_dtype(plan, left, right);
-  if (left.ndim() == 0 || right.ndim() == 0) {
-    fail<ValueError>("'", plan.name_of(left.ndim() == 0 ? left : right), "' needs at least one dimension");
+inline Tensor vecdot_by_matmul(const args::vecdot& args, const Tensor& out) {
+  Tensor left = args.x;
+  if (category(left.dtype()) == Category::complex) {
+    left = clone(left);
+    neg_(imag(left));
   }
-  if (left.shape().back() != right.shape()[inner_dim]) {
-    fail<ValueError>("the shapes ", left.shape(), " and ", right.shape(),
-                     " cannot be multiplied: ", left.shape().back(), " against ", right.shape()[inner_dim]);
-  }
+  return dots_by_matmul(left, args.y, args.dim, out);
 }
 
-inline void matrix_product(const args::matmul& args, Plan& plan) {
+inline Tensor outer_product(const args::outer& args, const Tensor& out) {
+  require_dimensions("input", args.input, 1);
+  require_dimensions("vec2", args.vec2, 1);
+  const Tensor column = args.input.as_strided({args.input.numel(), 1}, {args.input.stride(0), 1});
+  return out.defined() ? mul_out(out, column, args.vec2) : mul(column, args.vec2);
+}
+
+inline Tensor diagonal_sum(const args::trace& args) {
+  require_dimensions("input", args.input, 2);
+  if (args.input.dtype() == DType::boolean) fail<TypeError>("it takes ", args::matmul::kDTypes, "; got bool");
+  return sum(diagonal(args.input));
+}
+
+inline void cross_products(const args::cross& args, Plan& plan) {
+  require_same_dtype(plan, args.input, args.other);
   const IntSpan left = args.input.shape();
   const IntSpan right = args.other.shape();
-  require_product(plan, args.input, args.other, std::max(right.rank() - 2, 0));
-  Dims shape;
-  if (left.rank() > 2) shape.append(left.first(left.size() - 2));
-  if (right.rank() > 2) broadcast_into(shape, right.first(right.size() - 2));
-  if (left.rank() > 1) shape.push_back(left[left.size() - 2]);
-  if (right.rank() > 1) shape.push_back(right.back());
-  plan.result(shape, args.input.dtype());
-}
-
-inline void affine_map(const args::linear& args, Plan& plan) {
-  const Tensor& weight = args.weight;
-  if (weight.ndim() > 2) fail<ValueError>("'weight' must be a matrix or a vector, got the shape ", weight.shape());
-  require_product(plan, args.input, weight, weight.ndim() - 1);
-  Dims shape(args.input.shape().first(args.input.ndim() - 1));
-  if (weight.ndim() == 2) shape.push_back(weight.size(0));
-  if (args.bias) {
-    require_same_dtype(plan, args.input, *args.bias);
-    broadcast_strides(*args.bias, shape);
+  if (left.rank() != right.rank()) fail<ValueError>("the shapes ", left, " and ", right, " differ in rank");
+  const std::int64_t dim = args.dim ? wrap_dim(*args.dim, left.rank()) : std::ranges::find(left, 3) - left.begin();
+  if (dim == left.rank()) fail<ValueError>("'input' needs a dimension of size 3, got the shape ", left);
+  if (left[dim] != 3 || right[dim] != 3) {
+    fail<ValueError>("dimension ", dim, " must have size 3, got the shapes ", left, " and ", right);
   }
-  plan.result(shape, args.input.dtype());
+  plan.replace(args.dim, dim);
+  plan.result(paired_shape(args.input, args.other), args.input.dtype());
 }
 
-inline Tensor linear_by_matmul(const args::linear& args) {
-  Tensor product = matmul(args.input, transpose(args.weight, 0, -1));
-  if (args.bias) add_(product, *args.bias);
-  return product;
+inline Tensor cross_by_components(const args::cross& args) {
+  Tensor result = Tensor::allocate(paired_shape(args.input, args.other), args.input.dtype(), args.input.device());
+  const auto product = [&](std::int64_t left, std::int64_t right) {
+    return mul(select(args.input, *args.dim, left % 3), select(args.other, *args.dim, right % 3));
+  };
+  for (std::int64_t axis = 0; axis < 3; ++axis) {
+    sub_out(select(result, *args.dim, axis), product(axis + 1, axis + 2), product(axis + 2, axis + 1));
+  }
+  return result;
+}
+
+inline void square_matrices(const args::inverse& args, Plan& plan) {
+  const Tensor& input = args.input;
+  if (input.ndim() < 2 || input.size(-1) != input.size(-2)) {
+    fail<ValueError>("'input' must hold square matrices, got the shape ", input.shape());
+  }
+  plan.result(input.shape(), input.dtype());
+}
+
+inline void pairs_of_rows(const args::pdist& args, Plan& plan) {
+  require_dimensions("input", args.input, 2);
+  if (!(args.p >= 0)) fail<ValueError>("'p' must be 0 or more, got ", args.p);
+  const std::int64_t rows = args.input.size(0);
+  plan.result({rows == 0 ? 0 : count_elements({rows, rows - 1}) / 2}, args.input.dtype());
 }
 
 }  // namespace opdock::rules

@@ -116,7 +116,7 @@ template <class Args>
 
 template <class Args>
 Outcome multiply(const Args& args, const Tensor& result) {
-  return result.numel() < kMinSize * kMinSize ? Outcome::declined : multiply_large(args, result);
+  return result.numel() < kMinSize * kMinSize || !is_unscaled(args) ? Outcome::declined : multiply_large(args, result);
 }
 
 }  // namespace
@@ -133,4 +133,6 @@ OPDOCK_REGISTER(registrar) {
   if (served.empty()) return;
   registrar.add_kernel<onednn::multiply<args::matmul>>(served, options);
   registrar.add_kernel<onednn::multiply<args::linear>>(served, options);
+  registrar.add_kernel<onednn::multiply<args::addmm>>(served, options);
+  registrar.add_kernel<onednn::multiply<args::baddbmm>>(served, options);
 }

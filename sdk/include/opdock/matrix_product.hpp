@@ -1,11 +1,14 @@
-// The arguments of `matmul` and `linear` as a batch of strided matrices, for the kernels of any device.
+// The arguments of `matmul`, `linear`, `addmm` and `baddbmm` as a batch of strided matrices, for the kernels of any
+// device.
 #pragma once
 
 #include <opdock/args/linalg.hpp>
 
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 namespace opdock {
 
@@ -56,8 +59,29 @@ struct BatchDim {
   std::int64_t result;
 };
 
-/// What a call of `matmul` or `linear` computes, in as few and as large products as its strides allow: a dimension of
-/// the batch becomes more rows where all share one `right`, and more columns where they share one `left`.
+inline std::pair<const Tensor&, const Tensor&> factors_of(const args::addmm& args) { return {args.mat1, args.mat2}; }
+inline std::pair<const Tensor&, const Tensor&> factors_of(const args::baddbmm& args) {
+  return {args.batch1, args.batch2};
+}
+
+/// The arguments of an op that gives `beta * input + alpha * left * right`.
+template <class Args>
+concept ScaledProduct = requires(const Args& args) { factors_of(args); };
+
+inline bool is_exactly(const Scalar& number, double value) { return number.to<std::complex<double>>() == value; }
+
+/// Whether the BatchedProduct of a call is all that it computes.
+template <class Args>
+bool is_unscaled(const Args& args) {
+  if constexpr (ScaledProduct<Args>) {
+    return is_exactly(args.alpha, 1) && (is_exactly(args.beta, 1) || is_exactly(args.beta, 0));
+  } else {
+    return true;
+  }
+}
+
+/// What a call computes, in as few and as large products as its strides allow: a dimension of the batch becomes more
+/// rows where all share one `right`, and more columns where they share one `left`.
 class BatchedProduct {
  public:
   MatrixProduct<void> first;
@@ -66,6 +90,12 @@ class BatchedProduct {
       : BatchedProduct(args.input, args.other, false, nullptr, result) {}
   BatchedProduct(const args::linear& args, const Tensor& result)
       : BatchedProduct(args.input, args.weight, true, args.bias ? &*args.bias : nullptr, result) {}
+  /// Leaves out `alpha`, and `beta` unless it is zero.
+  template <ScaledProduct Args>
+  BatchedProduct(const Args& args, const Tensor& result)
+      : BatchedProduct(factors_of(args).first, factors_of(args).second, false,
+                       is_exactly(args.beta, 0) ? nullptr : &args.input, result) {}
+  explicit BatchedProduct(const MatrixProduct<void>& product) : first(product) {}
 
   /// The innermost comes first, and none has a size of one.
   std::span<const BatchDim> dims() const { return {dims_.data(), rank_}; }

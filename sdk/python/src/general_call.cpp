@@ -1,9 +1,11 @@
 #include "general_call.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "adaptation.hpp"
 #include "converter.hpp"
@@ -16,6 +18,18 @@ namespace {
 
 bool is_operand(const OpdockValue& value) {
   return value.kind >= OPDOCK_VALUE_BOOL && value.kind <= OPDOCK_VALUE_TENSOR;
+}
+
+bool is_list_of_pairs(PyObject* object) {
+  const auto is_list = [](PyObject* each) { return PyList_Check(each) || PyTuple_Check(each); };
+  const auto is_pair = [&](PyObject* each) { return is_list(each) && items_of(each).size() == 2; };
+  return is_list(object) && !items_of(object).empty() && std::ranges::all_of(items_of(object), is_pair);
+}
+
+std::vector<PyObject*> items_of_pairs(PyObject* pairs) {
+  std::vector<PyObject*> items;
+  for (PyObject* pair : items_of(pairs)) items.insert(items.end(), items_of(pair).begin(), items_of(pair).end());
+  return items;
 }
 
 class Call {
@@ -87,8 +101,21 @@ class Call {
 
   void take(PyObject* object, const char* keyword) {
     if (count_ == OPDOCK_MAX_ARGS) refuse<TypeError>("too many arguments");
-    if (!in_name_of_op([&] { return converter_.convert(object, given_[count_]); })) refuse_type(object, keyword);
+    const auto convert = [&] {
+      if (!is_list_of_pairs(object) || !takes_pairs(keyword)) return converter_.convert(object, given_[count_]);
+      converter_.convert_list(items_of_pairs(object), given_[count_]);
+      return true;
+    };
+    if (!in_name_of_op(convert)) refuse_type(object, keyword);
     objects_[count_++] = object;
+  }
+
+  /// An `int[2]` may be given as several pairs.
+  [[gnu::cold]] bool takes_pairs(const char* keyword) const {
+    return std::ranges::any_of(std::span(def_->args, def_->arg_count), [&](const OpdockArgDef& arg) {
+      const bool is_meant = keyword != nullptr ? std::strcmp(arg.name, keyword) == 0 : &arg - def_->args == count_;
+      return is_meant && arg.type == OPDOCK_TYPE_INTS && arg.repeat == 2;
+    });
   }
 
   [[noreturn, gnu::cold]] void refuse_type(PyObject* object, const char* name) const {

@@ -193,6 +193,33 @@ def negative_size(call):
 
 
 @rule
+def moved_storage(call):
+    if call.op.function not in ("flip", "roll", "repeat_interleave") or call.dtype not in STORAGE_ONLY:
+        return None
+    signed = getattr(torch, str(call.dtype).removeprefix("torch.u"))
+    outcome = call.replace(input=call["input"].view(signed)).outcome
+    return outcome if isinstance(outcome, Exception) else [outcome[0].view(call.dtype)]
+
+
+@rule
+def product_dtypes(call):
+    refused = {"outer": STORAGE_ONLY} | dict.fromkeys(("bmm", "addmm_", "baddbmm_"), STORAGE_ONLY | {torch.bool})
+    return TypeError() if call.dtype in refused.get(call.op.name, ()) else None
+
+
+@rule
+def whole_factors(call):
+    if call.op.name.rstrip("_") not in ("addmm", "baddbmm") or not is_integer(call.dtype):
+        return None
+    factors = {name: call[name] for name in ("alpha", "beta")}
+    if not all(holds(torch.int64, each) and each == int(each.real) for each in factors.values()):
+        return ValueError()
+    if any(each.dtype != call.dtype for each in call.tensors):
+        return None
+    return cast(call.converted(torch.int64).outcome, call.dtype)
+
+
+@rule
 def no_complex32(call):
     if call.promotes and call.dtype == torch.complex64 and any(each.dtype == torch.float16 for each in call.tensors):
         return call.converted(call.dtype).outcome

@@ -64,7 +64,8 @@ def list_references(call, results):
         for result, values in zip(results, succeeded(wide.outcome), strict=True)
     ]
     if call.op.subject.has_terms:
-        magnitudes = wide.map_tensors(lambda tensor: tensor.abs().to(tensor.dtype))
+        factors = {name: abs(wide[name] * 1.0) for name in wide.arguments if call.op.parameters[name].type == "Scalar"}
+        magnitudes = wide.map_tensors(lambda tensor: tensor.abs().to(tensor.dtype)).replace(**factors)
         for reference, terms in zip(references, succeeded(magnitudes.outcome), strict=True):
             reference.terms = terms
     if call.promotes:

@@ -88,6 +88,53 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
         "np.add(np.multiply(np.divide(t := np.subtract(input, input.mean(-1, keepdims=True){out}),"
         " np.sqrt(np.vecdot(t, t)[..., None] / t.shape[-1] + eps), t), weight, t), bias, t)"
     ),
+    "cat": "np.concatenate(tensors, dim{out})",
+    "stack": ("np.stack(tensors, dim{out})", "np.array(tensors)"),
+    "flip": (
+        "(input[:, ::-1] if dims[0] else input[::-1]).copy('K')",
+        "np.copyto(out, input[:, ::-1] if dims[0] else input[::-1]) or out",
+    ),
+    "roll": "np.roll(input, shifts, dims or None)",
+    "tile": "np.tile(input, dims)",
+    "repeat_interleave": "input.repeat(repeats, dim)",
+    "repeat_interleave.tensor": "input.repeat(repeats, dim)",
+    "repeat_interleave.indices": "np.arange(len(repeats)).repeat(repeats)",
+    "batch_to_space_nd": (
+        "np.ascontiguousarray(input.reshape(2, 2, *input.shape[1:]).transpose(2, 3, 0, 4, 1)"
+        ".reshape(1, input.shape[1], 2 * input.shape[2], -1)[..., crops[0] :, crops[2] :])"
+    ),
+    "tril": "np.tril(input, diagonal)",
+    "triu": "np.triu(input, diagonal)",
+    "tril_": "np.copyto(input, 0, where=~np.tri(*input.shape[-2:], diagonal, bool)) or input",
+    "triu_": "np.copyto(input, 0, where=np.tri(*input.shape[-2:], diagonal - 1, bool)) or input",
+    "matrix_band_part": (
+        "np.where(np.tri(*input.shape[-2:], upper, bool) ^ np.tri(*input.shape[-2:], -lower - 1, bool), input, 0)"
+    ),
+    "diag_embed": (
+        "np.diag(input)",
+        "np.copyto((t := np.zeros((len(input), 16), input.dtype))[:, ::5], input) or t.reshape(-1, 4, 4)",
+    ),
+    "diagonal_scatter": (
+        "np.fill_diagonal(t := input.copy(), src) or t",
+        "np.copyto((t := input.copy()).reshape(-1, 16)[:, 1:12:5], src) or t",
+    ),
+    "bmm": "np.matmul(input, mat2{out})",
+    "addmm": (
+        "np.add(t := np.matmul(mat1, mat2{out}), input, t)",
+        "np.add(np.multiply(t := np.matmul(mat1, mat2{out}), alpha, t), beta * input, t)",
+    ),
+    "addmm_": "np.add(input, mat1 @ mat2, input)",
+    "baddbmm": (
+        "np.add(t := np.matmul(batch1, batch2{out}), input, t)",
+        "np.multiply(t := np.matmul(batch1, batch2{out}), alpha, t)",
+    ),
+    "baddbmm_": "np.add(input, batch1 @ batch2, input)",
+    "dot": "input.dot(tensor)",
+    "vecdot": ("np.vecdot(x, y, axis=dim{out})", "np.einsum('ij,ij->i' if dim else 'ij,ij->j', x, y{out})"),
+    "outer": "np.multiply(input[:, None], vec2{out})",
+    "trace": "input.trace()",
+    "cross": "np.cross(input, other, axis=dim)",
+    "inverse": "np.linalg.inv(input)",
     "matmul": ("np.matmul(input, other{out})", "input.dot(other{out})"),
     "linear": "np.add(t := np.matmul(input, weight.T{out}), bias, t)",
 }

@@ -49,7 +49,7 @@ class Builder {
 
  private:
   void sketch_arguments() {
-    const std::int64_t work = recipe_.elements * (subject_.bound.terms ? kProductDepth : 1);
+    const std::int64_t work = recipe_.elements * (subject_.bound.terms || !sample_.cost.empty() ? kProductDepth : 1);
     symbols_ = sample_.draw_symbols({.elements = recipe_.elements, .work = work, .skew = 0.8}, random_);
     for (const auto& [symbol, size] : recipe_.fixed_symbols) symbols_[symbol] = size;
 
@@ -131,9 +131,14 @@ class Builder {
     for_each_tensor(case_.arguments, [&](Tensor& tensor, std::size_t position) {
       const OpdockArgDef& arg = subject_.args[position];
       const Layout layout = random_.pick(recipe_.layouts);
-      const bool repeats_writes = layout == Layout::broadcast && is_written(arg);
-      if (tensor.device().is_meta()) tensor = place(tensor, repeats_writes ? Layout::contiguous : layout);
       const auto* pattern = std::get_if<TensorPattern>(&sample_.arguments[position]);
+      const bool invertible = pattern != nullptr && pattern->invertible;
+      const bool cannot_repeat = layout == Layout::broadcast && (is_written(arg) || invertible);
+      if (tensor.device().is_meta()) tensor = place(tensor, cannot_repeat ? Layout::contiguous : layout);
+      if (invertible) {
+        fill_invertible(tensor, random_);
+        return;
+      }
       filling.range = values_of(pattern != nullptr ? pattern->range : Sizes(), symbols_);
       // Sprinkled divisors keep their zeros, which must be refused.
       filling.no_zero = (arg.flags & OPDOCK_ARG_DIVISOR) != 0 && recipe_.values != Values::sprinkled;

@@ -99,4 +99,21 @@ void fill(const Tensor& tensor, const Filling& filling, Random& random) {
   }
 }
 
+void fill_invertible(const Tensor& tensor, Random& random) {
+  const std::int64_t side = tensor.size(-1);
+  const double spread = 1 / std::sqrt(static_cast<double>(side));
+  std::vector<std::int64_t> large(side);
+  Cursor cursor(tensor);
+  for (std::int64_t index = 0; index < tensor.numel(); ++index, cursor.advance()) {
+    const std::int64_t row = index / side % side;
+    const std::int64_t column = index % side;
+    for (std::int64_t each = 0; row == 0 && column == 0 && each < side; ++each) {
+      large[each] = each;
+      std::swap(large[each], large[random.below(each + 1)]);
+    }
+    const double peak = column != large[row] ? 0 : random.pick(std::array{-3.0, 3.0});
+    cursor.set(Complex{peak + random.between(-spread, spread), random.between(-spread, spread)});
+  }
+}
+
 }  // namespace opdock::cases

@@ -28,4 +28,7 @@ struct Filling {
 
 void fill(const Tensor& tensor, const Filling& filling, Random& random);
 
+/// Gives each square matrix small elements, and one large one in each row and column.
+void fill_invertible(const Tensor& tensor, Random& random);
+
 }  // namespace opdock::cases

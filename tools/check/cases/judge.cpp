@@ -50,6 +50,7 @@ class Judge {
     const bool elementwise = judged.subject->is(OPDOCK_OP_ELEMENTWISE);
     for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t position) {
       if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
+      if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor);
       if (std::ranges::count(tensor.strides(), 0) > 0) terms_eps_ = kTermsEps;
     });
   }
@@ -105,6 +106,7 @@ class Judge {
   double allowed_error(Complex expected) const {
     const double size = magnitude(expected);
     double in_eps = bound_.ulp * std::ldexp(1.0, std::ilogb(std::max(size, least_normal_))) + bound_.peak_eps * peak_;
+    in_eps += bound_.product_eps * product_of_peaks_;
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
     if (terms_ != nullptr) in_eps += terms_eps_ * magnitude(terms_->get().to<Complex>());
@@ -148,6 +150,7 @@ class Judge {
   double slack_;
   double least_normal_;
   double peak_;
+  double product_of_peaks_ = 1;
   double terms_eps_ = kRandomTermsEps;
   std::vector<Cursor> cursors_;
   const Cursor* actual_;

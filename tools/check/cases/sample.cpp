@@ -12,6 +12,7 @@ namespace {
 /// Visits every shape and list of sizes.
 template <class Visit>
 void for_each_sizes(const Sample& sample, Visit visit) {
+  visit(sample.extent);
   for (const Pattern& pattern : sample.arguments) {
     std::visit(
         Overloaded{[](const Argument&) {}, [&](const Size& size) { visit(Sizes{size}); },
@@ -26,6 +27,8 @@ void for_each_sizes(const Sample& sample, Visit visit) {
 bool fits(const Sample& sample, const Symbols& symbols, const Scale& scale) {
   double work = 1;
   for (const std::int64_t size : symbols | std::views::values) work *= static_cast<double>(size);
+  if (!sample.cost.empty()) work = 1;
+  for (const Size& size : sample.cost) work *= static_cast<double>(size.value(symbols));
   if (work > static_cast<double>(scale.work)) return false;
   // With no shape among its arguments, an op such as `eye` makes one of its sizes.
   const bool has_shape = std::ranges::any_of(sample.arguments, [](const Pattern& pattern) {
@@ -33,9 +36,9 @@ bool fits(const Sample& sample, const Symbols& symbols, const Scale& scale) {
   });
   bool all_fit = has_shape || work <= static_cast<double>(scale.elements);
   for_each_sizes(sample, [&](const Sizes& sizes) {
-    std::int64_t elements = 1;
-    for (const Size& size : sizes) elements *= size.value(symbols);
-    all_fit &= elements <= scale.elements;
+    double elements = 1;
+    for (const Size& size : sizes) elements *= static_cast<double>(size.value(symbols));
+    all_fit &= elements <= static_cast<double>(scale.elements);
   });
   return all_fit;
 }

@@ -31,6 +31,7 @@ struct TensorPattern {
   Sizes shape;
   std::optional<DType> dtype{};  ///< unset where it follows the case
   Sizes range{};                 ///< empty, or the lowest value and the first that is too high
+  bool invertible = false;       ///< each matrix is square and well conditioned
 };
 
 using Pattern = std::variant<Argument, Size, Sizes, TensorPattern, std::vector<TensorPattern>>;
@@ -52,6 +53,8 @@ struct Sample {
   OpdockStatus error = OPDOCK_OK;  ///< that which the call must give
   bool timed = false;
   bool large = false;  ///< whether it is also tried at sizes past the cache
+  Sizes extent{};      ///< a further shape that must fit the scale, as that of a result larger than the inputs
+  Sizes cost{};        ///< if not empty, their product is the work, in place of that of the symbols
 };
 
 /// `pattern` with its symbols replaced. Its tensors are on `meta`, and of `dtype` unless they name their own.

@@ -36,6 +36,7 @@ TensorPattern read_tensor(const Json& json) {
   TensorPattern tensor{.shape = read_list(json.at("shape"), read_size)};
   if (json.contains("dtype")) tensor.dtype = read_dtype(json["dtype"]);
   if (json.contains("range")) tensor.range = {read_size(json["range"].at(0)), read_size(json["range"].at(1))};
+  tensor.invertible = json.value("invertible", false);
   return tensor;
 }
 
@@ -68,6 +69,8 @@ Sample read_sample(const std::vector<OpdockArgDef>& args, const Json& json) {
       sample.arguments[arg - args.begin()] = read_pattern(*arg, value);
     } else if (key == "timed" || key == "large") {
       (key == "timed" ? sample.timed : sample.large) = value.get<bool>();
+    } else if (key == "extent" || key == "cost") {
+      (key == "extent" ? sample.extent : sample.cost) = read_list(value, read_size);
     } else if (key != "error") {
       fail<ValueError>("it has no argument '", key, "'");
     } else if (const auto error = errors.find(value.get<std::string>()); error != errors.end()) {
@@ -118,11 +121,9 @@ Bound default_bound(const Subject& subject) {
 
 Bound read_bound(const Json& json) {
   Bound bound;
-  const std::map<std::string, double*> parts{{"ulp", &bound.ulp},
-                                             {"input_eps", &bound.input_eps},
-                                             {"peak_eps", &bound.peak_eps},
-                                             {"log_eps", &bound.log_eps},
-                                             {"pole_eps", &bound.pole_eps}};
+  const std::map<std::string, double*> parts{
+      {"ulp", &bound.ulp},         {"input_eps", &bound.input_eps},     {"peak_eps", &bound.peak_eps},
+      {"log_eps", &bound.log_eps}, {"product_eps", &bound.product_eps}, {"pole_eps", &bound.pole_eps}};
   for (const auto& [key, value] : json.items()) {
     if (parts.contains(key)) {
       *parts.at(key) = read_real(value);

@@ -94,10 +94,21 @@ class Referee {
     return invoke(subject_.op, arguments, {}, entry_);
   }
 
+  /// A number that scales terms counts by its magnitude too.
+  Arguments with_positive_factors(Arguments arguments) const {
+    for (std::size_t position = 0; position < arguments.size(); ++position) {
+      auto* number = std::get_if<Scalar>(&arguments[position]);
+      if (number != nullptr && subject_.args[position].type == OPDOCK_TYPE_SCALAR) {
+        *number = std::abs(number->to<cases::Complex>());
+      }
+    }
+    return arguments;
+  }
+
   bool refine(Expectation& expected, DType result, Precision precision) const {
     const Arguments wide = subject_.is(OPDOCK_OP_ELEMENTWISE) ? widen_elementwise(subject_, arguments_, precision)
                                                               : widen_general(subject_, arguments_, result, precision);
-    const Outcome terms = subject_.bound.terms ? call_with(wide, cases::magnitudes) : Outcome();
+    const Outcome terms = subject_.bound.terms ? call_with(with_positive_factors(wide), cases::magnitudes) : Outcome();
     const Outcome precise = invoke(subject_.op, wide, {}, entry_);
     if (precise.outputs.size() != expected.outputs.size()) return false;
     for (std::size_t index = 0; index < precise.outputs.size(); ++index) {

@@ -7,7 +7,22 @@ import torch
 
 from opcases.schema import Op
 
-NAMESPACE: dict[str, Any] = {"torch": torch, "F": torch.nn.functional}
+
+def batch_to_space(tensor: torch.Tensor, factors: list[int], crops: list[int]) -> torch.Tensor:
+    """`batch_to_space_nd`, one dimension at a time."""
+    pairs = list(zip(crops[::2], crops[1::2], strict=True))
+    if not 0 < len(pairs) < tensor.ndim:
+        raise ValueError("the crops do not fit the rank")
+    factors = factors * len(pairs) if len(factors) == 1 else factors
+    for dim, factor, (start, end) in zip(range(-len(pairs), 0), factors, pairs, strict=True):
+        if min(factor - 1, start, end) < 0:
+            raise ValueError("a factor or a crop is too small")
+        tensor = tensor.unflatten(0, (factor, len(tensor) // factor)).movedim(0, dim).flatten(dim - 1, dim)
+        tensor = tensor.narrow(dim, start, tensor.size(dim) - start - end)
+    return tensor
+
+
+NAMESPACE: dict[str, Any] = {"torch": torch, "F": torch.nn.functional, "batch_to_space": batch_to_space}
 """What a spelling may use besides the op's arguments."""
 
 _HOMES = {"torch": torch, "F": torch.nn.functional, "torch.Tensor": torch.Tensor}

@@ -1,0 +1,12 @@
+// The matrix product, for other kernels.
+#pragma once
+
+#include <opdock/formula/traits.hpp>
+#include <opdock/matrix_product.hpp>
+
+namespace opdock::gemm::inline OPDOCK_ISA {
+
+/// The bias may be the result itself. `dtype` is one that `matmul` takes.
+void multiply_as(DType dtype, BatchedProduct& batch);
+
+}  // namespace opdock::gemm::inline OPDOCK_ISA
