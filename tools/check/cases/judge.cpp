@@ -89,7 +89,7 @@ class Judge {
 
   /// Whether `actual` is the rounding of a number within the bound.
   bool is_near(Complex actual, Complex expected) const {
-    if (is_same(actual, expected)) return true;
+    if (is_same(actual, expected) || (bound_.either_zero && actual == 0.0 && expected == 0.0)) return true;
     if (bound_.is_exact() || category(result_dtype_) < Category::floating) return false;
     const bool complex = category(result_dtype_) == Category::complex;
     // A complex infinity is one point, however its parts spell it.
@@ -107,10 +107,18 @@ class Judge {
     const double size = magnitude(expected);
     double in_eps = bound_.ulp * std::ldexp(1.0, std::ilogb(std::max(size, least_normal_))) + bound_.peak_eps * peak_;
     in_eps += bound_.product_eps * product_of_peaks_;
+    in_eps += bound_.absolute_eps + (bound_.factor_eps > 0 ? bound_.factor_eps * size * count_factors() : 0);
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
     if (terms_ != nullptr) in_eps += terms_eps_ * magnitude(terms_->get().to<Complex>());
     return slack_ * (eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0));
+  }
+
+  /// A running product has the input's shape, and at most its longest size in factors.
+  double count_factors() const {
+    const auto& input = std::get<Tensor>(case_.originals[0]);
+    const bool runs = input.shape() == shape_ && input.ndim() > 0;
+    return static_cast<double>(runs ? std::ranges::max(shape_) : input.numel() / count_elements(shape_));
   }
 
   double largest_input() const {

@@ -123,12 +123,14 @@ Bound read_bound(const Json& json) {
   Bound bound;
   const std::map<std::string, double*> parts{
       {"ulp", &bound.ulp},         {"input_eps", &bound.input_eps},     {"peak_eps", &bound.peak_eps},
-      {"log_eps", &bound.log_eps}, {"product_eps", &bound.product_eps}, {"pole_eps", &bound.pole_eps}};
+      {"log_eps", &bound.log_eps}, {"product_eps", &bound.product_eps}, {"pole_eps", &bound.pole_eps}, {"factor_eps", &bound.factor_eps}, {"absolute_eps", &bound.absolute_eps}};
   for (const auto& [key, value] : json.items()) {
     if (parts.contains(key)) {
       *parts.at(key) = read_real(value);
     } else if (key == "terms") {
       bound.terms = value.get<bool>();
+    } else if (key == "either_zero") {
+      bound.either_zero = value.get<bool>();
     } else if (key != "reason" && key != "complex") {
       fail<ValueError>("a bound has no part '", key, "'");
     }
