@@ -9,6 +9,9 @@ constexpr const char* kTensorReference = "const Tensor&";
 std::string parameter_type(const Argument& argument) {
   const std::string type(spelling(argument.type).cpp);
   if (argument.optional) return "Optional<" + type + ">";
+  // A plain bool would capture the numbers that are meant for another overload: `var(input, 0)`.
+  const bool is_required_by_position = !argument.default_value && !argument.keyword_only;
+  if (argument.type == Type::boolean && is_required_by_position) return "std::same_as<bool> auto";
   return type == "Tensor" ? kTensorReference : type;
 }
 

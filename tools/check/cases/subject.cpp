@@ -121,9 +121,14 @@ Bound default_bound(const Subject& subject) {
 
 Bound read_bound(const Json& json) {
   Bound bound;
-  const std::map<std::string, double*> parts{
-      {"ulp", &bound.ulp},         {"input_eps", &bound.input_eps},     {"peak_eps", &bound.peak_eps},
-      {"log_eps", &bound.log_eps}, {"product_eps", &bound.product_eps}, {"pole_eps", &bound.pole_eps}, {"factor_eps", &bound.factor_eps}, {"absolute_eps", &bound.absolute_eps}};
+  const std::map<std::string, double*> parts{{"ulp", &bound.ulp},
+                                             {"input_eps", &bound.input_eps},
+                                             {"peak_eps", &bound.peak_eps},
+                                             {"log_eps", &bound.log_eps},
+                                             {"product_eps", &bound.product_eps},
+                                             {"pole_eps", &bound.pole_eps},
+                                             {"factor_eps", &bound.factor_eps},
+                                             {"absolute_eps", &bound.absolute_eps}};
   for (const auto& [key, value] : json.items()) {
     if (parts.contains(key)) {
       *parts.at(key) = read_real(value);

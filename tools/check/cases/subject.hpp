@@ -19,19 +19,20 @@ inline constexpr double kRandomTermsEps = 16;
 /// The allowed error is the sum of these parts, in the precision in which the op computes.
 struct Bound {
   bool is_exact() const {
-    return ulp == 0 && input_eps == 0 && peak_eps == 0 && product_eps == 0 && log_eps == 0 && pole_eps == 0 && factor_eps == 0 && absolute_eps == 0 && !terms;
+    return ulp == 0 && input_eps == 0 && peak_eps == 0 && product_eps == 0 && log_eps == 0 && pole_eps == 0 &&
+           factor_eps == 0 && absolute_eps == 0 && !terms;
   }
 
-  double ulp = 0;          ///< of the result; infinite where the elements are not set
-  double input_eps = 0;    ///< times eps * |input|, with the largest operand as the input
-  double peak_eps = 0;     ///< times eps * the largest finite |result|
-  double product_eps = 0;  ///< times eps * the product of each input's largest finite magnitude
-  double log_eps = 0;      ///< times eps * |result * log(result)|, the effect of rounding an exponent
-  double pole_eps = 0;     ///< times eps * |result|^2, the effect of rounding a divisor that cancels
-  double factor_eps = 0;    ///< times eps * |result| * the number of factors of a product
-  double absolute_eps = 0;  ///< times eps
+  double ulp = 0;            ///< of the result; infinite where the elements are not set
+  double input_eps = 0;      ///< times eps * |input|, with the largest operand as the input
+  double peak_eps = 0;       ///< times eps * the largest finite |result|
+  double product_eps = 0;    ///< times eps * the product of each input's largest finite magnitude
+  double log_eps = 0;        ///< times eps * |result * log(result)|, the effect of rounding an exponent
+  double pole_eps = 0;       ///< times eps * |result|^2, the effect of rounding a divisor that cancels
+  double factor_eps = 0;     ///< times eps * |result| * the number of factors of a product
+  double absolute_eps = 0;   ///< times eps
   bool either_zero = false;  ///< 0 and -0 stand for each other, even in an exact result
-  bool terms = false;      ///< kTermsEps * eps * the op's result for the magnitudes of its inputs
+  bool terms = false;        ///< kTermsEps * eps * the op's result for the magnitudes of its inputs
 };
 
 struct Subject {
