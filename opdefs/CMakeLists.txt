@@ -3,6 +3,7 @@ set_property(GLOBAL PROPERTY OPDOCK_BUILT_IN_OPS ${families})
 opdock_generate_ops(opdock DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} PREFIX built_in FILES ${families})
 add_dependencies(opdock_sdk opdock_generated)
 set(OPDOCK_BUILT_IN_BLOCKS ${built_in_BLOCKS} PARENT_SCOPE)
+set(OPDOCK_BUILT_IN_GPU ${built_in_GPU} PARENT_SCOPE)
 
 # Linked into libopdock, which registers it as it would an outside pack.
 add_library(opdock_opdefs OBJECT)

@@ -20,11 +20,17 @@ OPDOCK_LANEWISE V logistic(const V& x) {
   return where(x < 0, decay, 1) / (1 + decay);
 }
 
+/// `like` gives the type. A GPU has its own overload, since its `pow` misses exact powers.
+template <class V>
+OPDOCK_LANEWISE V power_of_ten([[maybe_unused]] const V& like, double exponent) {
+  return std::pow(10.0, exponent);
+}
+
 /// Scales, rounds and scales back, as PyTorch and NumPy do. A value with no such decimal place stays as it is.
 template <FloatLanes V>
 OPDOCK_LANEWISE V round_to_decimals(V x, std::int64_t decimals) {
   if (decimals == 0) return rint(x);
-  const V scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  const V scale = power_of_ten(x, std::abs(static_cast<double>(decimals)));
   if (decimals > 0) return where(abs(x * scale) < kInfinity<double>, rint(x * scale) / scale, x);
   const V units = rint(x / scale);
   return where(isinf(x), x, where(units == 0, units, units * scale));

@@ -4,14 +4,15 @@ set_property(GLOBAL PROPERTY OPDOCK_CMAKE_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
 set(OPDOCK_ISAS baseline avx2 avx512 CACHE STRING "The x86-64 instruction sets for which SIMD kernels are compiled")
 include(${CMAKE_CURRENT_LIST_DIR}/opdock-gpu.cmake)
 
-# Runs opgen on YAML files. Sets <PREFIX>_DEFINITIONS and <PREFIX>_BLOCKS to the generated sources, and makes the target
-# <PACK>_generated. The headers are under <DIRECTORY>/include.
+# Runs opgen on YAML files. Sets <PREFIX>_DEFINITIONS, <PREFIX>_BLOCKS and <PREFIX>_GPU to the generated sources, and
+# makes the target <PACK>_generated. The headers are under <DIRECTORY>/include.
 function(opdock_generate_ops pack)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "DIRECTORY;PREFIX" "FILES;IMPORTS")
   set(files)
   set(rule_headers)
   set(definitions)
   set(blocks)
+  set(gpu)
   set(headers ops.hpp args.hpp args.h formulas.hpp)
   foreach(file IN LISTS arg_FILES)
     cmake_path(ABSOLUTE_PATH file NORMALIZE)
@@ -22,6 +23,7 @@ function(opdock_generate_ops pack)
     list(APPEND files ${file})
     list(APPEND definitions ${arg_DIRECTORY}/src/${family}_ops.cpp)
     list(APPEND blocks ${arg_DIRECTORY}/src/${family}_blocks.cpp)
+    list(APPEND gpu ${arg_DIRECTORY}/src/${family}_gpu.cu)
     list(APPEND headers ops/${family}.hpp args/${family}.hpp)
   endforeach()
   list(TRANSFORM headers PREPEND ${arg_DIRECTORY}/include/${pack}/)
@@ -30,7 +32,7 @@ function(opdock_generate_ops pack)
   # opgen leaves an unchanged file untouched, so only what a change affects is compiled again.
   add_custom_command(
     OUTPUT ${arg_DIRECTORY}/stamp
-    BYPRODUCTS ${headers} ${definitions} ${blocks}
+    BYPRODUCTS ${headers} ${definitions} ${blocks} ${gpu}
     COMMAND opdock::opgen --pack ${pack} --out ${arg_DIRECTORY} ${imports} ${files}
     COMMAND ${CMAKE_COMMAND} -E touch ${arg_DIRECTORY}/stamp
     DEPENDS opdock::opgen ${files} ${rule_headers} ${arg_IMPORTS}
@@ -39,6 +41,7 @@ function(opdock_generate_ops pack)
   add_custom_target(${pack}_generated DEPENDS ${arg_DIRECTORY}/stamp)
   set(${arg_PREFIX}_DEFINITIONS ${definitions} PARENT_SCOPE)
   set(${arg_PREFIX}_BLOCKS ${blocks} PARENT_SCOPE)
+  set(${arg_PREFIX}_GPU ${gpu} PARENT_SCOPE)
 endfunction()
 
 # Gives a target Highway's headers and SLEEF: the copies in opdock's package, if it has them. Hosts need neither.

@@ -4,7 +4,7 @@ add_library(opgen_lib STATIC
   read/parse_default.cpp read/parse_signature.cpp read/read_checking.cpp read/read_elementwise.cpp read/read_op.cpp
   read/scan_formula.cpp read/yaml.cpp
   emit/emit_blocks.cpp emit/emit_c_args.cpp emit/emit_cpp_args.cpp emit/emit_definitions.cpp emit/emit_formulas.cpp
-  emit/emit_reference.cpp emit/emit_stubs.cpp)
+  emit/emit_gpu.cpp emit/emit_reference.cpp emit/emit_stubs.cpp)
 # Not opdock::plugin, which waits for the headers that opgen generates.
 target_include_directories(opgen_lib PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/sdk/include)
 target_link_libraries(opgen_lib PRIVATE yaml-cpp::yaml-cpp fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

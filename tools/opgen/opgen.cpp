@@ -134,6 +134,7 @@ void generate(const Options& options) {
     write_if_changed(headers / "args" / (family.name + ".hpp"), emit_cpp_args(pack, family));
     write_if_changed(out / "src" / (family.name + "_ops.cpp"), emit_definitions(pack, family));
     write_if_changed(out / "src" / (family.name + "_blocks.cpp"), emit_blocks(pack, family));
+    write_if_changed(out / "src" / (family.name + "_gpu.cu"), emit_gpu(pack, family));
   }
   write_if_changed(out / "reference.md", emit_reference(pack));
 }

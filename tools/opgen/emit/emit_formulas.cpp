@@ -66,7 +66,7 @@ void write_formula(Code& code, const Pack& pack, const Family& family, const Op&
   code.line("  template <opdock::DType D>\n  static constexpr opdock::DType result = {};",
             op.result == "bool" ? "opdock::DType::boolean" : of_operands);
   code.line("\n  template <Category C, class V>");
-  code.line("  [[gnu::always_inline]] static auto evaluate({}) {{", join(parameters));
+  code.line("  OPDOCK_LANEWISE static auto evaluate({}) {{", join(parameters));
   write_body(code, pack, family, op);
   code.line("  }}\n}};");
 }
@@ -123,8 +123,8 @@ class LaneFunctions {
       with_defaults.push_back(parameters.back() + (index < first_default ? "" : " = " + lanes_default(argument, type)));
     }
     declarations_ +=
-        fmt::format("template <Lanes V>\n[[gnu::always_inline]] inline auto {}({});\n", name, join(with_defaults));
-    definitions_ += fmt::format("\ntemplate <Lanes V>\ninline auto {}({}) {{\n", name, join(parameters));
+        fmt::format("template <Lanes V>\nOPDOCK_LANEWISE auto {}({});\n", name, join(with_defaults));
+    definitions_ += fmt::format("\ntemplate <Lanes V>\nOPDOCK_LANEWISE auto {}({}) {{\n", name, join(parameters));
     definitions_ +=
         fmt::format("  return {}_formula::evaluate<V::kCategory, V>({});\n}}\n", op.identifier(), join(names));
   }
