@@ -1,8 +1,9 @@
-// `amax` and `argmax`.
+// `amax`, `argmax`, `max` along a dimension, and the same for the smallest.
+#include <cstdint>
 #include <opdock/args/reductions.hpp>
-#include <opdock/ops/copies.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plugin.hpp>
+#include <type_traits>
 
 #include "reduce/choose.hpp"
 #include "reduce/fold.hpp"
@@ -10,26 +11,44 @@
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
-/// Bools are reduced as the bytes 0 and 1.
+/// Bools are converted to the bytes 0 and 1.
 template <class T>
-void largest_value(const args::amax& args, const Tensor& result) {
-  using Lane = hn::TFromD<TagOf<Computed<T>>>;
-  static constexpr Reducer kReducer = folding<Max<Lane>, T>();
+using Compared = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+
+template <class Args, template <class> class Op, class T>
+void extreme_value(const Args& args, const Tensor& result) {
+  static constexpr Reducer kReducer = folding<Op<Computed<Compared<T>>>, T>();
   reduce(kReducer, args.input, dim_set(*args.dim), result);
 }
 
 void find_position(const Reducer& reducer, const Tensor& input, const Optional<std::int64_t>& dim,
                    const Tensor& result) {
   if (dim || input.ndim() == 1 || input.is_contiguous()) {
-    reduce(reducer, input, dim ? DimSet{1} << *dim : ~DimSet{0}, result);
+    reduce(reducer, input, dim_set(dim), result);
   } else {
     reduce(reducer, reshape(input, {-1}), 1, result);
   }
 }
 
-template <class T>
-void largest_position(const args::argmax& args, const Tensor& result) {
-  find_position(Choice<Max, T>::kReducer, args.input, args.dim, result);
+template <class Args, template <class> class Op, class T>
+void extreme_position(const Args& args, const Tensor& result) {
+  find_position(Choice<Op, T>::kReducer, args.input, args.dim, result);
+}
+
+template <class Args, template <class> class Op, class T>
+void extreme_value_and_position(const Args& args, const Tensor& values, const Tensor& indices) {
+  reduce(Choice<Op, Compared<T>>::kReducer, args.input, DimSet{1} << args.dim, indices, Results::of(values));
+}
+
+template <template <class> class Op, class Value, class Position, class Both>
+void add_kernels(Registrar& registrar) {
+  const KernelOptions options{.takes = kTakesAnyStrides};
+  for_each_dtype<Value::kDTypes>([&]<class T>() {
+    registrar.add_kernel<extreme_value<Value, Op, T>>(dtype_of<T>, options);
+    registrar.add_kernel<extreme_value_and_position<Both, Op, T>>(dtype_of<T>, options);
+  });
+  for_each_dtype<Position::kDTypes>(
+      [&]<class T>() { registrar.add_kernel<extreme_position<Position, Op, T>>(dtype_of<T>, options); });
 }
 
 }  // namespace
@@ -37,9 +56,6 @@ void largest_position(const args::argmax& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
-  for_each_dtype<DType::boolean | dtypes::integer | dtypes::floating>(
-      [&]<class T>() { registrar.add_kernel<cpu::largest_value<T>>(dtype_of<T>, options); });
-  for_each_dtype<dtypes::integer | dtypes::floating>(
-      [&]<class T>() { registrar.add_kernel<cpu::largest_position<T>>(dtype_of<T>, options); });
+  cpu::add_kernels<cpu::Max, args::amax, args::argmax, args::max_dim>(registrar);
+  cpu::add_kernels<cpu::Min, args::amin, args::argmin, args::min_dim>(registrar);
 }

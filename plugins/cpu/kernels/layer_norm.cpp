@@ -8,7 +8,6 @@
 
 #include "reduce/moments.hpp"
 #include "row_blocks.hpp"
-
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
@@ -38,7 +37,7 @@ OPDOCK_LANEWISE void normalise_row(RowBlock<T> block, std::int64_t row, T centre
 
 template <class T>
 void normalise_rows(RowBlock<T> block, T eps, Affine<T> affine) {
-  const RowMoments<T> moments(block.leaf());
+  const auto moments = LeafMoments<T>::template of<Rows, T>(block.leaf());
   std::array<T, kMostBlockRows> scales;
   for (std::int64_t row = 0; row < block.rows; ++row) scales[row] = 1 / std::sqrt(moments.variance[row] + eps);
   for (std::int64_t row = 0; row < block.rows; ++row) {
@@ -61,7 +60,8 @@ void layer_norm(const args::layer_norm& args, const Tensor& result) {
   }
 
   const Tensor statistics = Tensor::allocate({rows}, DType::complex128);
-  reduce(Moments<T>::kReducer, input, ~DimSet{0} << (input.ndim() - args.normalized_shape.count), statistics);
+  reduce(Moments<T>::mean_and_variance(), input, ~DimSet{0} << (input.ndim() - args.normalized_shape.count),
+         statistics);
   for_each_row_block<T>(input, result, length, LongRows::in_pieces, kCost, [&](const RowBlock<T>& block) {
     const std::complex<double> moments = statistics.data<std::complex<double>>()[block.first_row];
     const auto centre = static_cast<T>(moments.real());

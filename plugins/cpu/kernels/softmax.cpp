@@ -39,7 +39,7 @@ void rescale(const T* weights, const T* scales, T* shares, std::int64_t count) {
 }
 
 template <class T>
-void invert(void* sums, std::int64_t count, std::int64_t /*reduced_count*/) {
+void invert(void* sums, std::int64_t count, std::int64_t /*reduced_count*/, const void* /*settings*/ = nullptr) {
   T* const values = static_cast<T*>(sums);
   if (count < Vec<T>::kLanes) {
     for (std::int64_t index = 0; index < count; ++index) values[index] = 1 / values[index];

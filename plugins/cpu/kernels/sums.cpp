@@ -15,7 +15,7 @@ template <class T>
 using Total = std::conditional_t<std::is_integral_v<T>, std::int64_t, Computed<T>>;
 
 template <class T>
-void divide_by_count(void* partials, std::int64_t count, std::int64_t reduced_count) {
+void divide_by_count(void* partials, std::int64_t count, std::int64_t reduced_count, const void* /*settings*/) {
   T* const totals = static_cast<T*>(partials);
   if (count == 1) {
     *totals /= static_cast<T>(reduced_count);
@@ -41,7 +41,7 @@ void reduce_parts(const Reducer& reducer, const Tensor& input, DimSet reduced, c
   shape[rank] = 2;
   strides[rank] = 1;
   const Strided parts{input.raw_data(), reducer.input, {shape.data(), rank + 1}, {strides.data(), rank + 1}};
-  reduce(reducer, parts, reduced, result.raw_data(), reducer.input);
+  reduce(reducer, parts, reduced, {result.raw_data(), reducer.input});
 }
 
 template <class Args, class T>

@@ -1,4 +1,4 @@
-// The Reducer that finds where the first extreme element is.
+// The Reducer that finds where the first extreme element is. Its second output is that element.
 #pragma once
 
 #include <algorithm>
@@ -68,7 +68,7 @@ class Choice {
   }
 
   static void along(const Leaf& leaf, void* results) {
-    const auto [data, row_stride, rows, columns, position] = leaf;
+    const auto [data, row_stride, rows, columns, position, settings] = leaf;
     auto* const partials = static_cast<Partial*>(results);
     const auto row_at = [&](std::int64_t row) { return static_cast<const T*>(data) + row * row_stride; };
     if constexpr (std::is_arithmetic_v<T>) {
@@ -97,7 +97,7 @@ class Choice {
 
   static void across(const Leaf& leaf, void* results) {
     using Row = hwy::MakeUnsigned<Lane>;
-    const auto [data, row_stride, rows, columns, position] = leaf;
+    const auto [data, row_stride, rows, columns, position, settings] = leaf;
     for_each_vector<Lane>(columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
       const T* const top = static_cast<const T*>(data) + column;
       Vec<Lane> best = load(top, left...);
@@ -119,7 +119,7 @@ class Choice {
   }
 
   /// Each partial is two lanes, which follow the verdict on the second.
-  static void merge(void* partials, const void* later, std::int64_t count) {
+  static void merge(void* partials, const void* later, std::int64_t count, const void* /*settings*/) {
     for_each_vector<Wide>(2 * count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
       Wide* const into = static_cast<Wide*>(partials) + index;
       const Vec<Wide> holder = load(into, left...);
@@ -139,7 +139,8 @@ class Choice {
                                     .across = across,
                                     .merge = merge,
                                     .finish = nullptr,
-                                    .copy = copy_tile};
+                                    .copy = copy_tile,
+                                    .second_output = dtype_of<Wide>};
 };
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

@@ -9,8 +9,6 @@
 
 namespace opdock::cpu {
 
-/// The partials of one group fit in this, and so stay in the first-level cache.
-inline constexpr std::int64_t kGroupBytes = 8 << 10;
 /// A leaf that has to be gathered or converted fits in this.
 inline constexpr std::int64_t kGatherBytes = 16 << 10;
 /// Narrower rows, if they are adjacent, are laid side by side to fill vectors.

@@ -3,52 +3,29 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdint>
-#include <limits>
 
 #include "copy/cast.hpp"
 #include "copy/copy.hpp"
+#include "reduce/operations.hpp"
 #include "reduce/reduce.hpp"
 #include "simd.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
-/// An operation has a `Lane` type, a `kIdentity`, and a `combine` that may be applied in any order.
-template <class T>
-struct Add {
-  using Lane = T;
-  static constexpr T kIdentity = 0;
-  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) { return a + b; }
-};
-
-template <class T>
-struct Max {
-  using Lane = T;
-  using Limits = std::numeric_limits<T>;
-  static constexpr T kIdentity = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) {
-    if constexpr (std::is_integral_v<T>) {
-      return maximum(a, b);
-    } else {
-      // A lane of all ones is a NaN, and cheaper to make than either operand's is to pick.
-      return hn::Or(hn::Max(a.raw, b.raw), hn::VecFromMask(TagOf<T>(), hn::IsEitherNaN(a.raw, b.raw)));
-    }
-  }
-  /// NaN beats every number.
-  static OPDOCK_LANEWISE Mask<T> beats(Vec<T> a, Vec<T> b) { return ~((a <= b) | isnan(b)); }
-  static bool beats(T a, T b) { return !(a <= b || std::isnan(b)); }
-};
-
 template <class Op>
 using LanesOf = Vec<typename Op::Lane>;
 
-/// Elements can be mapped before they are combined. `terms_of(row)` gives the function of a Vec that does it there.
-/// This leaves them as they are.
-struct Unmapped {
-  OPDOCK_LANEWISE auto operator()(std::int64_t /*row*/) const {
-    return [](auto values) OPDOCK_INLINED { return values; };
-  }
+/// Elements can be mapped before they are combined. `terms_of(row)`, or `terms_of(column, left...)` for a vector of
+/// columns, gives the function of a Vec that does it there. This gives the same one everywhere.
+template <class Term>
+struct Everywhere {
+  Term term;
+  OPDOCK_LANEWISE Term operator()(auto... /*place*/) const { return term; }
+};
+
+struct Itself {
+  OPDOCK_LANEWISE auto operator()(auto values) const { return values; }
 };
 
 /// The most vectors that are combined in four chains, which bounds the rounding error. More take several turns.
@@ -148,11 +125,11 @@ inline void fold_each_line(const LanesOf<Op>* lines, std::int64_t count, typenam
 }
 
 /// One result for each row of `leaf`, whose elements are of type T.
-template <class Op, class T, class Terms = Unmapped>
+template <class Op, class T, class Terms = Everywhere<Itself>>
 void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}) {
   using Lane = Op::Lane;
   constexpr std::int64_t kLanes = Vec<Lane>::kLanes;
-  const auto [data, row_stride, rows, columns, position] = leaf;
+  const auto [data, row_stride, rows, columns, position, settings] = leaf;
   const std::int64_t vectors = columns / kLanes;
   const std::int64_t left = columns % kLanes;
   const Vec<Lane> identity = Op::kIdentity;
@@ -184,16 +161,17 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
 }
 
 /// One result for each column of `leaf`, whose elements are of type T.
-template <class Op, class T>
-void fold_columns(const Leaf& leaf, typename Op::Lane* results) {
+template <class Op, class T, class Terms = Everywhere<Itself>>
+void fold_columns(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}) {
   using Lane = Op::Lane;
-  const auto [data, row_stride, rows, columns, position] = leaf;
+  const auto [data, row_stride, rows, columns, position, settings] = leaf;
   for (std::int64_t first = 0; first < rows; first += kRowsAtOnce) {
     const T* band = static_cast<const T*>(data) + first * row_stride;
     const std::int64_t height = std::min(kRowsAtOnce, rows - first);
     map_row(results, columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
+      const auto term = terms_of(column, left...);
       const Vec<Lane> folded = fold_chained<Op>(height, [&](std::int64_t row) OPDOCK_INLINED {
-        return load_as<Lane>(band + row * row_stride + column, left...);
+        return term(load_as<Lane>(band + row * row_stride + column, left...));
       });
       return first == 0 ? Op::combine(Op::kIdentity, folded) : Op::combine(load(results + column, left...), folded);
     });
@@ -201,7 +179,7 @@ void fold_columns(const Leaf& leaf, typename Op::Lane* results) {
 }
 
 template <class Op>
-void merge_lanes(void* partials, const void* later, std::int64_t count) {
+void merge_lanes(void* partials, const void* later, std::int64_t count, const void* /*settings*/) {
   using Lane = Op::Lane;
   for_each_vector<Lane>(count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
     Lane* const into = static_cast<Lane*>(partials) + index;
@@ -210,7 +188,7 @@ void merge_lanes(void* partials, const void* later, std::int64_t count) {
 }
 
 /// The reduction of elements of type T whose partial is one lane of `Op`.
-template <class Op, class T>
+template <class Op, class T, class Term = Itself>
 constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
   using Lane = Op::Lane;
   return {.input = dtype_of<T>,
@@ -218,8 +196,10 @@ constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
           .partial_bytes = sizeof(Lane),
           .cost = size_of(dtype_of<Lane>) / size_of(dtype_of<Computed<T>>),
           .ordered = false,
-          .along = [](const Leaf& leaf, void* partials) { fold_rows<Op, T>(leaf, static_cast<Lane*>(partials)); },
-          .across = [](const Leaf& leaf, void* partials) { fold_columns<Op, T>(leaf, static_cast<Lane*>(partials)); },
+          .along = [](const Leaf& leaf,
+                      void* partials) { fold_rows<Op, T, Everywhere<Term>>(leaf, static_cast<Lane*>(partials)); },
+          .across = [](const Leaf& leaf,
+                       void* partials) { fold_columns<Op, T, Everywhere<Term>>(leaf, static_cast<Lane*>(partials)); },
           .merge = merge_lanes<Op>,
           .finish = finish,
           .copy = copy_tile};

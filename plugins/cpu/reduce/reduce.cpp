@@ -15,40 +15,54 @@ namespace {
 
 struct alignas(kCacheLineBytes) Partials : std::array<std::byte, kGroupBytes> {};
 
-/// The stride of the values that finished partials begin with.
-std::int64_t output_stride(const Reducer& reducer) {
-  return reducer.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer.output));
+/// Where the results of a group go.
+struct Placement {
+  std::int64_t offset;
+  std::array<std::int64_t, 2> sizes;
+  std::array<std::int64_t, 2> strides;
+};
+
+/// `step` is 1, or 0 if all results come from the first partial.
+void write_partials(const Reducer& reducer, std::byte* partials, std::int64_t step, const Placement& place,
+                    const std::array<Results, 2>& results) {
+  const std::int64_t stride = step * reducer.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer.output));
+  const auto write = [&](std::byte* values, DType dtype, const Results& target) {
+    const OpdockTile from{values, place.sizes[0] * stride, stride, to_c(dtype)};
+    const OpdockTile to{static_cast<std::byte*>(target.data) + place.offset * size_of(target.dtype), place.strides[1],
+                        place.strides[0], to_c(target.dtype)};
+    reducer.copy(&from, &to, place.sizes[1], place.sizes[0], 0);
+  };
+  write(partials, reducer.output, results[0]);
+  if (results[1].data != nullptr) write(partials + size_of(reducer.output), reducer.second_output, results[1]);
 }
 
 /// Reduces the rows of `leaf` to `count` adjacent results. A single row gives its outcome to all of them.
-void reduce_rows(const Reducer& reducer, const Leaf& leaf, void* result, DType dtype, std::int64_t count) {
+void reduce_rows(const Reducer& reducer, const Leaf& leaf, const std::array<Results, 2>& results, std::int64_t count) {
   Partials partials;
   reducer.along(leaf, partials.data());
-  if (reducer.finish != nullptr) reducer.finish(partials.data(), leaf.rows, leaf.columns);
-  const OpdockTile from{partials.data(), 0, leaf.rows == 1 ? 0 : output_stride(reducer), to_c(reducer.output)};
-  const OpdockTile to{result, 0, 1, to_c(dtype)};
-  reducer.copy(&from, &to, 1, count, 0);
+  if (reducer.finish != nullptr) reducer.finish(partials.data(), leaf.rows, leaf.columns, reducer.settings);
+  write_partials(reducer, partials.data(), leaf.rows == 1 ? 0 : 1, {0, {count, 1}, {1, 0}}, results);
 }
 
 /// The leaves of each group are merged as a binary tree that halves their range at each level.
 class Walk {
  public:
-  Walk(const Reducer& reducer, const Layout& layout, const Strided& input, void* result, DType result_dtype)
+  Walk(const Reducer& reducer, const Layout& layout, const Strided& input, const std::array<Results, 2>& results)
       : reducer_(reducer),
         layout_(layout),
         cut_(layout, reducer, input.dtype),
         groups_(layout.kept, cut_.group),
         leaves_(layout.reduced, cut_.leaf),
         input_(static_cast<std::byte*>(input.data) + layout.input_offset * size_of(input.dtype)),
-        result_(static_cast<std::byte*>(result) + layout.result_offset * size_of(result_dtype)),
-        input_dtype_(input.dtype),
-        result_dtype_(result_dtype) {}
+        results_(results),
+        input_dtype_(input.dtype) {}
 
   void run() const {
     if (groups_.count() == 1 && leaves_.count() == 1) {
       reduce_groups(0, 1);
       return;
     }
+    if (reducer_.is_settled != nullptr && groups_.count() == 1 && settle_by_first_leaf()) return;
     const std::int64_t cost = size_of(widened(reducer_.input)) * reducer_.cost * (cut_.gathers ? 2 : 1);
     const std::int64_t group_cost = layout_.kept_count * layout_.reduced_count / groups_.count() * cost;
     const std::int64_t threads = std::min<std::int64_t>(num_threads(), groups_.count() * group_cost / kBytesPerThread);
@@ -66,6 +80,24 @@ class Walk {
 
  private:
   static std::int64_t size_of_group(const Patch& group) { return group.sizes[0] * group.sizes[1]; }
+
+  bool is_settled(const Patch& group, const std::byte* partials) const {
+    return reducer_.is_settled != nullptr && reducer_.is_settled(partials, size_of_group(group));
+  }
+
+  /// Where one leaf decides the results, that is quicker than starting threads.
+  bool settle_by_first_leaf() const {
+    Partials partials;
+    const Patch group = groups_[0];
+    reduce_leaf(group, leaves_[0], partials.data());
+    if (!is_settled(group, partials.data())) return false;
+    write_results(group, partials.data());
+    return true;
+  }
+
+  void merge(std::byte* partials, const std::byte* later, std::int64_t count) const {
+    reducer_.merge(partials, later, count, reducer_.settings);
+  }
 
   void reduce_groups(std::int64_t begin, std::int64_t end) const {
     Partials partials;
@@ -95,7 +127,7 @@ class Walk {
       const Patch group = groups_[number];
       for (std::int64_t gap = 1; gap < subtrees; gap *= 2) {
         for (std::int64_t task = number * subtrees; task < (number + 1) * subtrees; task += 2 * gap) {
-          reducer_.merge(partials_of(task), partials_of(task + gap), size_of_group(group));
+          merge(partials_of(task), partials_of(task + gap), size_of_group(group));
         }
       }
       write_results(group, partials_of(number * subtrees));
@@ -109,8 +141,9 @@ class Walk {
     }
     Partials later;
     reduce_leaves(group, begin, (begin + end) / 2, partials);
+    if (is_settled(group, partials)) return;
     reduce_leaves(group, (begin + end) / 2, end, later.data());
-    reducer_.merge(partials, later.data(), size_of_group(group));
+    merge(partials, later.data(), size_of_group(group));
   }
 
   [[gnu::noinline]] void reduce_leaf(const Patch& group, const Patch& patch, std::byte* partials) const {
@@ -120,11 +153,11 @@ class Walk {
     const auto leaf_at = [&](std::int64_t offset, const Axis& down, std::int64_t rows, const Axis& right,
                              std::int64_t columns) {
       std::byte* const data = input_ + offset * size_of(input_dtype_);
-      if (!cut_.gathers) return Leaf{data, down.stride, rows, columns, patch.position};
+      if (!cut_.gathers) return Leaf{data, down.stride, rows, columns, patch.position, reducer_.settings};
       const OpdockTile from{data, down.stride, right.stride, to_c(input_dtype_)};
       const OpdockTile to{buffer.data(), columns, 1, to_c(reducer_.input)};
       reducer_.copy(&from, &to, rows, columns, 0);
-      return Leaf{buffer.data(), columns, rows, columns, patch.position};
+      return Leaf{buffer.data(), columns, rows, columns, patch.position, reducer_.settings};
     };
     for (std::int64_t line = 0; line < group.sizes[1]; ++line, partials += group.sizes[0] * reducer_.partial_bytes) {
       const std::int64_t offset = group.offset + patch.offset + line * layout_.kept[1].stride;
@@ -156,12 +189,12 @@ class Walk {
     const std::int64_t columns = side_by_side * leaf.columns;
     const std::int64_t rows = leaf.rows / side_by_side;
     Partials wide;
-    reducer_.across({leaf.data, columns, rows, columns, 0}, wide.data());
+    reducer_.across({leaf.data, columns, rows, columns, 0, leaf.settings}, wide.data());
     if (const std::int64_t left = leaf.rows * leaf.columns - rows * columns; left > 0) {
       Partials last;
       const void* data = static_cast<const std::byte*>(leaf.data) + rows * columns * size_of(reducer_.input);
-      reducer_.across({data, columns, 1, left, 0}, last.data());
-      reducer_.merge(wide.data(), last.data(), left);
+      reducer_.across({data, columns, 1, left, 0, leaf.settings}, last.data());
+      merge(wide.data(), last.data(), left);
     }
     merge_lines(wide.data(), side_by_side, leaf.columns, partials);
   }
@@ -176,18 +209,19 @@ class Walk {
   void merge_lines(std::byte* lines, std::int64_t count, std::int64_t width, std::byte* merged) const {
     const std::int64_t line_bytes = width * reducer_.partial_bytes;
     for (; count > 1; count -= count / 2) {
-      reducer_.merge(lines, lines + (count - count / 2) * line_bytes, count / 2 * width);
+      merge(lines, lines + (count - count / 2) * line_bytes, count / 2 * width);
     }
     std::copy_n(lines, line_bytes, merged);
   }
 
   void write_results(const Patch& group, std::byte* partials) const {
-    if (reducer_.finish != nullptr) reducer_.finish(partials, size_of_group(group), layout_.reduced_count);
-    const std::int64_t stride = output_stride(reducer_);
-    const OpdockTile from{partials, group.sizes[0] * stride, stride, to_c(reducer_.output)};
-    const OpdockTile to{result_ + group.result_offset * size_of(result_dtype_), layout_.kept[1].result_stride,
-                        layout_.kept[0].result_stride, to_c(result_dtype_)};
-    reducer_.copy(&from, &to, group.sizes[1], group.sizes[0], 0);
+    if (reducer_.finish != nullptr) {
+      reducer_.finish(partials, size_of_group(group), layout_.reduced_count, reducer_.settings);
+    }
+    const Placement place{.offset = layout_.result_offset + group.result_offset,
+                          .sizes = group.sizes,
+                          .strides = {layout_.kept[0].result_stride, layout_.kept[1].result_stride}};
+    write_partials(reducer_, partials, 1, place, results_);
   }
 
   const Reducer& reducer_;
@@ -196,32 +230,32 @@ class Walk {
   Patches groups_;
   Patches leaves_;
   std::byte* input_;
-  std::byte* result_;
+  const std::array<Results, 2>& results_;
   DType input_dtype_;
-  DType result_dtype_;
 };
 
 }  // namespace
 
-void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, void* result, DType result_dtype) {
+void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, Results first, Results second) {
   const Layout layout(input.shape, input.strides, reduced, reducer.ordered);
   if (layout.reduced_count == 0) {
-    reduce_rows(reducer, {input.data, 0, 1, 0, 0}, result, result_dtype, layout.kept_count);
+    reduce_rows(reducer, {input.data, 0, 1, 0, 0, reducer.settings}, {first, second}, layout.kept_count);
   } else {
-    Walk(reducer, layout, input, result, result_dtype).run();
+    Walk(reducer, layout, input, {first, second}).run();
   }
 }
 
-void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result) {
+void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result, Results second) {
   // The commonest small call, over the last dimensions of a contiguous tensor, is one leaf as it lies.
   const std::int64_t rows = result.numel();
   std::int64_t columns = 1;
   for (int dim = input.ndim() - 1; dim >= 0 && contains(reduced, dim); --dim) columns *= input.shape()[dim];
   const bool is_small = rows < kNarrowColumns && input.numel() <= kLeafElements / (rows == 1 ? 1 : 4);
   if (is_small && input.is_contiguous() && input.dtype() == reducer.input && rows * columns == input.numel()) {
-    reduce_rows(reducer, {input.raw_data(), columns, rows, columns, 0}, result.raw_data(), result.dtype(), rows);
+    reduce_rows(reducer, {input.raw_data(), columns, rows, columns, 0, reducer.settings}, {Results::of(result), second},
+                rows);
   } else {
-    reduce(reducer, Strided::of(input), reduced, result.raw_data(), result.dtype());
+    reduce(reducer, Strided::of(input), reduced, Results::of(result), second);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <opdock/plugin.h>
 
 #include <cstdint>
-#include <opdock/tensor.hpp>
+#include <opdock/value.hpp>
 
 namespace opdock::cpu {
 
@@ -13,6 +13,8 @@ inline constexpr std::uint32_t kTakesAnyStrides = OPDOCK_TAKES_STRIDED_ARGS | OP
 
 /// The most elements in a leaf.
 inline constexpr std::int64_t kLeafElements = 32 << 10;
+/// The partials of one call of a Reducer fit in this, and so stay in the first-level cache.
+inline constexpr std::int64_t kGroupBytes = 8 << 10;
 /// The most rows that `Reducer::across` is given. A byte can count them.
 inline constexpr std::int64_t kTallestLeaf = 256;
 /// It walks this many side by side, which the prefetcher can still follow.
@@ -24,7 +26,8 @@ struct Leaf {
   std::int64_t row_stride;
   std::int64_t rows;
   std::int64_t columns;
-  std::int64_t position;  ///< of its first element along the reduced dimension; only for an ordered Reducer
+  std::int64_t position;           ///< of its first element along the reduced dimension; only for an ordered Reducer
+  const void* settings = nullptr;  ///< the Reducer's
 };
 
 /// One reduction of one dtype. A partial is what it knows of some of the elements of one result.
@@ -38,10 +41,20 @@ struct Reducer {
   void (*along)(const Leaf& leaf, void* partials);
   /// Makes a partial of each column.
   void (*across)(const Leaf& leaf, void* partials);
-  void (*merge)(void* partials, const void* later, std::int64_t count);
+  void (*merge)(void* partials, const void* later, std::int64_t count, const void* settings);
   /// Given the number of elements behind each partial. May be null.
-  void (*finish)(void* partials, std::int64_t count, std::int64_t reduced_count);
+  void (*finish)(void* partials, std::int64_t count, std::int64_t reduced_count, const void* settings);
   OpdockTileCopyFn copy;
+  /// Whether no further element could change any of these partials. May be null.
+  bool (*is_settled)(const void* partials, std::int64_t count) = nullptr;
+  DType second_output = DType::int64;  ///< of the value after `output`, and of its size; only for a second result
+  const void* settings = nullptr;      ///< the arguments of the call that its functions need
+
+  constexpr Reducer with(const void* arguments) const {
+    Reducer set = *this;
+    set.settings = arguments;
+    return set;
+  }
 };
 
 /// Elements in CPU memory, as a tensor has them.
@@ -62,11 +75,22 @@ constexpr DimSet dim_set(IntSpan dims) {
   return set;
 }
 
+/// The dimension `dim`, or all if it is None.
+inline DimSet dim_set(const Optional<std::int64_t>& dim) { return dim ? DimSet{1} << *dim : ~DimSet{0}; }
+
+/// Contiguous memory for results.
+struct Results {
+  void* data = nullptr;
+  DType dtype = DType::int64;
+
+  static Results of(const Tensor& tensor) { return {tensor.raw_data(), tensor.dtype()}; }
+};
+
 /// Writes one element for each index of the dimensions that are not `reduced`, in row-major order. There must be at
 /// least one. How elements are combined depends on the shape and strides, and never on the threads.
-void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, void* result, DType result_dtype);
+void reduce(const Reducer& reducer, const Strided& input, DimSet reduced, Results first, Results second = {});
 
 /// `result` is contiguous.
-void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result);
+void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const Tensor& result, Results second = {});
 
 }  // namespace opdock::cpu

@@ -1,0 +1,122 @@
+// `norm`.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <opdock/args/statistics.hpp>
+#include <opdock/plugin.hpp>
+
+#include "reduce/relative.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+namespace {
+
+struct Magnitude {
+  OPDOCK_LANEWISE auto operator()(auto values) const { return abs(values); }
+};
+
+template <class T>
+OPDOCK_LANEWISE Mask<T> is_positive_and_finite(Vec<T> scale) {
+  return (scale > 0) & (scale <= std::numeric_limits<T>::max());
+}
+
+/// Squares, relative to 1 wherever their sum is far from overflow and underflow, and otherwise to the largest.
+template <class T>
+struct Squares {
+  using Leading = Max<T>;
+  static constexpr std::int64_t kCost = 1;
+  static constexpr T kLargestPlainTotal = formula::by_precision<T>(0x1p80F, 0x1p900);
+
+  explicit Squares(const void* /*settings*/) {}
+
+  static OPDOCK_LANEWISE Mask<T> is_regular(Vec<T> scale) { return is_positive_and_finite(scale); }
+  static OPDOCK_LANEWISE Vec<T> result(Vec<T> total, Vec<T> scale) { return scale * sqrt(total); }
+  static OPDOCK_LANEWISE Vec<T> factor(Vec<T> values, Vec<T> scale) { return (values / scale) * (values / scale); }
+
+  template <class Sweep>
+  static void measure(const Leaf& leaf, T* totals, T* scales) {
+    const std::int64_t lines = Sweep::count(leaf);
+    const auto is_doubtful = [](Vec<T> total) OPDOCK_INLINED {
+      return ~((total >= 1 / kLargestPlainTotal) & (total <= kLargestPlainTotal));
+    };
+    Sweep::template fold<Add<T>, T>(leaf, totals, [](Vec<T> values) OPDOCK_INLINED { return values * values; });
+    if (!holds_for_any(totals, lines, is_doubtful)) {
+      std::fill_n(scales, lines, T{1});
+      return;
+    }
+    Sweep::template fold<Max<T>, T>(leaf, scales, Magnitude());
+    for_each_vector<T>(lines, [&](std::int64_t line, auto... left) OPDOCK_INLINED {
+      store(scales + line, where(is_doubtful(load(totals + line, left...)), load(scales + line, left...), Vec<T>(1)),
+            left...);
+    });
+    // Lines of zeros are common, and need no further pass.
+    if (!holds_for_any(scales, lines, [](Vec<T> scale) OPDOCK_INLINED { return is_regular(scale) & (scale != 1); })) {
+      return;
+    }
+    Sweep::template fold_against<Add<T>, T>(
+        leaf, scales, totals, [](Vec<T> values, Vec<T> scale) OPDOCK_INLINED { return factor(values, scale); });
+  }
+};
+
+template <class T>
+[[gnu::noinline]] Vec<T> power(Vec<T> base, T exponent) {
+  return pow(base, Vec<T>(exponent));
+}
+
+/// Any other powers, relative to the largest of them: that of the magnitude which `Op` picks.
+template <class Op, class T = Op::Lane>
+struct Powers {
+  using Leading = Op;
+  static constexpr std::int64_t kCost = 32;
+
+  T p;
+
+  explicit Powers(const void* settings) : p(static_cast<T>(*static_cast<const double*>(settings))) {}
+
+  static OPDOCK_LANEWISE Mask<T> is_regular(Vec<T> scale) { return is_positive_and_finite(scale); }
+
+  /// The whole root could overflow where the result does not.
+  OPDOCK_LANEWISE Vec<T> result(Vec<T> total, Vec<T> scale) const {
+    const Vec<T> half_root = power(total, T{0.5} / p);
+    return scale * half_root * half_root;
+  }
+
+  /// A small power cannot overflow, and would make much of a ratio that underflows.
+  OPDOCK_LANEWISE Vec<T> factor(Vec<T> sizes, Vec<T> scale) const {
+    return std::abs(p) < 1 ? power(sizes, p) / power(scale, p) : power(sizes / scale, p);
+  }
+
+  template <class Sweep>
+  void measure(const Leaf& leaf, T* totals, T* scales) const {
+    Sweep::template fold<Op, T>(leaf, scales, Magnitude());
+    Sweep::template fold_against<Add<T>, T>(leaf, scales, totals, [this](Vec<T> values, Vec<T> scale) OPDOCK_INLINED {
+      return factor(abs(values), scale);
+    });
+  }
+};
+
+template <class T>
+constexpr Reducer reducer_for(double p) {
+  if (p == 2) return RelativeReduction<Squares<T>, T>::kReducer;
+  if (p == 1) return folding<Add<T>, T, Magnitude>();
+  if (std::isinf(static_cast<T>(p))) return p > 0 ? folding<Max<T>, T, Magnitude>() : folding<Min<T>, T, Magnitude>();
+  return p > 0 ? RelativeReduction<Powers<Max<T>>, T>::kReducer : RelativeReduction<Powers<Min<T>>, T>::kReducer;
+}
+
+/// The decomposition counts for `p` = 0, and gives the zeros of an empty input.
+template <class T>
+Outcome norm(const args::norm& args, const Tensor& result) {
+  if (*args.p == 0 || args.input.numel() == 0) return Outcome::declined;
+  reduce(reducer_for<T>(*args.p).with(&*args.p), args.input, dim_set(*args.dim), result);
+  return Outcome::done;
+}
+
+}  // namespace
+}  // namespace opdock::cpu::inline OPDOCK_ISA
+
+OPDOCK_REGISTER(registrar) {
+  using namespace opdock;
+  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  registrar.add_kernel<cpu::norm<float>>(dtypes::half | DType::float32, options);
+  registrar.add_kernel<cpu::norm<double>>(DType::float64, options);
+}

@@ -1,0 +1,213 @@
+// `cumsum` and `cumprod`, and their in-place forms.
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <opdock/args/scans.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/plugin.hpp>
+#include <type_traits>
+
+#include "complex_product.hpp"
+#include "reduce/fold.hpp"
+#include "scan/vectors.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+namespace {
+
+/// The Scanner of `Op` over elements of type T.
+template <class Op, class T>
+class RunningTotal {
+  using Lane = Op::Lane;
+  using V = Vec<Lane>;
+  static constexpr std::int64_t kRun = 8 * V::kLanes;
+  static_assert(kRunElements % kRun == 0);
+  /// A sum of floats goes on from one run to the next with what rounding lost, so its error does not grow.
+  static constexpr bool kCompensates = std::is_floating_point_v<Lane> && std::is_same_v<Op, Add<Lane>>;
+  /// Part of a product of floats could overflow where no running product does.
+  static constexpr bool kSplits = kCompensates || std::is_integral_v<Lane>;
+
+  struct Carry {
+    V value = Op::kIdentity;
+    V lost = 0;
+
+    static OPDOCK_LANEWISE Carry of_columns(Carries carries, std::int64_t line) {
+      return {load(static_cast<Lane*>(carries.values) + line),
+              kCompensates ? load(static_cast<Lane*>(carries.extras) + line) : V(0)};
+    }
+    OPDOCK_LANEWISE void keep_for_columns(Carries carries, std::int64_t line) const {
+      store(static_cast<Lane*>(carries.values) + line, value);
+      if constexpr (kCompensates) store(static_cast<Lane*>(carries.extras) + line, lost);
+    }
+
+    OPDOCK_LANEWISE void absorb(V total) {
+      if constexpr (kCompensates) {
+        const V added = total + lost;
+        const V sum = value + added;
+        const V missing = added - (sum - value);
+        lost = where(abs(missing) <= std::numeric_limits<Lane>::max(), missing, V(0));
+        value = sum;
+      } else {
+        value = Op::combine(value, total);
+      }
+    }
+  };
+
+  static OPDOCK_LANEWISE void scan_row(const ScanTile& tile, std::int64_t row, Carry& carry) {
+    const T* const input = element_at<T>(tile.input, row, 0);
+    T* const values = element_at<T>(tile.values, row, 0);
+    V before = carry.value;
+    const auto step = [&](std::int64_t column, auto... left) OPDOCK_INLINED {
+      const V scanned = scan_lanes<Op>(load_as<Lane>(input + column, left...));
+      store_as(values + column, Op::combine(before, scanned), left...);
+      return last_lane_everywhere(scanned);
+    };
+    const std::int64_t whole = tile.columns - tile.columns % V::kLanes;
+    for (std::int64_t column = 0; column < whole;) {
+      V run = Op::kIdentity;
+      for (const std::int64_t end = std::min(column + kRun, whole); column < end; column += V::kLanes) {
+        const V total = step(column);
+        before = Op::combine(before, total);
+        run = Op::combine(run, total);
+      }
+      if constexpr (kCompensates) {
+        carry.absorb(run);
+        before = carry.value;
+      }
+    }
+    carry.value = before;
+    step_over_tail<Lane>(tile, row, step);
+  }
+
+  static void along(const ScanTile& given) {
+    const ScanTile tile = given;
+    auto* const carried = static_cast<Lane*>(tile.carries.values);
+    auto* const lost = static_cast<Lane*>(tile.carries.extras);
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      Carry carry = tile.resumes ? Carry{carried[row], lost[row]} : Carry();
+      if (!kSplits || tile.values.data != nullptr) {
+        scan_row(tile, row, carry);
+      } else if constexpr (kSplits) {
+        Lane total;
+        fold_rows<Op, T>({element_at<T>(tile.input, row, 0), 0, 1, tile.columns, 0}, &total);
+        carry.absorb(total);
+      }
+      if (!tile.continues) continue;
+      carried[row] = first_lane(carry.value);
+      lost[row] = first_lane(carry.lost);
+    }
+  }
+
+  static void across(const ScanTile& given) {
+    const ScanTile tile = given;
+    for_each_band<Lane>(tile, [&](const Band& band, std::int64_t column, auto... left) OPDOCK_INLINED {
+      Carry carry = band.resumes ? Carry::of_columns(tile.carries, column) : Carry();
+      V run = kCompensates ? Op::kIdentity : carry.value;
+      for (std::int64_t row = band.begin; row < band.end; ++row) {
+        run = Op::combine(run, load_as<Lane>(element_at<T>(tile.input, row, column), left...));
+        if (tile.values.data == nullptr) continue;
+        store_as(element_at<T>(tile.values, row, column), kCompensates ? carry.value + run : run, left...);
+      }
+      if constexpr (kCompensates) {
+        carry.absorb(run);
+      } else {
+        carry.value = run;
+      }
+      carry.keep_for_columns(tile.carries, column);
+    });
+  }
+
+  static void merge(Carries carries, Carries later, std::int64_t lines) {
+    for (std::int64_t line = 0; line < lines; line += V::kLanes) {
+      Carry carry = Carry::of_columns(carries, line);
+      carry.absorb(Carry::of_columns(later, line).value);
+      carry.keep_for_columns(carries, line);
+    }
+  }
+
+ public:
+  static constexpr Scanner kScanner{.element = dtype_of<T>,
+                                    .position = DType::int64,
+                                    .carry_bytes = sizeof(Lane),
+                                    .cost = 4,
+                                    .along = along,
+                                    .across = across,
+                                    .merge = kSplits ? merge : nullptr,
+                                    .copy = copy_tile};
+};
+
+template <bool Across>
+void multiply_complex(const ScanTile& tile) {
+  const auto element = [](const OpdockTile& of, std::int64_t line, std::int64_t step) {
+    return Across ? element_at<WideComplex>(of, step, line) : element_at<WideComplex>(of, line, step);
+  };
+  const std::int64_t steps = Across ? tile.rows : tile.columns;
+  for (std::int64_t first = 0; first < steps; first += tile.period) {
+    for (std::int64_t line = 0; line < (Across ? tile.columns : tile.rows); ++line) {
+      WideComplex& carried = static_cast<WideComplex*>(tile.carries.values)[line];
+      WideComplex product = tile.resumes ? carried : 1;
+      for (std::int64_t step = first; step < std::min(first + tile.period, steps); ++step) {
+        *element(tile.values, line, step) = product = times(product, *element(tile.input, line, step));
+      }
+      carried = product;
+    }
+  }
+}
+
+constexpr Scanner kComplexProducts{.element = DType::complex128,
+                                   .position = DType::int64,
+                                   .carry_bytes = sizeof(WideComplex),
+                                   .cost = 8,
+                                   .along = multiply_complex<false>,
+                                   .across = multiply_complex<true>,
+                                   .merge = nullptr,
+                                   .copy = copy_tile};
+
+/// Integers wrap, so a narrower result is the low bits of the int64 one. Floats are multiplied in double, as in `prod`.
+template <template <class> class Op>
+const Scanner& scanner_for(DType dtype) {
+  using FloatLane = std::conditional_t<std::is_same_v<Op<float>, Add<float>>, float, double>;
+  if (category(dtype) < Category::floating) return RunningTotal<Op<std::int64_t>, std::int64_t>::kScanner;
+  return dtype == DType::float64 ? RunningTotal<Op<double>, double>::kScanner
+                                 : RunningTotal<Op<FloatLane>, float>::kScanner;
+}
+
+/// The parts of contiguous complex elements, as [outer, steps, inner].
+Tensor parts_of(const Tensor& tensor, std::int64_t dim) {
+  const std::int64_t outer = count_elements(tensor.shape().first(dim));
+  const std::int64_t inner = 2 * tensor.numel() / outer / tensor.size(dim);
+  return tensor.as_strided({outer, tensor.size(dim), inner}, {tensor.size(dim) * inner, inner, 1}, 0,
+                           real_part(tensor.dtype()));
+}
+
+void add_up(const Tensor& input, std::int64_t dim, const Tensor& result) {
+  const Scanner& scanner = scanner_for<Add>(real_part(input.dtype()));
+  if (category(input.dtype()) != Category::complex) return scan(scanner, input, dim, result);
+  scan(scanner, parts_of(contiguous(input), dim), 1, parts_of(result, dim));
+}
+
+void multiply(const Tensor& input, std::int64_t dim, const Tensor& result) {
+  const bool is_complex = category(input.dtype()) == Category::complex;
+  scan(is_complex ? kComplexProducts : scanner_for<Multiply>(input.dtype()), input, dim, result);
+}
+
+template <class Args, auto Scan>
+void into_result(const Args& args, const Tensor& result) {
+  Scan(args.input, args.dim, result);
+}
+
+template <class Args, auto Scan>
+void in_place(const Args& args) {
+  Scan(args.input, args.dim, args.input);
+}
+
+}  // namespace
+}  // namespace opdock::cpu::inline OPDOCK_ISA
+
+OPDOCK_REGISTER(registrar) {
+  using namespace opdock;
+  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  registrar.add_kernel<cpu::into_result<args::cumsum, cpu::add_up>>(args::cumsum::kDTypes, options);
+  registrar.add_kernel<cpu::into_result<args::cumprod, cpu::multiply>>(args::cumprod::kDTypes, options);
+  registrar.add_kernel<cpu::in_place<args::cumsum_, cpu::add_up>>(args::cumsum_::kDTypes);
+  registrar.add_kernel<cpu::in_place<args::cumprod_, cpu::multiply>>(args::cumprod_::kDTypes);
+}

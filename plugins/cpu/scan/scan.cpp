@@ -1,0 +1,192 @@
+#include "scan/scan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <opdock/ops/copies.hpp>
+#include <opdock/parallel.hpp>
+#include <vector>
+
+#include "scan/tracks.hpp"
+#include "work.hpp"
+
+namespace opdock::cpu {
+namespace {
+
+/// Fewer and longer lines than these are cut into segments, for threads to share.
+constexpr std::int64_t kFewSheets = 4;
+constexpr std::int64_t kFewColumns = 4 * kLineMultiple;
+constexpr std::int64_t kSegmentElements = 32 << 10;
+/// A thread takes this many segments at a time, which stay in its cache between their two passes.
+constexpr std::int64_t kSegmentsPerThread = 4;
+
+template <std::int64_t Lines>
+struct alignas(kCacheLineBytes) CarryStore {
+  std::array<std::byte, Lines * 16> values;
+  std::array<std::byte, Lines * 8> extras;
+
+  Carries carries() { return {values.data(), extras.data()}; }
+};
+
+struct alignas(kCacheLineBytes) TileBuffer : std::array<std::byte, kTileBytes> {};
+
+/// Some steps of a track.
+struct Stretch {
+  std::int64_t begin;
+  std::int64_t end;
+  bool resumes;
+  bool writes;  ///< or else only finds the carries
+};
+
+class Walk {
+ public:
+  Walk(const Scanner& scanner, const ScanAxes& axes, const Tensor& input, const Tensor& values, const Tensor& positions)
+      : scanner_(scanner),
+        tracks_(axes, size_of(scanner.element) > 8 ? kTileElements / 2 : kTileElements),
+        input_(input),
+        values_(values),
+        positions_(positions),
+        in_place_(input.raw_data() == values.raw_data()),
+        hints_(in_place_ ? 0
+                         : hints_for(input.numel() * (2 * size_of(values.dtype()) + (positions.defined() ? 8 : 0)))) {}
+
+  void run() {
+    const std::int64_t sheet_elements = tracks_.lines.size * tracks_.steps.size;
+    if (tracks_.is_one_tile()) {
+      CarryStore<kTrackLines> store;
+      const Track all{0, 0, tracks_.lines.size, tracks_.sheets.size * tracks_.steps.size};
+      scan_tile(all, {0, all.steps, false, true}, store.carries());
+      return;
+    }
+    const bool is_narrow = tracks_.lines.size < (tracks_.across ? kFewColumns : kFewSheets);
+    if (scanner_.merge != nullptr && is_narrow && tracks_.sheets.size < kFewSheets &&
+        sheet_elements >= 2 * kSegmentElements * (tracks_.across ? 1 : tracks_.lines.size)) {
+      for (std::int64_t number = 0; number < tracks_.count(); ++number) scan_in_segments(tracks_[number]);
+      return;
+    }
+    if (input_.numel() * element_cost() >= 2 * kBytesPerThread) tracks_.share_among(num_threads());
+    parallel_for(tracks_.count(), grain_for(input_.numel() / tracks_.count() * element_cost()),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   CarryStore<kTrackLines> store;
+                   for (std::int64_t number = begin; number < end; ++number) {
+                     const Track track = tracks_[number];
+                     scan_stretch(track, {0, track.steps, false, true}, store.carries());
+                   }
+                   finish_writes(hints_);
+                 });
+  }
+
+ private:
+  std::int64_t element_cost() const { return size_of(scanner_.element) * scanner_.cost; }
+
+  /// Each segment is first scanned by itself for its carries, which then give each the carries to start from.
+  void scan_in_segments(const Track& track) const {
+    const std::int64_t length = kSegmentElements / track.lines / kRunElements * kRunElements;
+    const std::int64_t segments = divide_up(track.steps, length);
+    const std::int64_t round = std::min(segments, num_threads() * kSegmentsPerThread);
+    std::vector<CarryStore<kFewColumns>> stores(round);
+    CarryStore<kFewColumns> so_far{};
+    for (std::int64_t first = 0; first < segments; first += round) {
+      const std::int64_t count = std::min(round, segments - first);
+      const auto pass = [&](bool writes) {
+        parallel_for(count, 1, [&](std::int64_t begin, std::int64_t end) {
+          for (std::int64_t index = begin; index < end && (writes || first + index < segments - 1); ++index) {
+            const std::int64_t start = (first + index) * length;
+            const Stretch segment{start, std::min(start + length, track.steps), writes && start > 0, writes};
+            scan_stretch(track, segment, stores[index].carries());
+          }
+          if (writes) finish_writes(hints_);
+        });
+      };
+      pass(false);
+      for (std::int64_t index = 0; index < count; ++index) {
+        CarryStore<kFewColumns> own = stores[index];
+        stores[index] = so_far;
+        if (first + index == 0) {
+          so_far = own;
+        } else {
+          scanner_.merge(so_far.carries(), own.carries(), track.lines);
+        }
+      }
+      pass(true);
+    }
+  }
+
+  void scan_stretch(const Track& track, const Stretch& stretch, Carries carries) const {
+    for (std::int64_t step = stretch.begin; step < stretch.end; step += tracks_.tile_steps) {
+      const Stretch piece{step, std::min(step + tracks_.tile_steps, stretch.end),
+                          stretch.resumes || step > stretch.begin, stretch.writes};
+      for (std::int64_t line = 0; line < track.lines; line += tracks_.tile_lines) {
+        const Track part{track.offset + line * tracks_.lines.stride,
+                         track.result_offset + line * tracks_.lines.result_stride,
+                         std::min(tracks_.tile_lines, track.lines - line), track.steps};
+        const std::int64_t skipped = line * scanner_.carry_bytes;
+        scan_tile(
+            part, piece,
+            {static_cast<std::byte*>(carries.values) + skipped, static_cast<std::byte*>(carries.extras) + skipped});
+      }
+    }
+  }
+
+  [[gnu::noinline]] void scan_tile(const Track& track, const Stretch& stretch, Carries carries) const {
+    const reduction::Axis& down = tracks_.across ? tracks_.steps : tracks_.lines;
+    const reduction::Axis& right = tracks_.across ? tracks_.lines : tracks_.steps;
+    const std::int64_t rows = tracks_.across ? stretch.end - stretch.begin : track.lines;
+    const std::int64_t columns = tracks_.across ? track.lines : stretch.end - stretch.begin;
+    const auto at = [](const Tensor& tensor, std::int64_t offset, std::int64_t row_stride, std::int64_t column_stride) {
+      return OpdockTile{static_cast<std::byte*>(tensor.raw_data()) + offset * size_of(tensor.dtype()), row_stride,
+                        column_stride, to_c(tensor.dtype())};
+    };
+    const auto result_in = [&](const Tensor& tensor) {
+      if (!stretch.writes || !tensor.defined()) return OpdockTile{nullptr, columns, 1, 0};
+      return at(tensor, track.result_offset + stretch.begin * tracks_.steps.result_stride, down.result_stride, 1);
+    };
+    std::array<TileBuffer, 3> buffers;
+    const auto usable = [&](const OpdockTile& tile, DType dtype, bool stages, TileBuffer& buffer) {
+      const bool as_it_is = tile.data == nullptr || (tile.dtype == to_c(dtype) && !stages);
+      return as_it_is ? tile : OpdockTile{buffer.data(), columns, 1, to_c(dtype)};
+    };
+    const OpdockTile input = at(input_, track.offset + stretch.begin * tracks_.steps.stride, down.stride, right.stride);
+    const OpdockTile values = result_in(values_);
+    const OpdockTile positions = result_in(positions_);
+    ScanTile tile{.input = usable(input, scanner_.element, right.stride != 1, buffers[0]),
+                  .values = usable(values, scanner_.element, in_place_ || hints_ != 0, buffers[1]),
+                  .positions = usable(positions, scanner_.position, hints_ != 0, buffers[2]),
+                  .rows = rows,
+                  .columns = columns,
+                  .period = tracks_.steps.size,
+                  .position = stretch.begin,
+                  .resumes = stretch.resumes,
+                  .continues = stretch.end < track.steps,
+                  .is_packed = false,
+                  .carries = carries};
+    tile.is_packed =
+        tile.input.row_stride == columns && tile.values.row_stride == columns && tile.positions.row_stride == columns;
+
+    if (tile.input.data != input.data) scanner_.copy(&input, &tile.input, rows, columns, 0);
+    (tracks_.across ? scanner_.across : scanner_.along)(tile);
+    if (tile.values.data != values.data) scanner_.copy(&tile.values, &values, rows, columns, hints_);
+    if (tile.positions.data != positions.data) scanner_.copy(&tile.positions, &positions, rows, columns, hints_);
+  }
+
+  const Scanner& scanner_;
+  Tracks tracks_;
+  const Tensor& input_;
+  const Tensor& values_;
+  const Tensor& positions_;
+  bool in_place_;
+  std::uint32_t hints_;
+};
+
+}  // namespace
+
+void scan(const Scanner& scanner, const Tensor& input, std::int64_t dim, const Tensor& values,
+          const Tensor& positions) {
+  if (const std::optional<ScanAxes> axes = ScanAxes::of(input, dim)) {
+    Walk(scanner, *axes, input, values, positions).run();
+  } else {
+    scan(scanner, contiguous(input), dim, values, positions);
+  }
+}
+
+}  // namespace opdock::cpu
