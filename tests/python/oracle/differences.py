@@ -59,7 +59,11 @@ def storage_only(call):
 
 @rule
 def fewer_dtypes(call):
-    if call.op.name in ("logaddexp", "nan_to_num", "eps") and call.dtype is not None and call.dtype.is_complex:
+    if (
+        call.op.name in ("logaddexp", "logsumexp", "nan_to_num", "eps")
+        and call.dtype is not None
+        and call.dtype.is_complex
+    ):
         return TypeError()
     return TypeError() if call.op.name in ("square", "pow") and call.dtype == torch.bool else None
 
@@ -74,6 +78,24 @@ def more_dtypes(call):
     if call.op.name == "eye" and call.dtype in STORAGE_ONLY:
         return cast(call.replace(dtype=torch.int64).outcome, call.dtype)
     return None
+
+
+@rule
+def bool_truth(call):
+    return cast(call.outcome, torch.bool) if call.op.name in ("any", "all") else None
+
+
+@rule
+def trivial_scan(call):
+    tensor = call["input"]
+    if call.op.name in ("cumsum", "cumprod") and call["dtype"] == torch.bool:
+        return TypeError()
+    if call.op.name in ("cumsum_", "cumprod_") and tensor.dtype == torch.bool:
+        return TypeError()
+    if call.op.name not in ("cummax", "cummin"):
+        return None
+    rank = max(tensor.ndim, 1)
+    return TypeError() if tensor.is_complex() else None if -rank <= call["dim"] < rank else IndexError()
 
 
 @rule

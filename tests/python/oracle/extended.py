@@ -25,8 +25,43 @@ def sigmoid(input):
     return 1 / (1 + np.exp(-input))
 
 
-REAL = {"sigmoid": sigmoid, "sinc": sinc, "softmax": softmax}
-COMPLEX = {"sinc": sinc, "acos": np.arccos, "exp2": np.exp2, "pow": np.power, "div": divide}
+def axes(input, dim):
+    return tuple(np.atleast_1d(dim)) if input.ndim and dim not in (None, []) else None
+
+
+def var(input, dim, unbiased, keepdim, correction):
+    axis = axes(input, dim)
+    count = input.size if axis is None else np.prod([input.shape[each] for each in axis])
+    distances = input - input.sum(axis, keepdims=True) / count
+    distances -= distances.sum(axis, keepdims=True) / count
+    lost = unbiased is not False if correction is None else correction
+    return np.sum(np.abs(distances) ** 2, axis, keepdims=keepdim) / max(count - lost, 0) / (count > 0)
+
+
+def norm(input, p, dim, keepdim, dtype):
+    p = np.longdouble(2 if p in (None, "fro") else p)
+    if p == 0 or np.isinf(p):
+        return np.nan
+    return np.sum(np.abs(input) ** p, axes(input, dim), keepdims=keepdim) ** (1 / p)
+
+
+def cumsum(input, dim, dtype):
+    return np.cumsum(input, dim).reshape(input.shape)
+
+
+SUMS = {"cumsum": cumsum, "cumsum_": cumsum}
+REAL = SUMS | {
+    "sigmoid": sigmoid,
+    "sinc": sinc,
+    "softmax": softmax,
+    "var": var,
+    "var.whole": lambda input, unbiased: var(input, None, unbiased, False, None),
+    "std": lambda *arguments: np.sqrt(var(*arguments)),
+    "std.whole": lambda input, unbiased: np.sqrt(var(input, None, unbiased, False, None)),
+    "norm": norm,
+    "norm.named": norm,
+}
+COMPLEX = SUMS | {"sinc": sinc, "acos": np.arccos, "exp2": np.exp2, "pow": np.power, "div": divide}
 
 
 def widened(value):

@@ -12,12 +12,14 @@ from .call import SOURCES, is_integer, is_rounded
 
 
 def tied_zeros(call, actual, expected):
-    if call.op.name in ("maximum", "minimum", "clamp", "relu", "amax") and expected.is_floating_point():
+    if call.op.name in ("maximum", "minimum", "clamp", "relu") and expected.is_floating_point():
         return (expected == 0) & (torch.from_dlpack(actual.dense_copy()) == 0)
     return None
 
 
 def complex_infinities(call, actual, expected):
+    if call.op.function in ("prod", "cumprod", "cumprod_") and expected.is_complex():
+        return ~expected.isfinite()
     if call.op.name in ("exp2", "expm1", "sinc", "sigmoid", "pow") and expected.is_complex():
         return ~torch.stack(torch.broadcast_tensors(*call.converted(torch.complex128).tensors)).isfinite().all(0)
     return None

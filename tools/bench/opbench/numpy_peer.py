@@ -80,6 +80,35 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "mean": "input.mean(dim{out})",
     "amax": "np.maximum.reduce(input, dim{out})",
     "argmax": "input.argmax(dim{out})",
+    "amin": "np.minimum.reduce(input, dim{out})",
+    "argmin": "input.argmin(dim{out})",
+    "max": "np.maximum.reduce(input, None{out})",
+    "min": "np.minimum.reduce(input, None{out})",
+    "max.dim": "np.maximum.reduce(input, dim), input.argmax(dim)",
+    "min.dim": "np.minimum.reduce(input, dim), input.argmin(dim)",
+    "max.other": "np.maximum(input, other{out})",
+    "min.other": "np.minimum(input, other{out})",
+    "prod": "np.multiply.reduce(input, dim{out})",
+    "any": ("np.logical_or.reduce(input, dim{out})", "np.logical_or.reduce(input != 0, dim{out})"),
+    "all": ("np.logical_and.reduce(input, dim{out})", "np.logical_and.reduce(input != 0, dim{out})"),
+    "count_nonzero": ("np.count_nonzero(input, dim)", "np.count_nonzero(input != 0, dim)"),
+    "var": "input.var(dim, ddof=1{out})",
+    "std": "input.std(dim, ddof=1{out})",
+    "var.whole": "input.var(ddof=unbiased{out})",
+    "std.whole": "input.std(ddof=unbiased{out})",
+    "logsumexp": (
+        "np.add(np.log(np.exp(u := input - (t := input.max(dim, keepdims=True)), u).sum(dim)), t.squeeze(dim){out})"
+    ),
+    "norm": (
+        "np.linalg.vector_norm(input, axis=dim, ord=p or 2)",
+        "np.linalg.norm(input, p, dim)",
+        "np.sqrt(np.vecdot(input, input, axis=dim){out})",
+    ),
+    "norm.named": "np.linalg.norm(input)",
+    "cumsum": "np.add.accumulate(input, dim{out})",
+    "cumprod": "np.multiply.accumulate(input, dim{out})",
+    "cumsum_": "np.add.accumulate(input, dim, out=input)",
+    "cumprod_": "np.multiply.accumulate(input, dim, out=input)",
     "softmax": (
         "np.divide(np.exp(t := np.subtract(input, input.max(dim, keepdims=True){out}), t),"
         " t.sum(dim, keepdims=True), t)"
