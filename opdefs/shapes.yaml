@@ -115,7 +115,7 @@
     - {input: [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], block_shape: [2, 2], crops: [0, 0, 0, 0], result: [[[[1, 2], [3, 4]]]]}
     - {input: [[1, 3], [2, 4]], block_shape: 2, crops: [1, 0], result: [[2, 3, 4]]}
   oracle:
-    call: batch_to_space(input, block_shape, crops * 2 if len(crops) == 1 else crops)
+    call: batch_to_space(input, block_shape, crops)
     timed: >-
       input.unflatten(0, (2, 2, -1)).permute(2, 3, 4, 0, 5, 1).flatten(4).flatten(2, 3)[..., crops[0]:, crops[2]:]
       .contiguous()

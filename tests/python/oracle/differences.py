@@ -101,7 +101,9 @@ def trivial_scan(call):
 @rule
 def integer_for_list(call):
     lists = {
-        name: [value] for name, value in call.arguments.items() if call.op.parameters[name].repeat and is_number(value)
+        name: [value] * call.op.parameters[name].repeat
+        for name, value in call.arguments.items()
+        if call.op.parameters[name].repeat and is_number(value)
     }
     return expect(call.replace(**lists)) if lists else None
 
