@@ -1,8 +1,10 @@
 // The device ABI's required part: memory, copies, and the ways in which ops get served.
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
 #include <random>
+#include <thread>
 
 #include "npu.hpp"
 
@@ -196,6 +198,20 @@ TEST(Devices, MalformedDefinitionsAreRefused) {
   EXPECT_THAT(refusal([](auto& def) { def.name = "cpu"; }), HasSubstr("there is a device 'cpu' already"));
   EXPECT_THAT(refusal([](auto& def) { def.name = "other"; }), HasSubstr("does not claim"));
   EXPECT_THAT(refusal([](auto& def) { def.allocate_pinned = def.allocate; }), HasSubstr("free_pinned"));
+  EXPECT_THAT(refusal([](auto& def) { def.synchronize_device = [](const OpdockStream*) { return 0; }; }),
+              HasSubstr("streams and events"));
+}
+
+TEST(Devices, OneWithNoEventsStillGivesHostsThem) {
+  const Puppet puppet("plain", "devices: plain\n", add_plain_device);
+  puppet.load();
+  const OpdockStream& stream = current_stream("plain");
+  const Event start(stream, Event::Timing::on);
+  std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  const Event end(stream, Event::Timing::on);
+  end.hold_back(stream);
+  EXPECT_TRUE(end.is_done());
+  EXPECT_GE(start.seconds_until(end), 0.002);
 }
 
 TEST(Environment, ReportRanksMissingKernelsByTimeLost) {

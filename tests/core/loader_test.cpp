@@ -118,6 +118,7 @@ TEST(Loader, APluginWithNoHardwareIsListedQuietly) {
   });
   discover_plugins(puppet.path());
   EXPECT_ERROR(DeviceError, "no card was found", Device("card"));
+  EXPECT_EQ(puppet.info().state, State::unavailable);
   EXPECT_THAT(log.lines, IsEmpty());
 }
 

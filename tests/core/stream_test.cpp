@@ -129,6 +129,39 @@ TEST_F(Streams, DLPackSharesDeviceMemoryOnceItIsWritten) {
   EXPECT_THAT(floats(doubled), Each(3)) << "the two are one allocation, and so ordered";
 }
 
+// The npu's queues serve either chip, so a stream of the other one is as good as another library's.
+TEST_F(Streams, AnImportWaitsOnTheDeviceForItsProducersStream) {
+  const Stream producer("npu:1");
+  const Tensor x = on_npu(ones({4}));
+  std::optional<Stream> borrowed(std::in_place, npu, producer.get().handle);
+  const Tensor written = on_npu(zeros({4}));
+  DLManagedTensorVersioned managed = [&] {
+    DLManagedTensorVersioned* exported = to_dlpack(written);
+    const DLManagedTensorVersioned unowned{exported->version, nullptr, nullptr, 0, exported->dl_tensor};
+    exported->deleter(exported);
+    return unowned;
+  }();
+  const auto import_behind = [&](void* handle, float expected) {
+    delay_commands(0);
+    EXPECT_THAT(floats(from_dlpack(&managed, handle)), Each(expected));
+  };
+  {
+    const StreamScope scope(*borrowed);
+    delay_commands(20);
+    add_(written, x);
+  }
+  import_behind(producer.get().handle, 1);
+
+  borrowed.reset();
+  const Tensor elsewhere = to(x, Device("npu:1"));
+  const StreamScope scope(producer);
+  delay_commands(20);
+  const Tensor busy = elsewhere + elsewhere;
+  const Event finished(producer.get());
+  import_behind(producer.get().handle, 1);
+  EXPECT_TRUE(finished.is_done());
+}
+
 TEST_F(Streams, AThreadWhoseStreamIsDestroyedGoesBackToTheDefault) {
   std::optional<Stream> stream(std::in_place, npu);
   check(opdock_api->set_current_stream(&stream->get()));

@@ -59,7 +59,8 @@ Puppet::Puppet(std::string name, const std::string& claims, Script script)
 
 Puppet::~Puppet() {
   const auto mine = [&](const PluginInfo& plugin) {
-    return plugin.path == path() && plugin.state != PluginInfo::State::refused;
+    return plugin.path == path() && plugin.state != PluginInfo::State::refused &&
+           plugin.state != PluginInfo::State::unavailable;
   };
   guard([&] {
     if (std::ranges::any_of(plugins(), mine)) unload_plugin(name_);

@@ -44,6 +44,7 @@ void npu_free(int chip, void* address, size_t bytes) {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static uint64_t pending; /* commands, in all queues */
 
 typedef struct Entry {
   struct Entry* next;
@@ -74,6 +75,7 @@ static void* run_queue(void* started) {
     pthread_mutex_lock(&lock);
     if (queue->fault == NULL) queue->fault = fault;
     ++queue->completed;
+    --pending;
     pthread_cond_broadcast(&changed);
   }
   pthread_mutex_unlock(&lock);
@@ -85,6 +87,7 @@ static void append(NpuQueue* queue, Entry* entry) {
   *(queue->first == NULL ? &queue->first : &queue->last->next) = entry;
   queue->last = entry;
   ++queue->submitted;
+  if (entry->command != NULL) ++pending;
   pthread_cond_broadcast(&changed);
   pthread_mutex_unlock(&lock);
 }
@@ -120,6 +123,12 @@ const char* npu_finish(NpuQueue* queue) {
   return fault;
 }
 
+void npu_finish_all(void) {
+  pthread_mutex_lock(&lock);
+  while (pending > 0) pthread_cond_wait(&changed, &lock);
+  pthread_mutex_unlock(&lock);
+}
+
 NpuQueue* npu_create_queue(void) {
   NpuQueue* queue = calloc(1, sizeof(NpuQueue));
   if (queue != NULL && pthread_create(&queue->thread, NULL, run_queue, queue) == 0) return queue;
@@ -148,6 +157,7 @@ NpuQueue* npu_default_queue(int chip) {
 struct NpuFence {
   atomic_int holders; /* its owner, and each queued command that refers to it */
   atomic_bool passed;
+  struct timespec passed_at;
 };
 
 void npu_release_fence(NpuFence* fence) {
@@ -159,16 +169,22 @@ bool npu_is_fence_passed(NpuFence* fence) { return fence->passed; }
 /* The queue signals `changed` after each command. */
 static const char* pass_fence(const void* parameters) {
   NpuFence* fence = *(NpuFence* const*)parameters;
+  clock_gettime(CLOCK_MONOTONIC, &fence->passed_at);
   fence->passed = true;
   npu_release_fence(fence);
   return NULL;
 }
 
-static const char* await_fence(const void* parameters) {
-  NpuFence* fence = *(NpuFence* const*)parameters;
+double npu_finish_fence(NpuFence* fence) {
   pthread_mutex_lock(&lock);
   while (!fence->passed) pthread_cond_wait(&changed, &lock);
   pthread_mutex_unlock(&lock);
+  return (double)fence->passed_at.tv_sec + (double)fence->passed_at.tv_nsec * 1e-9;
+}
+
+static const char* await_fence(const void* parameters) {
+  NpuFence* fence = *(NpuFence* const*)parameters;
+  npu_finish_fence(fence);
   npu_release_fence(fence);
   return NULL;
 }

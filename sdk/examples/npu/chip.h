@@ -32,12 +32,16 @@ typedef const char* (*NpuCommand)(const void* parameters);
 bool npu_submit(NpuQueue* queue, NpuCommand command, const void* parameters, size_t bytes);
 /* Waits for the commands so far, and gives the first fault since the last wait, or null. */
 const char* npu_finish(NpuQueue* queue);
+/* Waits until no queue has any command. */
+void npu_finish_all(void);
 
 /* Is passed when the commands queued before it are done. */
 typedef struct NpuFence NpuFence;
 NpuFence* npu_insert_fence(NpuQueue* queue);
 bool npu_wait_for_fence(NpuQueue* queue, NpuFence* fence);
 bool npu_is_fence_passed(NpuFence* fence);
+/* Waits for it, and gives the time at which it was passed, in seconds. */
+double npu_finish_fence(NpuFence* fence);
 void npu_release_fence(NpuFence* fence);
 
 #endif

@@ -46,7 +46,7 @@ static OpdockStatus copy(const OpdockStream* stream, void* to, const void* from,
   return submit(stream, run_transfer, &(Transfer){to, from, bytes, direction}, sizeof(Transfer));
 }
 
-/* ---- Streams, events and pinned memory, all optional ---- */
+/* ---- Streams, events, peer copies and pinned memory, all optional ---- */
 
 static OpdockStatus synchronize(const OpdockStream* stream) {
   const char* fault = npu_finish(queue_of(stream));
@@ -80,6 +80,30 @@ static void destroy_event(const OpdockStream* stream, void* event) {
   npu_release_fence(event);
 }
 
+static OpdockStatus synchronize_event(const OpdockStream* stream, void* event) {
+  (void)stream;
+  npu_finish_fence(event);
+  return OPDOCK_OK;
+}
+
+static OpdockStatus elapsed_seconds(const OpdockStream* stream, void* start, void* end, double* seconds) {
+  (void)stream;
+  *seconds = npu_finish_fence(end) - npu_finish_fence(start);
+  return OPDOCK_OK;
+}
+
+static OpdockStatus synchronize_device(const OpdockStream* stream) {
+  (void)stream;
+  npu_finish_all();
+  return OPDOCK_OK;
+}
+
+static OpdockStatus copy_from_peer(const OpdockStream* stream, void* to, const void* from, size_t bytes,
+                                   int32_t from_index) {
+  (void)from_index;
+  return copy(stream, to, from, bytes, OPDOCK_COPY_ON_DEVICE);
+}
+
 static OpdockStatus allocate_pinned(const OpdockStream* stream, size_t bytes, void** memory) {
   (void)stream;
   *memory = malloc(bytes);
@@ -93,6 +117,7 @@ static void free_pinned(const OpdockStream* stream, void* memory, size_t bytes) 
 }
 
 static OpdockStatus initialise(OpdockRegistrar* registrar) {
+  const char* dlpack_type = getenv("NPU_DLPACK_TYPE"); /* lets it stand in for a GPU */
   const OpdockDeviceDef device = {
       .struct_size = sizeof device,
       .name = "npu",
@@ -109,7 +134,12 @@ static OpdockStatus initialise(OpdockRegistrar* registrar) {
       .destroy_event = destroy_event,
       .allocate_pinned = allocate_pinned,
       .free_pinned = free_pinned,
-      .dlpack_type = 12, /* kDLExtDev */
+      .dlpack_type = dlpack_type != NULL ? (int32_t)strtol(dlpack_type, NULL, 10) : 12 /* kDLExtDev */,
+      .record_timed_event = record_event,
+      .synchronize_event = synchronize_event,
+      .elapsed_seconds = elapsed_seconds,
+      .synchronize_device = synchronize_device,
+      .copy_from_peer = copy_from_peer,
   };
   const OpdockStatus status = registrar->add_device(registrar, &device);
   return status == OPDOCK_OK ? register_kernels(registrar) : status;

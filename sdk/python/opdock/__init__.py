@@ -6,6 +6,7 @@ Every built-in op is a function here, and most are methods of `Tensor`. Those of
 from opdock import _core, _entry_points, ops
 from opdock._core import (
     Candidate,
+    Event,
     FallbackInfo,
     MemoryInfo,
     Op,
@@ -13,10 +14,12 @@ from opdock._core import (
     Stream,
     Tensor,
     cached_bytes,
+    copy_async,
     device,
     devices,
     discover_plugins,
     dtype,
+    empty_pinned,
     explain,
     fallbacks,
     from_dlpack,
@@ -37,6 +40,7 @@ from opdock._core import (
 __version__ = _core.version
 __all__ = [
     "Candidate",
+    "Event",
     "FallbackInfo",
     "MemoryInfo",
     "Op",
@@ -44,10 +48,12 @@ __all__ = [
     "Stream",
     "Tensor",
     "cached_bytes",
+    "copy_async",
     "device",
     "devices",
     "discover_plugins",
     "dtype",
+    "empty_pinned",
     "explain",
     "fallbacks",
     "from_dlpack",

@@ -1,85 +1,24 @@
 #include "accelerators.hpp"
 
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <array>
 #include <opdock/accelerators.hpp>
-#include <optional>
-#include <ranges>
 #include <string_view>
 #include <vector>
 
 #include "dtypes.hpp"
 #include "gil.hpp"
 #include "results.hpp"
+#include "streams.hpp"
+#include "tensor_object.hpp"
 
 namespace opdock::python {
 namespace {
 
 using nb::literals::operator""_a;
-
-/// One stream may be entered several times, and by several threads.
-class StreamObject {
- public:
-  explicit StreamObject(Device device) {
-    const ReleasedGil released;
-    stream_.emplace(device);
-  }
-  StreamObject(const StreamObject&) = delete;
-  StreamObject& operator=(const StreamObject&) = delete;
-  ~StreamObject() {
-    const ReleasedGil released;
-    stream_.reset();
-  }
-
-  Device device() const { return stream_->get().device; }
-
-  void synchronize() const {
-    without_gil([&] { stream_->synchronize(); });
-  }
-
-  void enter() {
-    const OpdockStream& previous = current_stream(device());
-    check(opdock_api->set_current_stream(&stream_->get()));
-    entries_.push_back({.thread = PyThread_get_thread_ident(), .previous = &previous});
-  }
-
-  void leave() {
-    const auto latest = std::ranges::find(std::views::reverse(entries_), PyThread_get_thread_ident(), &Entry::thread);
-    if (latest == entries_.rend()) fail<ValueError>("this thread has not entered the stream");
-    const OpdockStream* previous = latest->previous;
-    entries_.erase(std::next(latest).base());
-    check(opdock_api->set_current_stream(previous));
-  }
-
- private:
-  struct Entry {
-    unsigned long thread;
-    const OpdockStream* previous;
-  };
-
-  std::optional<Stream> stream_;
-  std::vector<Entry> entries_;  ///< guarded by the GIL
-};
-
-void define_stream(nb::module_& module) {
-  nb::class_<StreamObject>(module, "Stream",
-                           "A further queue of work on a device. Inside `with`, this thread's calls there go to it.",
-                           nb::is_final())
-      .def(
-          "__init__", [](StreamObject* self, nb::handle device) { new (self) StreamObject(to_device(device)); },
-          "device"_a)
-      .def_prop_ro("device", [](const StreamObject& self) { return device_object(self.device()); })
-      .def("synchronize", &StreamObject::synchronize, "Waits for its work, and raises the first error that this met.")
-      .def("__enter__",
-           [](nb::pointer_and_handle<StreamObject> self) {
-             self.p->enter();
-             return nb::borrow(self.h);
-           })
-      .def("__exit__", [](StreamObject& self, const nb::args& /*exception*/) { self.leave(); })
-      .attr("__module__") = "opdock";
-}
 
 void allow_fallback(std::string_view allowed) {
   constexpr std::array<std::string_view, 3> kNames{"any", "copies", "none"};  // by Fallback
@@ -131,12 +70,31 @@ void define_device_functions(nb::module_& module) {
       "device"_a, "Waits for the work on all streams of `device`, and raises the first error that it met.");
 }
 
+void define_transfer_functions(nb::module_& module) {
+  module.def(
+      "empty_pinned",
+      [](const std::vector<std::int64_t>& size, nb::handle dtype, nb::handle device) {
+        return without_gil(
+            [&, type = to_dtype(dtype), user = to_device(device)] { return empty_pinned(size, type, user); });
+      },
+      "size"_a, "dtype"_a, "device"_a, "A CPU tensor, its elements not set, in memory that `device` copies fastest.");
+  module.def(
+      "copy_async",
+      [](const Tensor& target, const Tensor& source) {
+        without_gil([&] { copy_async(target, source); });
+        issue_warnings();
+      },
+      "target"_a, "source"_a,
+      "As `copy_`, but a plain transfer is not waited for: leave the CPU tensor alone until the stream has done it.");
+}
+
 }  // namespace
 
 void define_accelerators(nb::module_& module) {
-  define_stream(module);
+  define_streams(module);
   define_fallback_functions(module);
   define_device_functions(module);
+  define_transfer_functions(module);
 }
 
 }  // namespace opdock::python

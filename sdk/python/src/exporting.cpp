@@ -5,12 +5,14 @@
 #include <nanobind/stl/pair.h>
 
 #include <algorithm>
+#include <opdock/accelerators.hpp>
 #include <opdock/interop.hpp>
 #include <optional>
 #include <string_view>
 #include <utility>
 
 #include "long_calls.hpp"
+#include "stream_numbers.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -66,19 +68,24 @@ const char* obstacle_to_sharing(const Tensor& tensor, bool versioned, bool passe
 
 /// What DLPack calls a device, if it can share that device's memory.
 std::optional<IntPair> dlpack_device(Device device) {
-  if (device.is_cpu()) return kCpuDevice;
-  return without_gil([&]() -> std::optional<IntPair> {
-    // Exporting an empty tensor waits for nothing.
-    DLManagedTensorVersioned* probe = nullptr;
-    if (guard([&] { probe = to_dlpack(Tensor::allocate({0}, DType::uint8, device)); }) != OPDOCK_OK)
-      return std::nullopt;
-    const IntPair known{probe->dl_tensor.device.device_type, probe->dl_tensor.device.device_id};
-    probe->deleter(probe);
-    return known;
-  });
+  const std::int32_t type = opdock_api->dlpack_device_type(device);
+  return type != 0 ? std::optional(IntPair{type, device.index}) : std::nullopt;
 }
 
-/// A device has finished with the memory by the time this returns, so the consumer's `stream` has nothing to wait for.
+/// The stream that must wait for the tensor's pending work. With none, the export itself waits.
+std::optional<void*> consumer_stream(Device device, nb::handle stream) {
+  const std::int32_t type = opdock_api->dlpack_device_type(device);
+  if (!has_stream_numbers(type)) return std::nullopt;
+  if (stream.is_none()) return nullptr;
+  std::intptr_t number = 0;
+  if (!PyLong_CheckExact(stream.ptr()) || !nb::try_cast(stream, number)) {
+    fail<TypeError>("'stream' must be None or a stream's number, got ", name_of_type(stream));
+  }
+  if (number == -1) return current_stream(device).handle;  // The consumer sees to the order itself.
+  if (number == 0 && type == kDLCUDA) fail<ValueError>("'stream' cannot be 0 on CUDA, whose default stream is 1");
+  return handle_of_stream(type, number);
+}
+
 nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<IntPair> max_version,
                       std::optional<IntPair> wanted, nb::handle copy_given) {
   const Device device = wanted == kCpuDevice ? kCpu : tensor.device();
@@ -89,6 +96,7 @@ nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<Int
     const char* where = own ? "that device" : "a consumer; move it with .to('cpu')";
     throw nb::buffer_error(to_text("a tensor on ", device, " cannot be exported to ", where).c_str());
   }
+  const std::optional<void*> consumer = consumer_stream(device, stream);
   const bool versioned = max_version && max_version->first >= DLPACK_MAJOR_VERSION;
   const bool passes_copy = !copy_given.is(Py_Ellipsis);
   std::optional<bool> copy;
@@ -99,7 +107,8 @@ nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<Int
 
   const bool copies = obstacle != nullptr || copy == true;
   const Tensor exported = copies ? contiguous_copy(tensor, tensor.dtype(), device) : tensor;
-  DLManagedTensorVersioned* managed = run_for(device, [&] { return to_dlpack(exported); });
+  DLManagedTensorVersioned* managed =
+      run_for(device, [&] { return consumer ? to_dlpack(exported, *consumer) : to_dlpack(exported); });
   if (copies) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   return versioned ? make_capsule(managed) : make_capsule(without_version(managed));
 }

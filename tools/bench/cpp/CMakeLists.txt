@@ -18,6 +18,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 opdock_add_plugin(outside OPS outside.yaml)
 add_dependencies(generated outside_generated)
 opdock_add_plugin(thousand SOURCES thousand_kernels.cpp)
+opdock_add_plugin(idle SOURCES idle_device.c)
+target_compile_options(opdock_idle PRIVATE -Wno-unused-parameter)
 
 add_executable(opdock-bench main.cpp calls.cpp calls_libtorch.cpp limits.cpp plugins.cpp startup.cpp)
 target_link_libraries(opdock-bench PRIVATE opdock::opdock outside_ops libtorch benchmark::benchmark DNNL::dnnl OpenMP::OpenMP_CXX fmt::fmt)
@@ -26,6 +28,7 @@ target_compile_definitions(opdock-bench PRIVATE
   FIRST_ADD_LIBTORCH="$<TARGET_FILE:first-add-libtorch>"
   OUTSIDE_PLUGIN="$<TARGET_FILE:opdock_outside>"
   THOUSAND_KERNELS_PLUGIN="$<TARGET_FILE:opdock_thousand>"
+  IDLE_DEVICE_PLUGIN="$<TARGET_FILE:opdock_idle>"
   PYTHON_PROGRAM="${Python_EXECUTABLE}"
   STRIPPED_CORE="${CMAKE_CURRENT_BINARY_DIR}/libopdock.stripped")
 
@@ -34,4 +37,4 @@ add_custom_command(
   COMMAND ${CMAKE_STRIP} -o libopdock.stripped $<TARGET_FILE:opdock>
   DEPENDS opdock)
 add_custom_target(benchmarks DEPENDS libopdock.stripped)
-add_dependencies(benchmarks opdock-bench first-add-opdock first-add-libtorch opdock_outside opdock_thousand plugins)
+add_dependencies(benchmarks opdock-bench first-add-opdock first-add-libtorch opdock_outside opdock_thousand opdock_idle plugins)

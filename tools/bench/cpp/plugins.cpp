@@ -1,4 +1,5 @@
-// What being outside costs: a call to a plugin's op beside one to a built-in op, and loading a large plugin.
+// What being outside costs: a call to a plugin's op beside one to a built-in op, a call on a device, and loading a large
+// plugin.
 #include <unistd.h>
 
 #include <chrono>
@@ -17,6 +18,14 @@ void enter_call(const std::string& side, Call call) {
   enter("outside_op_16/" + side, [=] {
     load_plugin(OUTSIDE_PLUGIN);
     return [=, a = ones({4, 4}), b = ones({4, 4})] { benchmark::DoNotOptimize(call(a, b)); };
+  });
+}
+
+template <class Call>
+void enter_device_call(const std::string& name, Call call) {
+  enter(name + "/opdock", [=] {
+    load_plugin(IDLE_DEVICE_PLUGIN);
+    return [=, a = ones({4, 4}, DType::float32, "idle")] { benchmark::DoNotOptimize(call(a)); };
   });
 }
 
@@ -40,6 +49,8 @@ void time_loading(benchmark::State& state) {
 void enter_plugins() {
   enter_call("opdock", [](const Tensor& a, const Tensor& b) { return outside::product(a, b); });
   enter_call("built_in", [](const Tensor& a, const Tensor& b) { return mul(a, b); });
+  enter_device_call("device_add_16", [](const Tensor& a) { return add(a, a); });
+  enter_device_call("device_scale_16", [](const Tensor& a) { return mul(a, 0.1); });
   benchmark::RegisterBenchmark("load_1000_kernels/opdock", time_loading)
       ->UseManualTime()
       ->Iterations(5)
