@@ -70,7 +70,7 @@ DeviceBuffer* DeviceMemory::take_cached(std::size_t bytes, const Stream& stream)
   if (found == buffers.rend()) return nullptr;
   DeviceBuffer* buffer = *found;
   // Others may still be reading it, and a kernel writes its scratch tensors without declaring that.
-  Access(*this).write(buffer);
+  if (buffer->users != stream.bit()) Access(*this).write(buffer);
   buffers.erase(std::next(found).base());
   info_.cached_bytes -= static_cast<std::int64_t>(bytes);
   return buffer;

@@ -39,7 +39,7 @@ Streams::Streams(const OpdockDeviceDef& def, Device device) : def_(def) {
 }
 
 Stream& Streams::current() {
-  const auto* chosen = def_.create_stream != nullptr ? per_thread<ChosenStreams>() : nullptr;
+  const auto* chosen = has_had_others_.load(std::memory_order_relaxed) ? per_thread<ChosenStreams>() : nullptr;
   if (chosen == nullptr) return default_stream();
   for (const auto& [stream, generation] : chosen->choices) {
     if (stream == &streams_[stream->slot] && stream->generation == generation) return in_slot(stream->slot);
@@ -71,6 +71,7 @@ Stream& Streams::create(void* handle) {
   stream->belongs_to_host = handle != nullptr;
   if (handle == nullptr) check(def_.create_stream(&default_stream(), &handle));
   stream->handle = handle;
+  has_had_others_ = true;
   stream->open = true;
   return *stream;
 }

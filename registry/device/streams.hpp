@@ -81,6 +81,7 @@ class Streams {
 
   const OpdockDeviceDef& def_;
   std::array<Stream, OPDOCK_MAX_STREAMS> streams_;
+  std::atomic<bool> has_had_others_ = false;  ///< than the default stream
   /// Shared by whoever uses another thread's stream, and taken whole to create or destroy one.
   std::shared_mutex lifetime_mutex_;
   std::mutex mutex_;  ///< guards the rest

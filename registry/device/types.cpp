@@ -128,9 +128,10 @@ void check_device(Device device) {
 }
 
 Accelerator& accelerator_of(Device device) {
+  DeviceType* const type = type_numbered(device.type);
+  if (type != nullptr && device.index >= 0 && device.index < type->def().count) return (*type)[device.index];
   check_device(device);
-  if (!is_accelerator(device)) fail<DeviceError>(device, " has no streams or memory of its own");
-  return (*numbered_types[device.type])[device.index];
+  fail<DeviceError>(device, " has no streams or memory of its own");
 }
 
 }  // namespace opdock::core

@@ -7,6 +7,7 @@
 
 #include "dispatch/arguments.hpp"
 #include "dispatch/entry.hpp"
+#include "dispatch/plain_operands.hpp"
 #include "dispatch/report.hpp"
 #include "loop/tiling.hpp"
 #include "support/messages.hpp"
@@ -16,58 +17,11 @@
 namespace opdock::core {
 namespace {
 
-bool is_plain(const OpdockValue& value) {
-  const OpdockTensor* tensor = value.as.tensor;
-  return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr && (tensor->flags & OPDOCK_TENSOR_CONTIGUOUS) != 0 &&
-         tensor->device.type == OPDOCK_DEVICE_CPU;
-}
-
-bool is_plain_in_shape_of(const OpdockValue& value, const OpdockTensor& model) {
-  if (!is_plain(value)) return false;
-  const OpdockTensor& tensor = *value.as.tensor;
-  if (tensor.numel != model.numel || tensor.ndim != model.ndim) return false;
-  // With equal counts that are not zero, the first sizes agree if the others do.
-  for (int dim = 1; dim < model.ndim; ++dim) {
-    if (tensor.shape[dim] != model.shape[dim]) return false;
-  }
-  return true;
-}
-
 /// A strided vector or matrix with distinct elements, too few for their order to matter.
 bool is_small_tile(const OpdockValue& value) {
   const OpdockTensor* tensor = value.as.tensor;
   return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr && tensor->device.type == OPDOCK_DEVICE_CPU &&
          tensor->numel <= 64 && tensor->ndim <= 2 && !repeats_elements(read<Tensor>(value));
-}
-
-bool is_plain_like(const OpdockValue& value, const OpdockTensor& model, DType dtype) {
-  return is_plain_in_shape_of(value, model) && value.as.tensor->dtype == to_c(dtype);
-}
-
-/// For an argument of the right kind.
-bool is_plain_setting(const OpdockArgDef& arg, const OpdockValue& value, DType dtype) {
-  if (value.kind == OPDOCK_VALUE_INT) return true;
-  if (value.kind == OPDOCK_VALUE_FLOAT && category(dtype) >= Category::floating) return true;
-  return arg.type != OPDOCK_TYPE_SCALAR && arg.if_none == OPDOCK_LIMIT_UNSET;
-}
-
-bool lie_apart(const OpdockTensor& a, const OpdockTensor& b) {
-  const auto address_of = [](const OpdockTensor& tensor) { return reinterpret_cast<std::intptr_t>(tensor.data); };
-  const auto bytes_of = [](const OpdockTensor& tensor) {
-    return tensor.numel * size_of(static_cast<DType>(tensor.dtype));
-  };
-  const std::intptr_t distance = address_of(a) - address_of(b);
-  return distance >= bytes_of(b) || -distance >= bytes_of(a);
-}
-
-bool is_safe_output(const OpdockOp& op, const OpdockValue* args, const OpdockTensor& out) {
-  bool safe = op.is(OPDOCK_OP_HAS_OUT) && (out.flags & OPDOCK_TENSOR_READ_ONLY) == 0;
-  for_each_bit(op.tensor_args, [&](int index) {
-    if (args[index].kind != OPDOCK_VALUE_TENSOR) return;
-    const OpdockTensor& input = *args[index].as.tensor;
-    safe &= lie_apart(input, out) || (input.data == out.data && input.dtype == out.dtype && !op.has_divisor);
-  });
-  return safe;
 }
 
 /// One operand that is a number, repeated for a block.
@@ -131,7 +85,8 @@ template <bool Converted>
   const auto in_full = [&] { return call_in_full(op, args, count, slots); };
   const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
   const int first = std::countr_zero(op->tensor_args & ~op->condition_args);
-  if (routes == nullptr || is_observed() || !is_plain(args[first])) return in_full();
+  if (!is_plain(args[first])) return launch_directly(op, args, slots);
+  if (routes == nullptr || is_observed()) return in_full();
 
   const OpdockTensor& model = *args[first].as.tensor;
   const auto dtype = static_cast<DType>(model.dtype);

@@ -14,6 +14,9 @@ OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int3
 OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                            OpdockValue* slots) noexcept;
 
+/// Likewise on an accelerator, straight to the kernel. `args` has all of the op's arguments.
+OpdockStatus launch_directly(const OpdockOp* op, const OpdockValue* args, OpdockValue* slots) noexcept;
+
 /// Likewise for `copy_`, straight to its tile copy.
 OpdockStatus copy_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                            OpdockValue* slots) noexcept;

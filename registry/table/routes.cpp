@@ -37,7 +37,8 @@ class Resolver {
     const bool promoted = op_.is(OPDOCK_OP_PROMOTES_TO_FLOAT) && category(dtype) < Category::floating;
     if (!route.candidates.empty() && !promoted) {
       const Candidate& first = route.candidates.front();
-      if (takes_every_call(first) && first.dtype == dtype) {
+      route.is_direct = first.kernel != nullptr && first.known_arguments == op_.def.arg_count && first.dtype == dtype;
+      if (route.is_direct) {
         route.direct_block = first.kernel->block;
         route.direct_copy = first.kernel->copy;
       }

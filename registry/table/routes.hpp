@@ -22,8 +22,9 @@ struct Candidate {
 };
 
 struct Route {
-  /// Set where the first candidate is a block for this very dtype, and operands of this dtype need no promotion.
-  OpdockBlockFn direct_block = nullptr;
+  /// Whether the first candidate is a kernel for this very dtype, and operands of this dtype need no promotion.
+  bool is_direct = false;
+  OpdockBlockFn direct_block = nullptr;    ///< that kernel, if it is a block
   OpdockTileCopyFn direct_copy = nullptr;  ///< likewise, for `copy_`
   std::vector<Candidate> candidates;
 

@@ -129,6 +129,7 @@ def test_an_export_holds_back_the_consumers_stream_and_not_the_host(on_npu, dlpa
             assert not written.is_done(), number
             reached.synchronize()
             assert written.is_done() == (consumer is not None), number
+            del y, capsule
         for number in {refused}:
             with pytest.raises(ValueError, match="stream"):
                 x.__dlpack__(stream=number)
@@ -167,7 +168,7 @@ def test_an_import_names_the_current_stream(on_npu, dlpack_type, default):
         side = opdock.Stream("npu")
         assert opdock.from_dlpack(Producer()).tolist() == [1, 2]
         with side:
-            assert opdock.neg(OldProducer()).tolist() == [-1, -2]
-        assert asked == [{default}, None if {default} is None else side.handle]
+            assert opdock.add(OldProducer(), x).tolist() == [2, 4]
+        assert asked == [{default}, side.handle if {default is not None} else None]
     """
     on_npu(program, dlpack_type)

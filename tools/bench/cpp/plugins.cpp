@@ -1,5 +1,5 @@
-// What being outside costs: a call to a plugin's op beside one to a built-in op, a call on a device, and loading a large
-// plugin.
+// What being outside costs: a call to a plugin's op beside one to a built-in op, a call on a device, and loading a
+// large plugin.
 #include <unistd.h>
 
 #include <chrono>

@@ -1,0 +1,82 @@
+// The short cut for elementwise calls on an accelerator, where the host's time between two launches sets the pace.
+#include <bit>
+
+#include "device/types.hpp"
+#include "dispatch/entry.hpp"
+#include "dispatch/kernel_call.hpp"
+#include "dispatch/plain_operands.hpp"
+#include "dispatch/report.hpp"
+#include "dispatch/shadow.hpp"
+#include "dispatch/staging.hpp"
+#include "support/messages.hpp"
+
+namespace opdock::core {
+namespace {
+
+/// Null unless the first operand is a plain tensor on an accelerator that has a kernel for it as it is.
+const Candidate* direct_candidate(const OpdockOp& op, const OpdockValue& first) {
+  if (first.kind != OPDOCK_VALUE_TENSOR || first.as.tensor == nullptr) return nullptr;
+  const OpdockTensor& model = *first.as.tensor;
+  if (!is_accelerator(model.device) || !is_plain(first, model.device) || model.numel == 0) return nullptr;
+  const Routes* routes = published_routes(op, model.device.type);
+  if (routes == nullptr || !routes->by_dtype[model.dtype].is_direct) return nullptr;
+  return is_observed() || is_shadowing() ? nullptr : &routes->by_dtype[model.dtype].candidates.front();
+}
+
+/// Not `defined()` unless the number leaves the dtype as it is, and needs no check of its range and no rounding.
+Tensor plain_scalar(const OpdockOp& op, const OpdockValue& number, DType dtype) {
+  const bool integer = number.kind == OPDOCK_VALUE_INT;
+  if (dtype == DType::int64 && integer) return host_scalar(number, dtype);
+  if (category(dtype) != Category::floating || !(integer || number.kind == OPDOCK_VALUE_FLOAT)) return {};
+  if (!is_half(dtype)) return host_scalar(number, dtype);
+  return op.is(OPDOCK_OP_RETURNS_BOOL) || !op.dtypes().contains(DType::float32) ? Tensor()
+                                                                                : host_scalar(number, DType::float32);
+}
+
+/// False, with nothing written, if the call needs more than this.
+bool try_launch(const OpdockOp& op, const Candidate& candidate, const OpdockTensor& model, OpdockValue* args,
+                OpdockValue& slot) {
+  const DType dtype = candidate.dtype;
+  Tensor scalar;
+  int scalar_index = 0;
+  for (int index = 0; index < op.def.arg_count; ++index) {
+    const bool is_condition = (op.condition_args >> index & 1) != 0;
+    if ((op.tensor_args >> index & 1) == 0) {
+      if (!is_plain_setting(op.args[index], args[index], dtype)) return false;
+    } else if (!is_plain_like(args[index], model, is_condition ? DType::boolean : dtype)) {
+      if (scalar.defined() || is_condition || !takes_host_scalars(candidate)) return false;
+      scalar = plain_scalar(op, args[scalar_index = index], dtype);
+      if (!scalar.defined()) return false;
+    }
+  }
+  if (op.def.check != nullptr && op.def.check(args, model.dtype) != OPDOCK_OK) return false;
+
+  const DType result_dtype = op.result_dtype(dtype);
+  const bool has_out = slot.kind != OPDOCK_VALUE_DEFAULT;
+  if (has_out && !(is_plain_like(slot, model, result_dtype) && is_safe_output(op, args, *slot.as.tensor))) return false;
+  const IntSpan shape(model.shape, model.ndim);
+  Tensor made = has_out ? Tensor() : allocate_tensor(shape, result_dtype, model.device);
+  OpdockTensor* const result = has_out ? slot.as.tensor : made.handle();
+  if (scalar.defined()) args[scalar_index] = Value(scalar);
+  if (!run_kernel(op, candidate, model.device, args, &result)) return false;
+  slot.kind = OPDOCK_VALUE_TENSOR;
+  if (!has_out) slot.as.tensor = made.release();
+  return true;
+}
+
+}  // namespace
+
+[[gnu::noinline]] OpdockStatus launch_directly(const OpdockOp* op, const OpdockValue* args,
+                                               OpdockValue* slots) noexcept {
+  const OpdockValue& first = args[std::countr_zero(op->tensor_args & ~op->condition_args)];
+  bool launched = false;
+  if (const Candidate* candidate = direct_candidate(*op, first)) {
+    const OpdockStatus status = guard([&] {
+      launched = try_launch(*op, *candidate, *first.as.tensor, Arguments(*op, args, op->def.arg_count).data(), *slots);
+    });
+    if (status != OPDOCK_OK) return blame(op->name, status);
+  }
+  return launched ? OPDOCK_OK : call_in_full(op, args, op->def.arg_count, slots);
+}
+
+}  // namespace opdock::core
