@@ -1,0 +1,193 @@
+// NumPy's indexing by arrays: `index` and `index_put_` turn masks into integers, which the static ops then follow.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <opdock/args/indexing.hpp>
+#include <opdock/ops/binary.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/creation.hpp>
+#include <opdock/ops/indexing.hpp>
+#include <opdock/ops/reductions.hpp>
+#include <opdock/ops/unary.hpp>
+#include <opdock/ops/views.hpp>
+#include <opdock/plan.hpp>
+#include <vector>
+
+#include "shared.hpp"
+
+namespace opdock::rules {
+
+inline void check_index_count(const Tensor& input, std::int64_t dim, std::int64_t count) {
+  if (dim + count > input.ndim()) {
+    fail<IndexError>("too many indices for the shape ", input.shape(), ": ", count, " from dimension ", dim);
+  }
+}
+
+/// The shape of what the indices pick.
+template <class Args>
+Dims plan_subscript(const Args& args, Plan& plan) {
+  if (args.indices.empty()) fail<ValueError>("'indices' is empty");
+  const std::int64_t dim = plan.normalise_dim(args.dim, args.input.ndim());
+  check_index_count(args.input, dim, args.indices.count);
+  const Dims positions = broadcast_indices(args.indices);
+  const bool picks_any = count_elements(positions) > 0;
+  for (int each = 0; each < args.indices.count; ++each) {
+    check_index(args.indices[each], "indices", picks_any ? args.input.shape()[dim + each] : 1);
+  }
+  return subscript_shape(args.input, dim, args.indices.count, positions);
+}
+
+inline void subscript_read(const args::index_static& args, Plan& plan) {
+  plan.result(plan_subscript(args, plan), args.input.dtype());
+}
+
+inline void subscript_written(const args::index_put_static_& args, Plan& plan) {
+  broadcast_strides(args.values, plan_subscript(args, plan));
+  check_source(args.values, "values", args.input, combine_of(args));
+}
+
+/// The arguments of `index` as the static ops take them.
+struct Subscript {
+  Subscript(const Tensor& indexed, const Tensors& given, std::int64_t first_dim)
+      : input(indexed), dim(wrap_dim(first_dim, indexed.ndim())) {
+    for (const Tensor& each : given) {
+      if (each.dtype() == DType::boolean) {
+        add_mask(each);
+      } else if (category(each.dtype()) == Category::integer) {
+        add(is_index_dtype(each.dtype()) ? each : to(each, DType::int64));
+      } else {
+        fail<TypeError>("'indices' must hold integers or bools, got ", each.dtype());
+      }
+    }
+  }
+
+  /// No kernel looks at the indices where the slices that they name are empty.
+  void check_if_unread() const {
+    if (input.numel() > 0) return;
+    check_index_count(input, dim, std::ssize(indices));
+    const Tensor element = Tensor::allocate({}, DType::uint8, input.device());
+    index_static(element.as_strided(input.shape().subspan(dim, indices.size()), Dims(static_cast<int>(indices.size()), 0)),
+                 indices);
+  }
+
+  Tensor input;
+  std::int64_t dim;
+  std::vector<Tensor> indices;
+
+ private:
+  void add(const Tensor& positions) {
+    const bool moves = positions.device().is_cpu() && !input.device().is_cpu();
+    indices.push_back(moves ? to(positions, input.device()) : positions);
+  }
+
+  void add_mask(const Tensor& mask) {
+    const std::int64_t first = dim + std::ssize(indices);
+    check_index_count(input, dim, std::ssize(indices) + mask.ndim());
+    if (mask.ndim() == 0) {
+      input = unsqueeze(input, first);
+      add_mask(unsqueeze(mask, 0));
+      return;
+    }
+    const IntSpan covered = input.shape().subspan(first, mask.ndim());
+    if (mask.shape() != covered) {
+      fail<IndexError>("'indices' has a mask of the shape ", mask.shape(), " for dimensions of the shape ", covered);
+    }
+    const Tensor rows = nonzero(mask);
+    for (int column = 0; column < mask.ndim(); ++column) add(rows.as_strided({rows.size(0)}, {mask.ndim()}, column));
+  }
+};
+
+template <class Args>
+bool is_static(const Args& args) {
+  return args.input.numel() > 0 && std::ranges::all_of(args.indices, [&](const Tensor& each) {
+           return is_index_dtype(each.dtype()) && each.device() == args.input.device();
+         });
+}
+
+/// Whether the only index is a mask on the device of `input` that fits its dimensions.
+template <class Args>
+bool is_one_mask(const Args& args) {
+  if (args.indices.size() != 1 || args.indices[0].dtype() != DType::boolean) return false;
+  const Tensor& mask = args.indices[0];
+  return mask.device() == args.input.device() && args.dim >= 0 &&
+         args.dim <= args.input.ndim() - std::max(mask.ndim(), 1) &&
+         mask.shape() == args.input.shape().subspan(args.dim, mask.ndim());
+}
+
+inline Tensor subscripted(const args::index& args, const Tensor& out) {
+  const auto read = [&](const Tensor& input, const Tensors& indices, std::int64_t dim) {
+    return out.defined() ? index_static_out(out, input, indices, dim) : index_static(input, indices, dim);
+  };
+  if (is_static(args)) return read(args.input, args.indices, args.dim);
+  if (is_one_mask(args) && args.indices[0].ndim() == args.input.ndim()) {
+    return masked_select(args.input, args.indices[0]);
+  }
+  const Subscript subscript(args.input, args.indices, args.dim);
+  subscript.check_if_unread();
+  return read(subscript.input, subscript.indices, subscript.dim);
+}
+
+inline Tensor put_by_subscript(const args::index_put_& args) {
+  const Tensor& input = args.input;
+  const bool is_one_value = !args.values.is_tensor() || (args.values.tensor().ndim() == 0 &&
+                                                         args.values.tensor().device() == input.device());
+  if (is_one_value && !args.accumulate && is_one_mask(args)) {
+    Tensor mask = args.indices[0];
+    while (args.dim + mask.ndim() < input.ndim()) mask = unsqueeze(mask, -1);
+    return masked_fill_(input, mask, args.values);
+  }
+  Tensor values = args.values.is_tensor() ? args.values.tensor()
+                                          : full(Ints(), args.values.number(), input.dtype(), input.device());
+  if (values.dtype() != input.dtype() || values.device() != input.device()) values = to(values, input);
+  while (values.ndim() > 0 && values.shape()[0] == 1) values = select(values, 0, 0);
+  if (is_static(args)) return index_put_static_(input, args.indices, values, args.accumulate, args.dim);
+  const Subscript subscript(input, args.indices, args.dim);
+  subscript.check_if_unread();
+  index_put_static_(subscript.input, subscript.indices, values, args.accumulate, subscript.dim);
+  return input;
+}
+
+/// A subscript as one index along the middle dimension of three, into which `input` is reshaped.
+struct FlatSubscript {
+  FlatSubscript(const Tensor& input, const Tensors& indices, std::int64_t dim) {
+    const IntSpan sizes = input.shape().subspan(dim, indices.size());
+    const Dims positions = broadcast_indices(indices);
+    const std::int64_t outer = count_elements(input.shape().first(dim));
+    const std::int64_t inner = count_elements(input.shape().subspan(dim + indices.size()));
+    picked_shape = subscript_shape(input, dim, indices.count, positions);
+    input_shape = {outer, count_elements(sizes), inner};
+    for (std::size_t each = 0; each < indices.size(); ++each) {
+      const Tensor wrapped = checked_and_wrapped(to(indices[each], DType::int64), sizes[each]);
+      index = each == 0 ? wrapped : add(wrapped, index, sizes[each]);
+    }
+    index = broadcast_to(reshape(index, {1, index.numel(), 1}), {outer, index.numel(), inner});
+  }
+
+  static Tensor checked_and_wrapped(const Tensor& index, std::int64_t size) {
+    const IndexRange range{.name = "indices", .size = size, .wraps = true};
+    range.check(item(amax(index)).to<std::int64_t>());
+    range.check(~item(amax(bitwise_not(index))).to<std::int64_t>());
+    return remainder(index, size);
+  }
+
+  Dims input_shape;
+  Dims picked_shape;
+  Tensor index;
+};
+
+inline Tensor subscript_by_gather(const args::index_static& args) {
+  const FlatSubscript flat(args.input, args.indices, args.dim);
+  return reshape(gather(reshape(args.input, flat.input_shape), 1, flat.index), flat.picked_shape);
+}
+
+inline Tensor put_by_scatter(const args::index_put_static_& args) {
+  if (count_elements(broadcast_indices(args.indices)) == 0) return args.input;
+  const FlatSubscript flat(args.input, args.indices, args.dim);
+  const Tensor target = contiguous(args.input);
+  const Tensor values = reshape(broadcast_to(args.values, flat.picked_shape), flat.index.shape());
+  scatter_(reshape(target, flat.input_shape), 1, flat.index, values, reduce_of(args));
+  return args.input.is_contiguous() ? args.input : copy_(args.input, target);
+}
+
+}  // namespace opdock::rules

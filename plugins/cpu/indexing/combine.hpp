@@ -1,0 +1,128 @@
+// The loops that add or multiply elements and slices into a list of offsets.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <opdock/indexing.hpp>
+#include <type_traits>
+
+#include "indexing/move.hpp"
+#include "simd.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA::indexing {
+
+/// Writes a batch. `alpha` scales what is added.
+using WriteFn = void (*)(const Batch& batch, const Scalar& alpha);
+
+struct Writer {
+  WriteFn elements;
+  WriteFn slices;
+};
+
+/// A bool as it is stored: any byte but zero is true.
+enum class Truth : std::uint8_t {};
+
+template <class T>
+T plus(T a, T b) {
+  if constexpr (std::is_same_v<T, Truth>) {
+    return static_cast<T>(a != T{} || b != T{});
+  } else {
+    return static_cast<T>(a + b);
+  }
+}
+
+template <class T>
+T times(T a, T b) {
+  if constexpr (std::is_same_v<T, Truth>) {
+    return static_cast<T>(a != T{} && b != T{});
+  } else if constexpr (ComplexNumber<T>) {
+    return {(a.real() * b.real()) - (a.imag() * b.imag()), (a.real() * b.imag()) + (a.imag() * b.real())};
+  } else {
+    return static_cast<T>(1U * a * b);
+  }
+}
+
+enum class Step : std::uint8_t { add, add_scaled, multiply };
+
+template <class T, Step kStep>
+struct Update {
+  explicit Update(const Scalar& number) {
+    if constexpr (kStep == Step::add_scaled && std::is_same_v<T, Truth>) {
+      alpha = static_cast<T>(number.to<bool>());
+    } else if constexpr (kStep == Step::add_scaled) {
+      alpha = number.to<T>();
+    }
+  }
+  T operator()(T old, T value) const {
+    if constexpr (kStep == Step::multiply) return times(old, value);
+    return plus(old, kStep == Step::add_scaled ? times(alpha, value) : value);
+  }
+
+  T alpha{};
+};
+
+template <class T, Step kStep>
+void update_elements(const Batch& batch, const Scalar& alpha) {
+  const Update<T, kStep> update(alpha);
+  const T* const values = reinterpret_cast<const T*>(batch.dense);
+  for_each_offset(batch, sizeof(T), sizeof(T), [=](std::int64_t at, std::byte* address) {
+    T& element = *reinterpret_cast<T*>(address);
+    element = update(element, values[at]);
+  });
+}
+
+/// Loops of a fixed length become vectors. Gives how many elements it has done.
+template <class T, Step kStep>
+[[gnu::always_inline]] inline std::int64_t update_vectors(T* to, const T* from, std::int64_t length,
+                                                          Update<T, kStep> update) {
+  constexpr std::int64_t kLanes = kVectorBytes / sizeof(T);
+  std::int64_t at = 0;
+  for (; at + kLanes <= length; at += kLanes) {
+    std::array<T, kLanes> updated;
+    for (std::int64_t lane = 0; lane < kLanes; ++lane) updated[lane] = update(to[at + lane], from[at + lane]);
+    for (std::int64_t lane = 0; lane < kLanes; ++lane) to[at + lane] = updated[lane];
+  }
+  return at;
+}
+
+template <class T, Step kStep>
+void update_slices(const Batch& batch, const Scalar& alpha) {
+  const Update<T, kStep> update(alpha);
+  const bool is_contiguous = batch.indexed_stride == 1 && batch.dense_stride == 1;
+  for_each_offset(batch, sizeof(T), batch.length * sizeof(T), [=](std::int64_t slice, std::byte* address) {
+    T* const to = reinterpret_cast<T*>(address);
+    const T* const from = reinterpret_cast<const T*>(batch.dense) + (slice * batch.dense_step);
+    for (std::int64_t at = is_contiguous ? update_vectors(to, from, batch.length, update) : 0; at < batch.length; ++at) {
+      to[at * batch.indexed_stride] = update(to[at * batch.indexed_stride], from[at * batch.dense_stride]);
+    }
+  });
+}
+
+template <class T>
+Writer writer_of(Combine combine, const Scalar& alpha) {
+  if (combine == Combine::multiply) return {update_elements<T, Step::multiply>, update_slices<T, Step::multiply>};
+  if (is_one(alpha)) return {update_elements<T, Step::add>, update_slices<T, Step::add>};
+  return {update_elements<T, Step::add_scaled>, update_slices<T, Step::add_scaled>};
+}
+
+/// Half types are combined as float32. Integers wrap, so their sign does not matter.
+inline Writer writer_for(DType dtype, Combine combine, const Scalar& alpha) {
+  if (combine == Combine::assign) {
+    return {[](const Batch& batch, const Scalar&) { move_elements<Direction::write>(batch); },
+            [](const Batch& batch, const Scalar&) { move_slices<Direction::write>(batch); }};
+  }
+  switch (dtype) {
+    case DType::boolean: return writer_of<Truth>(combine, alpha);
+    case DType::uint8:
+    case DType::int8: return writer_of<std::uint8_t>(combine, alpha);
+    case DType::int16: return writer_of<std::uint16_t>(combine, alpha);
+    case DType::int32: return writer_of<std::uint32_t>(combine, alpha);
+    case DType::int64: return writer_of<std::uint64_t>(combine, alpha);
+    case DType::float64: return writer_of<double>(combine, alpha);
+    case DType::complex64: return writer_of<std::complex<float>>(combine, alpha);
+    case DType::complex128: return writer_of<std::complex<double>>(combine, alpha);
+    default: return writer_of<float>(combine, alpha);
+  }
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA::indexing

@@ -1,0 +1,179 @@
+// `scatter`, `scatter_add`, `index_add`, `index_copy` and `index_put_static_`, in place and into a copy.
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <opdock/args/indexing.hpp>
+#include <opdock/indexing.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/plugin.hpp>
+#include <vector>
+
+#include "indexing/write.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA::indexing {
+namespace {
+
+constexpr std::int64_t kBlockBytes = 32 << 10;
+/// Widening this many elements of a target takes as long as sorting one write.
+constexpr std::int64_t kSortingCost = 96;
+
+/// Whether the walk's first dimension cuts `target` into blocks, each of which can be copied and then written while it
+/// is in the cache.
+bool goes_by_blocks(const IndexedWalk& walk, const Tensor& input, const Tensor& target) {
+  return walk.rank() > 1 && walk.shape[0] * walk.indexed_strides[0] == target.numel() && walk.shape[0] >= 16 &&
+         input.is_contiguous() && target.is_contiguous();
+}
+
+/// The blocks are written as `dtype`, which if it is wider than the target's takes a buffer.
+void write_by_blocks(const IndexedWalk& walk, const Source& source, const Tensor& input, const Tensor& target,
+                     DType dtype) {
+  const Tiling tiling(walk, size_of(dtype), dtype == target.dtype());
+  const std::int64_t stride = walk.indexed_strides[0];
+  const std::int64_t rows = divide_up(kBlockBytes, stride * size_of(dtype));
+  const std::int64_t grain = grain_for((tiling.work() / walk.shape[0]) + (2 * stride * size_of(dtype)));
+  parallel_for(walk.shape[0], grain, [&](std::int64_t begin, std::int64_t end) {
+    PartWriter writer(tiling, source);
+    const bool widens = dtype != target.dtype();
+    const Tensor buffer = widens ? Tensor::allocate({std::min(rows, end - begin) * stride}, dtype) : Tensor();
+    for (; begin < end; begin += rows) {
+      const Part part{0, begin, std::min(end, begin + rows)};
+      const std::int64_t first = begin * stride;
+      const std::int64_t count = (part.end - begin) * stride;
+      const OpdockTile block = widens ? run_at(buffer, 0) : run_at(target, first);
+      copy_run(run_at(input, first), block, count);
+      writer.write(part, {.data = block.data, .dtype = dtype, .first = first});
+      if (widens) copy_run(block, run_at(target, first), count);
+    }
+  });
+}
+
+/// The offsets of one write in the target and in the source.
+struct Pair {
+  std::int64_t indexed;
+  std::int64_t dense;
+};
+
+std::vector<Pair> sorted_writes(const Tiling& tiling) {
+  const IndexedWalk& walk = tiling.walk;
+  const Steps steps = tiling.steps(walk.dense_strides.data());
+  std::vector<Pair> writes;
+  writes.reserve(walk.count / tiling.slice_length());
+  TileOffsets offsets(tiling);
+  tiling.for_each_tile(tiling.whole(), [&](const Tile& tile) {
+    const Pair origin{tiling.offset(tile, walk.indexed_strides.data()), tiling.offset(tile, walk.dense_strides.data())};
+    const std::int64_t* next = offsets.of(tile);
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      for (std::int64_t column = 0; column < tile.columns; ++column) {
+        writes.push_back({origin.indexed + *next++, origin.dense + (row * steps.row) + (column * steps.column)});
+      }
+    }
+  });
+  std::ranges::stable_sort(writes, {}, &Pair::indexed);
+  return writes;
+}
+
+/// Combines all the writes to one slice of a half `target` in float32, and touches no other slice.
+void write_in_order(const Tiling& tiling, const Source& source, const Tensor& target) {
+  const std::vector<Pair> writes = sorted_writes(tiling);
+  const std::int64_t length = tiling.slice_length();
+  const std::int64_t indexed_stride = tiling.steps(tiling.walk.indexed_strides.data()).slice;
+  const std::int64_t dense_stride = tiling.steps(tiling.walk.dense_strides.data()).slice;
+  const auto piece_of = [](const Tensor& tensor, std::int64_t offset, std::int64_t stride) {
+    return OpdockTile{advanced(tensor.raw_data(), offset, size_of(tensor.dtype())), 0, stride, to_c(tensor.dtype())};
+  };
+  const auto write_run = [&](std::int64_t first, std::int64_t at) {
+    alignas(kCacheLineBytes) std::array<float, 2048> totals;
+    alignas(kCacheLineBytes) std::array<float, 2048> values;
+    const std::int64_t offset = 0;
+    const Batch batch{.indexed = reinterpret_cast<std::byte*>(totals.data()),
+                      .offsets = &offset,
+                      .dense = reinterpret_cast<std::byte*>(values.data()),
+                      .count = 1,
+                      .dtype = DType::float32,
+                      .prefetches = false,
+                      .length = std::min(std::ssize(totals), length - at)};
+    const OpdockTile piece = piece_of(target, writes[first].indexed + (at * indexed_stride), indexed_stride);
+    copy_run(piece, run_at(totals.data()), batch.length);
+    for (std::int64_t each = first; each < std::ssize(writes) && writes[each].indexed == writes[first].indexed; ++each) {
+      copy_run(piece_of(source.tensor, writes[each].dense + (at * dense_stride), dense_stride), run_at(values.data()),
+               batch.length);
+      source.writer.slices(batch, source.alpha);
+    }
+    copy_run(run_at(totals.data()), piece, batch.length);
+    return batch.length;
+  };
+  parallel_for(std::ssize(writes), grain_for((8 * length) + 1024), [&](std::int64_t begin, std::int64_t end) {
+    for (; begin < end; ++begin) {
+      const bool starts_run = begin == 0 || writes[begin - 1].indexed != writes[begin].indexed;
+      for (std::int64_t at = 0; starts_run && at < length;) at += write_run(begin, at);
+    }
+  });
+}
+
+/// Makes `target` what `input` is after the writes of `walk`, which is over `target`. The two may be one tensor. False,
+/// with nothing done, if that takes a float32 copy of the whole.
+bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor& input, const Tensor& target,
+                     bool widens) {
+  const bool copies = input.handle() != target.handle();
+  const auto prepare = [&] {
+    if (!copies) return;
+    const bool is_short = input.is_contiguous() && input.numel() <= kBlockBytes / size_of(input.dtype());
+    is_short ? copy_run(run_at(input, 0), run_at(target, 0), input.numel()) : static_cast<void>(copy_(target, input));
+  };
+  if (walk.count == 0) {
+    prepare();
+  } else if (const Tiling tiling(walk, size_of(target.dtype()));
+             widens && walk.count / tiling.slice_length() * kSortingCost < target.numel()) {
+    prepare();
+    write_in_order(tiling, source, target);
+  } else if ((copies || widens) && goes_by_blocks(walk, input, target)) {
+    write_by_blocks(walk, source, input, target, widens ? DType::float32 : target.dtype());
+  } else if (!widens) {
+    prepare();
+    write_walk(walk, source, target);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <class Args>
+void write_indexed(const Args& args, const Tensor& target) {
+  const Combine combine = combine_of(args);
+  const Source source{source_of(args), writer_for(target.dtype(), combine, alpha_of(args)), alpha_of(args)};
+  const IndexedWalk walk(args, target, source.tensor);
+  if (Args::kResultCount == 0 && walk.count > 0) {
+    for (const IndexedWalk::Index& index : walk.indices()) check_index(index);
+  }
+  if (write_if_narrow(walk, source, args.input, target, is_half(target.dtype()) && combine != Combine::assign)) return;
+  const Tensor wide = copy_(target.allocate_like(DType::float32, kCpu), args.input);
+  write_walk(IndexedWalk(args, wide, source.tensor), source, wide);
+  copy_(target, wide);
+}
+
+template <class Args>
+void write_in_place(const Args& args) {
+  write_indexed(args, args.input);
+}
+
+template <class... Args>
+void add_kernels(Registrar& registrar) {
+  const auto add = [&]<class Each>() {
+    constexpr std::uint32_t kTakes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
+    if constexpr (Each::kResultCount == 0) {
+      registrar.add_kernel<write_in_place<Each>>(Each::kDTypes, {.takes = kTakes | OPDOCK_TAKES_STRIDED_RESULTS});
+    } else {
+      registrar.add_kernel<write_indexed<Each>>(Each::kDTypes, {.takes = kTakes});
+    }
+  };
+  (add.template operator()<Args>(), ...);
+}
+
+}  // namespace
+}  // namespace opdock::cpu::inline OPDOCK_ISA::indexing
+
+OPDOCK_REGISTER(registrar) {
+  namespace args = opdock::args;
+  opdock::cpu::indexing::add_kernels<args::scatter, args::scatter_, args::scatter_add, args::scatter_add_, args::index_add,
+                           args::index_add_, args::index_copy, args::index_copy_, args::index_put_static_>(registrar);
+}
