@@ -84,7 +84,7 @@ class Call:
         return self.replace(**{name: function(value) for name, value in self.operands.items()})
 
     def map_tensors(self, function):
-        names = [name for name in self.arguments if self.op.parameters[name].type != "Condition"]
+        names = [name for name in self.arguments if name not in self.op.selectors]
         return self.replace(**{name: map_tensors(self[name], function) for name in names})
 
     @functools.cached_property

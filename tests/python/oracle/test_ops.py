@@ -4,6 +4,7 @@ import fnmatch
 import os
 
 import pytest
+import torch
 
 import opdock
 from opcases import Case, Op, op_names, pytorch
@@ -18,6 +19,15 @@ BUILT_IN = [name for name in op_names() if "::" not in name]
 
 # PyTorch warns of dropped imaginary parts, among other things.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(autouse=True)
+def _pytorch_on_one_thread():
+    """With more, its writes through repeated indices race."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
 
 
 def check_op(op, cases="*"):

@@ -12,6 +12,8 @@ from .reference import list_references
 
 ERRORS = {2: TypeError, 3: ValueError, 4: IndexError}
 """By OpdockStatus."""
+DATA_DEPENDENT = {"nonzero", "masked_select", "index", "index_put_"}
+"""The ops that may need elements to tell a shape, and so refuse `meta`."""
 
 
 class MismatchError(AssertionError):
@@ -61,6 +63,8 @@ def check_meta(op, arguments, results):
     inferred = call_opdock(
         eval(op.in_opdock), arguments, lambda array: opdock.empty(array.shape, dtype=array.dtype, device="meta")
     )
+    if op.function in DATA_DEPENDENT and isinstance(inferred, ValueError) and "meta" in str(inferred):
+        return
     if isinstance(inferred, Exception):
         raise MismatchError(f"on meta it raises {inferred!r}")
     ours, theirs = ([(each.shape, each.dtype) for each in outcome] for outcome in (results, inferred))

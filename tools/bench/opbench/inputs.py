@@ -22,14 +22,18 @@ class Inputs:
         self._blocks: dict[tuple[str, Domain, int], torch.Tensor] = {}
 
     def tensor(self, model: Array, layout: str, domain: Domain, position: int, written: bool) -> torch.Tensor:
-        """Like `model` and uniform in `domain`, for the operand at `position`."""
+        """Like `model` and uniform in `domain`, for the operand at `position`. A model with elements is copied."""
         step = 2 if layout == "stepped" else 1
         start = (position + 1) * STAGGER
         end = start + math.prod(model.shape) * step
-        elements = self._block(model.dtype, domain, -1 if written else position, end)[start:end:step]
+        if model.address:
+            block = from_dlpack(opdock.empty(end, dtype=getattr(opdock, model.dtype)))
+        else:
+            block = self._block(model.dtype, domain, -1 if written else position, end)
+        elements = block[start:end:step].view(model.shape[:: -1 if layout == "transposed" else 1])
         if layout == "transposed":
-            return elements.view(model.shape[::-1]).permute(*reversed(range(len(model.shape))))
-        return elements.view(model.shape)
+            elements = elements.permute(*reversed(range(len(model.shape))))
+        return elements.copy_(from_dlpack(model)) if model.address else elements
 
     def _block(self, dtype: str, domain: Domain, stream: int, count: int) -> torch.Tensor:
         key = (dtype, domain, stream)

@@ -38,6 +38,8 @@ def convert(variables: Variables, tensor: Callable[[torch.Tensor], Any], dtypes:
     def converted(value: Any) -> Any:
         if isinstance(value, torch.dtype):
             return getattr(dtypes, pytorch.dtype_name(value))
+        if isinstance(value, list):
+            return [converted(each) for each in value]
         return tensor(value) if isinstance(value, torch.Tensor) else value
 
     return {name: converted(value) for name, value in variables.items()}

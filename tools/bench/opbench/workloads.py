@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,7 +50,7 @@ class Workload:
     @property
     def call(self) -> str:
         shown = [
-            str(list(value.shape)) if isinstance(value, torch.Tensor) else f"{name}={value}".replace("torch.", "")
+            " ".join(str(list(each.shape)) for each in tensors_in([value])) or f"{name}={value}".replace("torch.", "")
             for name, value in self.arguments.items()
         ]
         return f"{self.op.function}({', '.join(shown)})"
@@ -62,6 +62,12 @@ class Workload:
     @property
     def label(self) -> str:
         return f"{self.call} {self.dtype} {self.layout} {self.form}"
+
+
+def tensors_in(values: Iterable[Any]) -> list[Any]:
+    """Those in lists too."""
+    items = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    return [each for each in items if isinstance(each, Array | torch.Tensor)]
 
 
 def list_workloads(selection: Selection, seed: int) -> Iterator[Workload]:
@@ -85,7 +91,7 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
         if domain is None or not reaches_size(sketch, size):
             continue
         for layout in selection.layouts:
-            if layout == "strided" and not any(isinstance(each, Array) and each.shape for each in sketch.values()):
+            if layout == "strided" and not any(each.shape for each in tensors_in(sketch.values())):
                 continue
             detail = strided if layout == "strided" else layout
             arguments = make_arguments(op, sketch, detail, domain, inputs)
@@ -103,14 +109,14 @@ def has_form(op: Op, form: str) -> bool:
 
 def reaches_size(sketch: dict[str, Any], size: str) -> bool:
     """False for a call that cannot grow so large, such as `item`."""
-    counts = [math.prod(each.shape) for each in sketch.values() if isinstance(each, Array)]
+    counts = [math.prod(each.shape) for each in tensors_in(sketch.values())]
     return not counts or SIZES[size] == min(SIZES.values()) or max(counts) >= SIZES[size] / 8
 
 
 def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, Any]]:
-    """Each timed sample, with each of the op's choices, and with numbers where an elementwise op takes them."""
+    """Each timed sample, with each of the choices that the op must have, and with numbers where an elementwise op takes them."""
     for name, parameter in op.parameters.items():
-        if parameter.choices:
+        if parameter.choices and not parameter.optional:
             calls = [call | {name: choice} for call in calls for choice in parameter.choices]
         elif parameter.type == "DType" and not op.operands:
             calls = [call | {name: dtype} for call in calls]
@@ -134,12 +140,19 @@ def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Do
 
 
 def make_arguments(op: Op, sketch: dict[str, Any], layout: str, domain: Domain, inputs: Inputs) -> dict[str, Any]:
-    arguments = dict(sketch)
-    tensors = [name for name, value in sketch.items() if isinstance(value, Array)]
-    for position, name in enumerate(tensors):
+    positions = itertools.count()
+
+    def make(model: Any, written: bool) -> Any:
+        if isinstance(model, list):
+            return [make(each, written) for each in model]
+        if not isinstance(model, Array):
+            return model
+        position = next(positions)
         # With only the first operand transposed, no order of walking suits them all.
         own_layout = "contiguous" if layout == "transposed" and position > 0 else layout
-        arguments[name] = inputs.tensor(sketch[name], own_layout, domain, position, op.parameters[name].written)
+        return inputs.tensor(model, own_layout, domain, position, written)
+
+    arguments = {name: make(value, op.parameters[name].written) for name, value in sketch.items()}
     for name, parameter in op.parameters.items():
         if parameter.type == "DType" and name in arguments:
             arguments[name] = getattr(torch, arguments[name])

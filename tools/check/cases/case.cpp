@@ -128,10 +128,11 @@ class Builder {
 
   void place_inputs() {
     Filling filling{.values = recipe_.values};
+    std::vector<std::size_t> placed(case_.arguments.size());
     for_each_tensor(case_.arguments, [&](Tensor& tensor, std::size_t position) {
       const OpdockArgDef& arg = subject_.args[position];
       const Layout layout = random_.pick(recipe_.layouts);
-      const auto* pattern = std::get_if<TensorPattern>(&sample_.arguments[position]);
+      const TensorPattern* pattern = sample_.tensor_at(position, placed[position]++);
       const bool invertible = pattern != nullptr && pattern->invertible;
       const bool cannot_repeat = layout == Layout::broadcast && (is_written(arg) || invertible);
       if (tensor.device().is_meta()) tensor = place(tensor, cannot_repeat ? Layout::contiguous : layout);
@@ -139,7 +140,7 @@ class Builder {
         fill_invertible(tensor, random_);
         return;
       }
-      filling.range = values_of(pattern != nullptr ? pattern->range : Sizes(), symbols_);
+      filling.follow(pattern != nullptr ? *pattern : TensorPattern{}, symbols_);
       // Sprinkled divisors keep their zeros, which must be refused.
       filling.no_zero = (arg.flags & OPDOCK_ARG_DIVISOR) != 0 && recipe_.values != Values::sprinkled;
       fill(tensor, filling, random_);

@@ -63,6 +63,7 @@ Tensor converted(const Tensor& tensor, DType dtype) {
 }
 
 Tensor magnitudes(const Tensor& tensor) {
+  if (category(tensor.dtype()) == Category::integer) return dense_copy(tensor);  // They may be indices.
   return mapped(tensor, tensor.dtype(), [](const Scalar& number) { return std::abs(number.to<Complex>()); });
 }
 

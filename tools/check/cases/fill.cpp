@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <opdock/limits.hpp>
 
 #include "cases/elements.hpp"
@@ -39,9 +40,14 @@ class Source {
   Source(DType dtype, const Filling& filling, Random& random)
       : dtype_(dtype), filling_(filling), random_(random), reals_(special_reals(dtype)) {
     if (category(dtype) <= Category::integer) integers_ = special_integers(dtype);
+    if (!filling.distinct) return;
+    unused_.resize(std::max<std::int64_t>(filling.range.at(1) - filling.range.at(0), 0));
+    std::iota(unused_.begin(), unused_.end(), filling.range[0]);
   }
 
   Scalar at(std::int64_t index) {
+    if (filling_.density < 1 && random_.between(0, 1) >= filling_.density) return 0;
+    if (filling_.density < 1 && dtype_ == DType::boolean) return true;
     const std::int64_t turn = index / filling_.period % kSpecialCount;
     switch (category(dtype_)) {
       case Category::boolean: return filling_.values == Values::special ? turn % 2 == 1 : random_.one_in(2);
@@ -56,6 +62,11 @@ class Source {
 
   std::int64_t integer(std::int64_t turn) {
     const auto& range = filling_.range;
+    if (!unused_.empty()) {
+      const std::int64_t drawn = std::exchange(unused_[random_.below(std::ssize(unused_))], unused_.back());
+      unused_.pop_back();
+      return drawn;
+    }
     if (!range.empty()) return range[0] + random_.below(std::max<std::int64_t>(range[1] - range[0], 1));
     if (filling_.values == Values::special) return integers_[turn];
     if (sprinkles()) return integers_[random_.below(kSprinkledCount)];
@@ -85,9 +96,16 @@ class Source {
   Random& random_;
   std::array<double, kSpecialCount> reals_;
   std::array<std::int64_t, kSpecialCount> integers_{};
+  std::vector<std::int64_t> unused_;  ///< of distinct values
 };
 
 }  // namespace
+
+void Filling::follow(const TensorPattern& pattern, const Symbols& symbols) {
+  range = values_of(pattern.range, symbols);
+  distinct = pattern.distinct;
+  density = pattern.density;
+}
 
 void fill(const Tensor& tensor, const Filling& filling, Random& random) {
   Source source(tensor.dtype(), filling, random);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cases/random.hpp"
+#include "cases/sample.hpp"
 
 namespace opdock::cases {
 
@@ -20,10 +21,16 @@ enum class Values : std::uint8_t {
 inline constexpr std::int64_t kSpecialCount = 24;
 
 struct Filling {
+  /// Takes over what `pattern` says of the values.
+  void follow(const TensorPattern& pattern, const Symbols& symbols);
+  bool is_constrained() const { return !range.empty() || density < 1; }
+
   Values values = Values::ordinary;
   std::int64_t period = 1;            ///< how often each special value repeats, so that operands meet in every pair
   bool no_zero = false;               ///< for an integer divisor
   std::vector<std::int64_t> range{};  ///< if not empty, values are uniform in [first, second) instead
+  bool distinct = false;              ///< see TensorPattern
+  double density = 1;
 };
 
 void fill(const Tensor& tensor, const Filling& filling, Random& random);

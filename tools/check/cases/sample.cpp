@@ -106,6 +106,11 @@ Symbols Sample::draw_symbols(const Scale& scale, Random& random) const {
   return best;
 }
 
+const TensorPattern* Sample::tensor_at(std::size_t position, std::size_t number) const {
+  const auto* list = std::get_if<std::vector<TensorPattern>>(&arguments[position]);
+  return list != nullptr && number < list->size() ? &(*list)[number] : std::get_if<TensorPattern>(&arguments[position]);
+}
+
 Argument instantiate(const Pattern& pattern, const Symbols& symbols, DType dtype) {
   const auto tensor_of = [&](const TensorPattern& tensor) {
     return Tensor::allocate(values_of(tensor.shape, symbols), tensor.dtype.value_or(dtype), kMeta);

@@ -31,6 +31,8 @@ struct TensorPattern {
   Sizes shape;
   std::optional<DType> dtype{};  ///< unset where it follows the case
   Sizes range{};                 ///< empty, or the lowest value and the first that is too high
+  bool distinct = false;         ///< no value of `range` comes twice
+  double density = 1;            ///< the share of the elements that are not zero, if it is below 1
   bool invertible = false;       ///< each matrix is square and well conditioned
 };
 
@@ -48,6 +50,9 @@ struct Sample {
   Symbols symbols() const;
   /// The largest symbols that `scale` allows, in random proportions.
   Symbols draw_symbols(const Scale& scale, Random& random) const;
+
+  /// That of the tensor at `position`, or of the one with this `number` in a list; null if the sample has none.
+  const TensorPattern* tensor_at(std::size_t position, std::size_t number) const;
 
   std::vector<Pattern> arguments;  ///< one per argument of the op
   OpdockStatus error = OPDOCK_OK;  ///< that which the call must give

@@ -37,6 +37,8 @@ TensorPattern read_tensor(const Json& json) {
   if (json.contains("dtype")) tensor.dtype = read_dtype(json["dtype"]);
   if (json.contains("range")) tensor.range = {read_size(json["range"].at(0)), read_size(json["range"].at(1))};
   tensor.invertible = json.value("invertible", false);
+  tensor.distinct = json.value("distinct", false);
+  tensor.density = json.value("density", 1.0);
   return tensor;
 }
 

@@ -10,6 +10,7 @@
 #include "cases/case.hpp"
 #include "cases/describe.hpp"
 #include "cases/elements.hpp"
+#include "cases/fill.hpp"
 #include "cases/judge.hpp"
 
 namespace nb = nanobind;
@@ -65,7 +66,7 @@ nb::dict to_python(const Subject& subject, const Arguments& arguments) {
   return named;
 }
 
-/// The timed samples at one scale, with their tensors on `meta`.
+/// The timed samples at one scale, with their tensors on `meta`, except for those whose values the sample constrains.
 nb::list timed_calls(const Subject& subject, const std::string& dtype, std::int64_t elements, std::int64_t work,
                      std::uint64_t seed) {
   nb::list calls;
@@ -77,6 +78,14 @@ nb::list timed_calls(const Subject& subject, const std::string& dtype, std::int6
     for (const Pattern& pattern : sample.arguments) {
       arguments.push_back(instantiate(pattern, symbols, parse_dtype(dtype).value()));
     }
+    std::vector<std::size_t> met(arguments.size());
+    for_each_tensor(arguments, [&](Tensor& tensor, std::size_t position) {
+      Filling filling;
+      filling.follow(*sample.tensor_at(position, met[position]++), symbols);
+      if (!filling.is_constrained()) return;
+      tensor = Tensor::allocate(tensor.shape(), tensor.dtype());
+      fill(tensor, filling, random);
+    });
     calls.append(to_python(subject, arguments));
   }
   return calls;

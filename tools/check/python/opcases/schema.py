@@ -60,6 +60,18 @@ class Op:
         """The parameters that take part in promotion."""
         return [name for name, each in self.parameters.items() if each.type in ("Tensor", "Operand")]
 
+    @functools.cached_property
+    def selectors(self) -> set[str]:
+        """The masks and indices: the conditions, and the later tensors to which the first sample gives such a dtype."""
+        first = self.checking.get("samples", [{}])[0]
+        patterns = {name: each[0] if isinstance(each, list) and each else each for name, each in first.items()}
+        dtypes = {name: each.get("dtype") for name, each in patterns.items() if isinstance(each, dict)}
+        return {
+            name
+            for position, (name, each) in enumerate(self.parameters.items())
+            if each.type == "Condition" or (position > 0 and dtypes.get(name) in ("bool", "int32", "int64"))
+        }
+
     @property
     def in_opdock(self) -> str:
         """The Python expression for the op's function."""
