@@ -347,7 +347,9 @@
     - {input: [2], mask: {shape: [2], dtype: bool}, size: -1, error: value}
 
 - op: nonzero
-  doc: The positions of the elements that are not zero, one per row, in row-major order. NaN is not zero.
+  doc: >-
+    The positions of the elements that are not zero, one per row, in row-major order. NaN is not zero. In Python,
+    `as_tuple=True` gives the columns instead.
   signature: "(Tensor input) -> Tensor"
   compose: nonzero_positions
   uses: [nonzero_static, count_nonzero, item]

@@ -50,7 +50,7 @@ inline void subscript_written(const args::index_put_static_& args, Plan& plan) {
 /// The arguments of `index` as the static ops take them.
 struct Subscript {
   Subscript(const Tensor& indexed, const Tensors& given, std::int64_t first_dim)
-      : input(indexed), dim(wrap_dim(first_dim, indexed.ndim())) {
+      : input(indexed), dim(first_dim == indexed.ndim() ? first_dim : wrap_dim(first_dim, indexed.ndim())) {
     for (const Tensor& each : given) {
       if (each.dtype() == DType::boolean) {
         add_mask(each);

@@ -94,7 +94,6 @@ class IndexedWalk {
     } else {
       by_elements(indexed, args.dim, args.index, dense);
     }
-    if (shape.empty()) append(1, 0, 0, [](int) { return 0; });
   }
 
   int rank() const { return shape.rank(); }
@@ -109,9 +108,9 @@ class IndexedWalk {
   }
 
   std::int64_t count = 1;  ///< of positions
-  Dims shape;
-  Dims indexed_strides;
-  Dims dense_strides;
+  Dims shape = Dims(1, 1);
+  Dims indexed_strides = Dims(1, 0);
+  Dims dense_strides = Dims(1, 0);
 
  private:
   /// Zero where `tensor`, aligned with the last of `rank` dimensions, is broadcast.
@@ -125,25 +124,28 @@ class IndexedWalk {
     added.tensor = &tensor;
     added.range = range;
     added.step = step;
+    added.strides[0] = 0;
   }
 
   template <class IndexStride>
   void append(std::int64_t size, std::int64_t indexed, std::int64_t dense, IndexStride index_stride) {
     const int last = rank() - 1;
-    bool merges = last >= 0 && indexed_strides[last] == indexed * size && dense_strides[last] == dense * size;
+    bool merges = indexed_strides[last] == indexed * size && dense_strides[last] == dense * size;
     for (int each = 0; merges && each < index_count_; ++each) {
       merges = indices_[each].strides[last] == index_stride(each) * size;
     }
-    if (!merges) {
-      shape.push_back(1);
-      indexed_strides.push_back(0);
-      dense_strides.push_back(0);
+    merges |= shape[last] == 1;
+    if (merges) {
+      shape[last] *= size;
+      indexed_strides[last] = indexed;
+      dense_strides[last] = dense;
+    } else {
+      shape.push_back(size);
+      indexed_strides.push_back(indexed);
+      dense_strides.push_back(dense);
     }
     count *= size;
-    shape.back() *= size;
-    indexed_strides.back() = indexed;
-    dense_strides.back() = dense;
-    for (int each = 0; each < index_count_; ++each) indices_[each].strides[rank() - 1] = index_stride(each);
+    for (int each = 0; each < index_count_; ++each) indices_[each].strides[merges ? last : last + 1] = index_stride(each);
   }
 
   void by_elements(const Tensor& indexed, std::int64_t along, const Tensor& index, const Tensor& dense) {

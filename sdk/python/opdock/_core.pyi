@@ -30,7 +30,8 @@ type Number = Any  # A bool, int, float or complex, as the dtype decides.
 type DTypeLike = dtype | str | type | _ForeignDType
 type DeviceLike = device | str | _ForeignDevice
 type _Data = Operand | _SupportsArray | Sequence[_Data]
-type _Index = SupportsIndex | slice | EllipsisType | None
+type _Positions = SupportsIndex | Array | Sequence[_Positions]
+type _Index = _Positions | slice | EllipsisType | None
 type _Path = str | bytes | PathLike[str] | PathLike[bytes]
 
 @final

@@ -83,6 +83,8 @@ def _signatures(form: _core.Form, as_method: bool) -> Iterator[str]:
         endings = [([*keywords, "out: None = None"], result), ([*keywords, "out: _Written"], "_Written")]
     elif form["has_out"]:
         endings = [([*keywords, "out: Sequence[Array] | None = None"], result)]
+    if form["name"] == "nonzero":
+        endings += [(["as_tuple: Literal[False]"], result), (["as_tuple: Literal[True]"], _RESULT_TYPES["Tensor[]"])]
     for names, returned in endings:
         yield f"({', '.join([*positional, '*', *names] if names else positional)}) -> {returned}"
         if form["variadic"]:

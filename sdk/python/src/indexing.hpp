@@ -1,4 +1,4 @@
-// `tensor[...]` for reading and writing, `len` and iteration. Every index gives a view.
+// `tensor[...]` for reading and writing, `len` and iteration.
 #pragma once
 
 #include <vector>

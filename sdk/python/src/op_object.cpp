@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "call.hpp"
+#include "nonzero.hpp"
 #include "numbers.hpp"
 #include "schemas.hpp"
 #include "shortcuts.hpp"
@@ -41,6 +42,10 @@ PyObject* vectorcall_with_shortcut(PyObject* self, PyObject* const* objects, std
     PyObject* answer = may_apply ? op_of(self).shortcut({objects, count}, keywords).release().ptr() : nullptr;
     return nb::steal(answer != nullptr ? answer : call(op_of(self).callee, objects, count, keywords));
   });
+}
+
+PyObject* vectorcall_nonzero(PyObject* self, PyObject* const* objects, std::size_t count_and_flag, PyObject* keywords) {
+  return call_nonzero(op_of(self).callee, objects, PyVectorcall_NARGS(count_and_flag), keywords);
 }
 
 PyObject* refuse_as_withdrawn(PyObject* self, PyObject* const* /*objects*/, std::size_t /*count*/,
@@ -112,6 +117,7 @@ void add_function(const nb::dict& functions, const std::string& name, bool in_pl
   }
   op_of(function).callee = callee;
   op_of(function).vectorcall = op_of(function).shortcut != nullptr ? vectorcall_with_shortcut : vectorcall;
+  if (name == "nonzero") op_of(function).vectorcall = vectorcall_nonzero;
   nb::handle{known_functions}[key] = function;
   functions[key] = function;
 }

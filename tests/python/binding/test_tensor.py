@@ -2,7 +2,6 @@ import collections
 import copy
 import operator
 import pickle
-import random
 
 import numpy as np
 import pytest
@@ -154,85 +153,6 @@ def test_one_element_is_a_number():
         bool(opdock.ones(2))
     with pytest.raises(TypeError, match="index"):
         "abc"[tensor(1.0)]
-
-
-def random_key(rng, shape):
-    def bound():
-        return rng.choice([None, rng.randint(-6, 6), 10**30, -(10**30)])
-
-    def index(size):
-        step = rng.choice([None, 2, -1, -3, 2**62])
-        return rng.randrange(-size, size) if rng.random() < 0.3 else slice(bound(), bound(), step)
-
-    key = [index(size) for size in shape]
-    start = rng.randint(0, len(key))
-    key[start : rng.randint(start, len(key))] = [...]
-    for _ in range(rng.randint(0, 2)):
-        key.insert(rng.randint(0, len(key)), None)
-    return tuple(key)
-
-
-def test_indexing_reads_and_writes_as_numpy_does():
-    rng = random.Random(1)
-    for _ in range(1000):
-        array = np.arange(60).reshape(3, 4, 5)
-        x, key = tensor(array), random_key(rng, array.shape)
-        assert (x[key].shape, x[key].tolist()) == (array[key].shape, array[key].tolist()), key
-        value = rng.choice([-1, -array[key]])
-        x[key] = array[key] = value
-        assert x.tolist() == array.tolist(), key
-
-
-def test_assignment_converts_broadcasts_and_survives_overlap():
-    x = opdock.zeros(2, 3)
-    x[:] = [1, 2, 3]
-    x[1, 1:] = x[1, :-1]
-    x[0] += 1
-    x[0, 0] = tensor([[9]])
-    assert x.tolist() == [[9, 3, 4], [1, 1, 2]]
-    assert [row.tolist() for row in x] == x.tolist()
-
-
-@pytest.mark.parametrize("dtype", _core.dtypes.values(), ids=str)
-@pytest.mark.parametrize("number", [True, 1, -3, 300, 2**40, 2.5, 1e300, float("nan"), 1j])
-def test_assigning_one_element_is_copying_a_number(dtype, number):
-    def outcome(write):
-        x = opdock.zeros(2, dtype=dtype)
-        try:
-            write(x)
-        except ValueError:
-            return "refused", x.tolist()
-        return repr(x.tolist())
-
-    assert outcome(lambda x: x.__setitem__(1, number)) == outcome(lambda x: x[1].copy_(number))
-
-
-@pytest.mark.parametrize(
-    ("key", "error"),
-    [
-        (2, IndexError),
-        ((0, -4), IndexError),
-        (10**30, IndexError),
-        ((0, 0, 0), IndexError),
-        ((..., ...), IndexError),
-        (slice(None, None, 0), ValueError),
-        (slice(0.5, None), TypeError),
-        ((None,) * 40, ValueError),
-        (1.0, TypeError),
-        (True, TypeError),
-        ([0], TypeError),
-        (tensor([0]), TypeError),
-        (np.array(True), TypeError),
-    ],
-    ids=repr,
-)
-def test_bad_indices(key, error):
-    x = opdock.ones(2, 3)
-    with pytest.raises(error):
-        x[key]
-    with pytest.raises(error):
-        x[key] = 0
-    assert x.sum().item() == 6
 
 
 def test_repr():

@@ -1,0 +1,56 @@
+"""What the oracle suite cannot show of the ops that write through indices."""
+
+import numpy as np
+import pytest
+
+import opdock
+from opdock import tensor
+
+# The target's shape, `dim` and the number of indices: one for each way in which threads share the work.
+SHAPES = [((2_000_000,), 0, 300_000), ((400_000, 3), 0, 200_000), ((300, 100), 0, 3000), ((60, 3000), 0, 200)]
+SHAPES += [((3000, 60), 1, 200), ((5000, 300), 0, 40)]
+
+
+@pytest.fixture
+def _keep_threads():
+    threads = opdock.get_num_threads()
+    yield
+    opdock.set_num_threads(threads)
+
+
+@pytest.mark.usefixtures("_keep_threads")
+@pytest.mark.parametrize(("shape", "dim", "count"), SHAPES)
+def test_repeated_indices_give_one_result_at_any_thread_count(shape, dim, count):
+    rng = np.random.default_rng(0)
+    target = rng.standard_normal(shape, dtype=np.float32)
+    index = rng.choice(rng.integers(shape[dim], size=count // 3), size=count)
+    source = rng.standard_normal((*shape[:dim], count, *shape[dim + 1 :]), dtype=np.float32)
+    key = (slice(None),) * dim + (index,)
+    copied, added, halves = target.copy(), target.copy(), target.astype(np.float16).astype(np.float32)
+    copied[key] = source
+    np.add.at(added, key, source)
+    np.add.at(halves, key, source.astype(np.float16).astype(np.float32))
+    spread = np.broadcast_to(index.reshape(-1, *[1] * (len(shape) - dim - 1)), source.shape).copy()
+    for threads in (1, 2, 3):
+        opdock.set_num_threads(threads)
+        assert np.array_equal(opdock.index_copy(target, dim, index, source), copied)
+        assert np.array_equal(tensor(target).scatter_(dim, spread, source), copied)
+        assert np.array_equal(tensor(target).index_add_(dim, index, source), added)
+        assert np.array_equal(opdock.scatter_add(target, dim, spread, source), added)
+        narrow = tensor(target.astype(np.float16)).index_add_(dim, index, source.astype(np.float16))
+        assert np.array_equal(narrow, halves.astype(np.float16))
+
+
+@pytest.mark.parametrize("size", [4, 300_000])
+@pytest.mark.parametrize("bad", [-(2**63), 2**63 - 1, 2**32])
+def test_a_bad_index_is_named_and_changes_nothing(size, bad):
+    x, ones, index = opdock.zeros(size), opdock.ones(size), opdock.arange(size)
+    index[-1] = bad
+    for name in ("scatter_", "scatter_add_", "index_add_", "index_copy_"):
+        with pytest.raises(IndexError, match=rf"^{name}: 'index' must be in \[0, {size - 1}\], got {bad}$"):
+            getattr(x, name)(0, index, ones)
+    with pytest.raises(IndexError, match=rf"^index_put_: .*'indices' must be in \[-{size}, {size - 1}\], got {bad}$"):
+        x.index_put_([index], ones)
+    with pytest.raises(IndexError, match=f"^scatter: 'index' .* got {bad}$"):
+        opdock.scatter(x, 0, index, ones, out=x)
+    assert x.sum().item() == 0
