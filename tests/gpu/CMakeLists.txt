@@ -4,10 +4,10 @@ option(OPDOCK_SIM_ASAN "Build the GPU simulator with AddressSanitizer" OFF)
 
 set(gpu ${PROJECT_SOURCE_DIR}/plugins/gpu)
 file(GLOB kernels CONFIGURE_DEPENDS ${gpu}/kernels/*.cu)
-file(GLOB sources CONFIGURE_DEPENDS ${gpu}/*.cpp ${gpu}/runtime/*.cpp simulator/*.cpp library/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${gpu}/*.cpp ${gpu}/reduce/*.cu ${gpu}/runtime/*.cpp simulator/*.cpp library/*.cpp)
 list(REMOVE_ITEM sources ${gpu}/runtime/device.cpp)
 list(APPEND kernels ${OPDOCK_BUILT_IN_GPU})
-set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${kernels} ${sources} PROPERTIES LANGUAGE CXX)
 
 opdock_add_plugin(gpusim DEVICES sim KERNELS ${gpu}/runtime/device.cpp ${kernels} SOURCES ${sources})
 target_include_directories(opdock_gpusim PRIVATE ${gpu} ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,115 @@
+// The folds that add, multiply and count.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "reduce/any_of.hpp"
+#include "reduce/batch.hpp"
+
+namespace opdock::gpu::folding {
+
+/// Integers wrap, so a narrower result is the low bits of the 64-bit one.
+template <class T>
+using SumOf = std::conditional_t<std::is_integral_v<Wide<T>>, std::uint64_t, Wide<T>>;
+
+template <class Total>
+struct Sum {
+  using Partial = Total;
+  TensorOf<Total> results;
+
+  OPDOCK_GPU static Total identity() { return Total{0}; }
+  OPDOCK_GPU static Total merge(Total a, Total b) { return a + b; }
+  template <class T>
+  OPDOCK_GPU Total read(T element) const {
+    return convert<Total>(element);
+  }
+  OPDOCK_GPU void store(std::int64_t index, Total total) const { results.store(index, total); }
+};
+
+/// A batch of narrow integers adds up in 32 bits.
+struct IntegerSum : Sum<std::uint64_t> {
+  template <class T, int Width, int Depth>
+    requires(sizeof(T) < 4)
+  OPDOCK_GPU std::uint64_t fold(const Batch<T, Width, Depth>& batch) const {
+    std::int32_t total = 0;
+    batch.each([&](T element, int) { total += element; });
+    return static_cast<std::int64_t>(total);
+  }
+};
+
+/// A sum of floats or of their magnitudes, or of complex numbers, over a divisor.
+template <class Total, class Real>
+struct ScaledSum : Sum<Total> {
+  Real divisor;
+  Bits<sizeof(Real)> mask;  ///< of the bits of a float that count
+
+  template <class T>
+  OPDOCK_GPU Total read(T element) const {
+    if constexpr (kIsComplex<T>) {
+      return element;
+    } else {
+      return masked(widen(element), mask);
+    }
+  }
+  OPDOCK_GPU void store(std::int64_t index, Total total) const { this->results.store(index, total / divisor); }
+};
+
+/// Floats multiply as doubles, in which partial products do not overflow so soon.
+template <class T>
+using ProductOf = std::conditional_t<std::is_integral_v<Wide<T>>, std::uint64_t,
+                                     std::conditional_t<kIsComplex<T>, Complex<double>, double>>;
+
+template <class Total>
+struct Product {
+  using Partial = Total;
+  using Tensors = std::conditional_t<std::is_integral_v<Total>, TensorOf<std::uint64_t>,
+                                     std::conditional_t<kIsComplex<Total>, AnyOf<Complex<float>, Complex<double>>,
+                                                        AnyOf<float, double, Float16, BFloat16>>>;
+  Tensors results;
+
+  OPDOCK_GPU static Total identity() { return Total{1}; }
+  OPDOCK_GPU static Total merge(Total a, Total b) { return a * b; }
+  template <class T>
+  OPDOCK_GPU Total read(T element) const {
+    return convert<Total>(element);
+  }
+  OPDOCK_GPU void store(std::int64_t index, Total total) const { results.store(index, total); }
+};
+
+/// Counts the elements that are not zero. It reads real ones as their bits.
+struct Count : Sum<std::uint64_t> {
+  std::uint64_t mask;   ///< of the bits that make an element nonzero
+  std::int64_t quorum;  ///< if not negative, the result is whether there are this many
+
+  template <class T, int Width, int Depth>
+  OPDOCK_GPU std::uint64_t fold(const Batch<T, Width, Depth>& batch) const {
+    std::uint32_t count = 0;
+    if constexpr (sizeof(T) == 1 && Width > 1) {
+      // Four bytes at once: adding 127 to the low bits of one carries into its top bit unless they are zero.
+      Batch<std::uint32_t, Width / 4, Depth> words{{}, batch.groups, 0, 0};
+      __builtin_memcpy(words.items, batch.items, sizeof(batch.items));
+      words.each(
+          [&](std::uint32_t word, int) { count += (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >> 7 & 0x01010101; });
+      return count * 0x01010101 >> 24;
+    } else {
+      batch.each([&](T element, int) { count += is_nonzero(element) ? 1 : 0; });
+      return count;
+    }
+  }
+  OPDOCK_GPU void store(std::int64_t index, std::uint64_t count) const {
+    results.store(index, quorum < 0 ? count : std::uint64_t{count >= static_cast<std::uint64_t>(quorum)});
+  }
+
+ private:
+  template <class T>
+  OPDOCK_GPU bool is_nonzero(T element) const {
+    if constexpr (kIsComplex<T>) {
+      return element != T{0};
+    } else {
+      return (element & static_cast<T>(mask)) != 0;
+    }
+  }
+};
+
+}  // namespace opdock::gpu::folding
