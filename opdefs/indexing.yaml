@@ -34,6 +34,9 @@
     - {input: [1, 2, 3], dim: 0, index: [2, 0, 2], src: [7, 8, 9], result: [8, 2, 9]}
     - {input: [1, 2, 3], dim: 0, index: [2, 0, 2], src: [7, 8, 9], reduce: multiply, result: [8, 2, 189]}
   bound: &summed {terms: true, reason: Terms of opposite signs cancel.}
+  oracle:
+    call: torch.Tensor.scatter_(input, dim, index, src, **(dict(reduce=reduce) if reduce else dict()))
+    timed: torch.Tensor.scatter_(input, dim, index, src)
   samples: &scatter_samples
     - &along_rows {input: [m, n], dim: -1, index: {shape: [m, n], dtype: int64, range: [0, n]}, src: [m, n], timed: true, large: true}
     - &along_columns {input: [m, n], dim: 0, index: {shape: [m, n], dtype: int64, range: [0, m]}, src: [m, n], timed: true, large: true}
@@ -55,6 +58,9 @@
   examples: &value_examples
     - {input: [1, 2, 3], dim: 0, index: [2, 0, 2], value: 5, reduce: add, result: [6, 2, 13]}
   bound: *summed
+  oracle:
+    call: torch.Tensor.scatter_(input, dim, index, value, **(dict(reduce=reduce) if reduce else dict()))
+    timed: torch.Tensor.scatter_(input, dim, index, value)
   samples: &value_samples
     - {input: [m, n], dim: -1, index: {shape: [m, n], dtype: int64, range: [0, n]}, value: 2, timed: true}
     - {input: [a, b, c], dim: 1, index: {shape: [a, 2, c], dtype: int32, range: [0, b]}, value: 1}
@@ -69,6 +75,9 @@
   uses: [scatter_, clone]
   examples: *scatter_examples
   bound: *summed
+  oracle:
+    call: torch.scatter(input, dim, index, src, **(dict(reduce=reduce) if reduce else dict()))
+    timed: torch.scatter(input, dim, index, src)
   samples: *scatter_samples
 
 - op: scatter
@@ -79,6 +88,9 @@
   uses: [scatter, full]
   examples: *value_examples
   bound: *summed
+  oracle:
+    call: torch.scatter(input, dim, index, value, **(dict(reduce=reduce) if reduce else dict()))
+    timed: torch.scatter(input, dim, index, value)
   samples: *value_samples
 
 - op: scatter_add_
@@ -97,7 +109,7 @@
     - *along_one_row
     - {input: [m, 4], dim: 1, index: {shape: [m, 4], dtype: int64, range: [0, 4]}, src: [m, 4], timed: true}
     - {input: [m, 40*n], dim: 1, index: {shape: [m, n], dtype: int64, range: [0, n]}, src: [m, n]}
-    - {input: [3], dim: 0, index: {shape: [n], dtype: int64, range: [0, 3]}, src: {shape: [n], range: [-2, 3]}}
+    - {input: [3], dim: 0, index: {shape: [n], dtype: int64, range: [0, 3]}, src: {shape: [n], range: [-2, 2]}}
     - *along_part
     - *along_nothing
     - *too_high
@@ -248,7 +260,7 @@
 
 - op: index_put_
   doc: >-
-    Writes `values`, broadcast and converted as by `copy_`, to the elements that `index` would read. With `accumulate`
+    Writes `values`, a number or a tensor that is broadcast, to the elements that `index` would read. With `accumulate`
     they are added to those.
   signature: "(Tensor! input, Tensor[] indices, Operand values, bool accumulate = False, *, int dim = 0) -> Tensor!"
   compose: put_by_subscript
@@ -258,7 +270,9 @@
     - {input: [1, 2], indices: [[1, 1]], values: [10], accumulate: true, result: [1, 22]}
   bound: *summed
   oracle: &put
-    call: torch.ops.aten.index_put_(input, [None] * range(input.ndim)[dim] + indices, values, accumulate)
+    call: >-
+      torch.ops.aten.index_put_(input, [None] * range(input.ndim)[dim] + indices,
+      values if torch.is_tensor(values) else input.new_tensor(values), accumulate)
     timed: input.index_put_(indices, values, accumulate)
   samples:
     - &put_rows {input: [2*m, n], indices: [{shape: [m], dtype: int64, range: [0, 2*m], distinct: true}], values: [m, n], timed: true}
@@ -272,7 +286,7 @@
     - &put_misshapen {input: [2, 3], indices: [{shape: [2], dtype: int64, range: [0, 2]}], values: [2], error: value}
 
 - op: index_put_static_
-  doc: "`index_put_` for int32 and int64 indices, and `values` of the dtype of `input`, all on its device."
+  doc: "`index_put_` for int32 and int64 indices and a tensor of `values`, all on the device of `input`."
   signature: "(Tensor! input, Tensor[] indices, Tensor values, bool accumulate = False, *, int dim = 0) -> Tensor!"
   method: false
   dtypes: [all]
@@ -288,7 +302,7 @@
   doc: Takes `value`, a number or a 0-d tensor, where `mask` holds, and `input` elsewhere. The two broadcast together.
   signature: "(Tensor input, Tensor mask, Operand value) -> Tensor"
   compose: filled_under_mask
-  uses: [where, to, full]
+  uses: [where, item, full]
   examples: &fill_examples
     - {input: [1, 2, 3], mask: [true, false, true], value: 0, result: [0, 2, 0]}
   samples: &fill_samples
@@ -305,7 +319,7 @@
   doc: Sets the elements of `input` to `value` where `mask`, broadcast to its shape, holds.
   signature: "(Tensor! input, Tensor mask, Operand value) -> Tensor!"
   compose: filled_under_mask_in_place
-  uses: [where, to, full]
+  uses: [where, item, full]
   examples: *fill_examples
   samples: *fill_samples
 

@@ -41,15 +41,16 @@ inline Tensor fill_by_where(const Tensor& input, const Tensor& mask, const Opera
   if (value.is_tensor() && value.tensor().ndim() != 0) {
     fail<ValueError>("'value' must be a number or a 0-d tensor, got the shape ", value.tensor().shape());
   }
+  if (value.is_tensor() && value.tensor().dtype() != dtype) {
+    return fill_by_where(input, mask, value.tensor().device().is_meta() ? Scalar(0) : item(value.tensor()), out);
+  }
   if (dtypes::storage_only.contains(dtype)) {
-    const Tensor filler = value.is_tensor() ? to(value.tensor(), dtype) : full(Ints(), value.number(), dtype);
+    const Tensor filler = value.is_tensor() ? value.tensor() : full(Ints(), value.number(), dtype);
     const Tensor bits = where(mask, as_signed(filler), as_signed(input));
     return bits.as_strided(bits.shape(), bits.strides(), 0, dtype);
   }
-  const auto choose = [&](const Operand& filler) {
-    return out.defined() ? where_out(out, mask, filler, input) : where(mask, filler, input);
-  };
-  return value.is_tensor() ? choose(to(value.tensor(), dtype)) : choose(demoted(value.number(), dtype));
+  const Operand filler = value.is_tensor() ? value : demoted(value.number(), dtype);
+  return out.defined() ? where_out(out, mask, filler, input) : where(mask, filler, input);
 }
 
 inline Tensor filled_under_mask(const args::masked_fill& args, const Tensor& out) {

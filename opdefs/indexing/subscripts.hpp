@@ -62,13 +62,17 @@ struct Subscript {
     }
   }
 
-  /// No kernel looks at the indices where the slices that they name are empty.
+  /// Where nothing is picked, no kernel looks at the indices. NumPy excuses only arrays that broadcast to no position.
   void check_if_unread() const {
-    if (input.numel() > 0) return;
+    if (indices.empty()) return;
     check_index_count(input, dim, std::ssize(indices));
+    const bool has_positions = count_elements(broadcast_indices(indices)) > 0;
+    if (has_positions && input.numel() > 0) return;
     const Tensor element = Tensor::allocate({}, DType::uint8, input.device());
-    index_static(element.as_strided(input.shape().subspan(dim, indices.size()), Dims(static_cast<int>(indices.size()), 0)),
-                 indices);
+    for (int each = 0; each < std::ssize(indices); ++each) {
+      if (!has_positions && indices[each].ndim() > 0) continue;
+      index_static(element.as_strided({input.size(dim + each)}, {0}), {indices[each]});
+    }
   }
 
   Tensor input;
@@ -101,7 +105,7 @@ struct Subscript {
 template <class Args>
 bool is_static(const Args& args) {
   return args.input.numel() > 0 && std::ranges::all_of(args.indices, [&](const Tensor& each) {
-           return is_index_dtype(each.dtype()) && each.device() == args.input.device();
+           return is_index_dtype(each.dtype()) && each.numel() > 0 && each.device() == args.input.device();
          });
 }
 
@@ -130,7 +134,7 @@ inline Tensor subscripted(const args::index& args, const Tensor& out) {
 
 inline Tensor put_by_subscript(const args::index_put_& args) {
   const Tensor& input = args.input;
-  const bool is_one_value = !args.values.is_tensor() || (args.values.tensor().ndim() == 0 &&
+  const bool is_one_value = !args.values.is_tensor() || (args.values.tensor().ndim() == 0 && args.values.tensor().dtype() == input.dtype() &&
                                                          args.values.tensor().device() == input.device());
   if (is_one_value && !args.accumulate && is_one_mask(args)) {
     Tensor mask = args.indices[0];
@@ -139,7 +143,7 @@ inline Tensor put_by_subscript(const args::index_put_& args) {
   }
   Tensor values = args.values.is_tensor() ? args.values.tensor()
                                           : full(Ints(), args.values.number(), input.dtype(), input.device());
-  if (values.dtype() != input.dtype() || values.device() != input.device()) values = to(values, input);
+  if (values.device().is_cpu() && !input.device().is_cpu()) values = to(values, input.device());
   while (values.ndim() > 0 && values.shape()[0] == 1) values = select(values, 0, 0);
   if (is_static(args)) return index_put_static_(input, args.indices, values, args.accumulate, args.dim);
   const Subscript subscript(input, args.indices, args.dim);

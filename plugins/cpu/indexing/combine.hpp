@@ -105,7 +105,7 @@ Writer writer_of(Combine combine, const Scalar& alpha) {
   return {update_elements<T, Step::add_scaled>, update_slices<T, Step::add_scaled>};
 }
 
-/// Half types are combined as float32. Integers wrap, so their sign does not matter.
+/// `dtype` is no half type, unless elements are assigned. Integers wrap, so their sign does not matter.
 inline Writer writer_for(DType dtype, Combine combine, const Scalar& alpha) {
   if (combine == Combine::assign) {
     return {[](const Batch& batch, const Scalar&) { move_elements<Direction::write>(batch); },

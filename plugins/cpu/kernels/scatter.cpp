@@ -17,6 +17,17 @@ constexpr std::int64_t kBlockBytes = 32 << 10;
 /// Widening this many elements of a target takes as long as sorting one write.
 constexpr std::int64_t kSortingCost = 96;
 
+/// Where elements get more writes than this on average, a running float32 total would lose too much.
+constexpr std::int64_t kCrowd = 128;
+
+/// The dtype in which the target's elements are combined.
+DType working_dtype(const Tensor& target, Combine combine, std::int64_t writes) {
+  const DType dtype = target.dtype();
+  if (combine == Combine::assign || category(dtype) < Category::floating) return dtype;
+  if (writes / kCrowd <= target.numel()) return widened(dtype);
+  return category(dtype) == Category::complex ? DType::complex128 : DType::float64;
+}
+
 /// Whether the walk's first dimension cuts `target` into blocks, each of which can be copied and then written while it
 /// is in the cache.
 bool goes_by_blocks(const IndexedWalk& walk, const Tensor& input, const Tensor& target) {
@@ -111,9 +122,10 @@ void write_in_order(const Tiling& tiling, const Source& source, const Tensor& ta
 }
 
 /// Makes `target` what `input` is after the writes of `walk`, which is over `target`. The two may be one tensor. False,
-/// with nothing done, if that takes a float32 copy of the whole.
+/// with nothing done, if that takes a copy of the whole in `dtype`.
 bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor& input, const Tensor& target,
-                     bool widens) {
+                     DType dtype) {
+  const bool widens = dtype != target.dtype();
   const bool copies = input.handle() != target.handle();
   const auto prepare = [&] {
     if (!copies) return;
@@ -123,11 +135,11 @@ bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor
   if (walk.count == 0) {
     prepare();
   } else if (const Tiling tiling(walk, size_of(target.dtype()));
-             widens && walk.count / tiling.slice_length() * kSortingCost < target.numel()) {
+             widens && dtype == DType::float32 && walk.count / tiling.slice_length() * kSortingCost < target.numel()) {
     prepare();
     write_in_order(tiling, source, target);
   } else if ((copies || widens) && goes_by_blocks(walk, input, target)) {
-    write_by_blocks(walk, source, input, target, widens ? DType::float32 : target.dtype());
+    write_by_blocks(walk, source, input, target, dtype);
   } else if (!widens) {
     prepare();
     write_walk(walk, source, target);
@@ -139,14 +151,14 @@ bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor
 
 template <class Args>
 void write_indexed(const Args& args, const Tensor& target) {
-  const Combine combine = combine_of(args);
-  const Source source{source_of(args), writer_for(target.dtype(), combine, alpha_of(args)), alpha_of(args)};
-  const IndexedWalk walk(args, target, source.tensor);
+  const IndexedWalk walk(args, target, source_of(args));
+  const DType dtype = working_dtype(target, combine_of(args), walk.count);
+  const Source source{source_of(args), writer_for(dtype, combine_of(args), alpha_of(args)), alpha_of(args)};
   if (Args::kResultCount == 0 && walk.count > 0) {
     for (const IndexedWalk::Index& index : walk.indices()) check_index(index);
   }
-  if (write_if_narrow(walk, source, args.input, target, is_half(target.dtype()) && combine != Combine::assign)) return;
-  const Tensor wide = copy_(target.allocate_like(DType::float32, kCpu), args.input);
+  if (write_if_narrow(walk, source, args.input, target, dtype)) return;
+  const Tensor wide = copy_(target.allocate_like(dtype, kCpu), args.input);
   write_walk(IndexedWalk(args, wide, source.tensor), source, wide);
   copy_(target, wide);
 }

@@ -35,7 +35,9 @@ Tensor call_op(const Op& op, std::initializer_list<Value> args) {
                                        const Operand& values) {
   static constinit const Op index_put("index_put_");
   if (arrays.size() == 1 && dim == 0 && write_few(input, arrays[0], values)) return;
-  call_op(index_put, {input, arrays, values, false, dim});
+  const bool converts = values.is_tensor() && values.tensor().dtype() != input.dtype();
+  const Tensor converted = converts ? contiguous_copy(values.tensor(), input.dtype(), input.device()) : Tensor();
+  call_op(index_put, {input, arrays, converts ? Operand(converted) : values, false, dim});
 }
 
 /// The commonest key with an array, which needs no view.

@@ -54,3 +54,10 @@ def test_a_bad_index_is_named_and_changes_nothing(size, bad):
     with pytest.raises(IndexError, match=f"^scatter: 'index' .* got {bad}$"):
         opdock.scatter(x, 0, index, ones, out=x)
     assert x.sum().item() == 0
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "complex64"])
+def test_a_total_does_not_stall_where_float32_runs_out_of_digits(dtype):
+    total = opdock.full(1, 2**24, dtype=dtype)
+    total.index_add_(0, opdock.zeros(2**18, dtype="int32"), opdock.ones(2**18, dtype=dtype))
+    assert total.item() == 2**24 + 2**18

@@ -165,6 +165,7 @@ def test_assignment_converts_broadcasts_and_survives_overlap():
     x[1, 1:] = x[1, :-1]
     x[0] += 1
     x[0, 0] = tensor([[9]])
+    x[[0], 1:] = np.array([[[3, 4]]], dtype=np.int8)
     assert x.tolist() == [[9, 3, 4], [1, 1, 2]]
     assert [row.tolist() for row in x] == x.tolist()
 

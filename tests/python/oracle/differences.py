@@ -11,10 +11,13 @@ import torch
 
 from opcases.schema import Flag
 
-from .call import HALF, SOURCES, computing, convert, is_integer, is_number, is_rounded
+from .call import HALF, SOURCES, as_tensor, computing, convert, is_integer, is_number, is_rounded
 
 STORAGE_ONLY = {torch.uint16, torch.uint32, torch.uint64}
 FILLERS = {"full": "fill_value", "full_like": "fill_value", "fill_": "value", "copy_": "src"}
+INDEXING = {"gather", "index_select", "index", "index_static", "index_put_", "index_put_static_", "masked_select"}
+INDEXING |= {"masked_select_static"}
+INDEXING |= {name + end for name in ("scatter", "scatter_add", "index_add", "index_copy", "masked_fill") for end in ("", "_")}
 RULES = []
 
 
@@ -49,6 +52,64 @@ def holds(dtype, number):
     if is_rounded(dtype):
         return not cmath.isfinite(number) or bool(torch.tensor(number * 1.0, dtype=dtype).isfinite())
     return math.isfinite(number) and torch.iinfo(dtype).min <= int(number) <= torch.iinfo(dtype).max
+
+
+@rule
+def any_index_dtype(call):
+    if call.op.function in ("index_copy", "index_copy_") and call["index"].dtype == torch.int32:
+        return expect(call.replace(index=call["index"].long()))
+    return None
+
+
+@rule
+def empty_target(call):
+    if call.op.function not in ("index_add", "index_add_") or call["index"].numel() == 0:
+        return None
+    return IndexError() if call["input"].ndim and not call["input"].shape[call["dim"] % call["input"].ndim] else None
+
+
+@rule
+def exact_alpha(call):
+    if call.op.function not in ("index_add", "index_add_"):
+        return None
+    alpha = call["alpha"]
+    if isinstance(alpha, float | complex) and not is_rounded(call.dtype):
+        return TypeError()
+    return None if holds(call.dtype, alpha) else ValueError()
+
+
+@rule
+def stored_value(call):
+    """The one number that an indexing op writes."""
+    name = next((each for each in ("value", "values") if each in call.op.parameters), None)
+    if call.op.function not in INDEXING or name is None:
+        return None
+    value = call[name]
+    if not is_number(value) and (value.ndim > 0 or value.dtype == call.dtype or not call.op.name.startswith("masked")):
+        return None
+    number = value if is_number(value) else value.item()
+    if not holds(call.dtype, number):
+        return ValueError()
+    number = number.real if isinstance(number, complex) and number.imag == 0 else number
+    stored = as_tensor(int(number) if is_integer(call.dtype) else number)
+    stored = stored != 0 if call.dtype == torch.bool else convert(stored, call.dtype)
+    plain = call.replace(**{name: stored.item() if call.op.function.startswith("scatter") else stored})
+    return indexed_storage(plain) or plain.outcome
+
+
+@rule
+def indexed_storage(call):
+    if call.op.function not in INDEXING or call.dtype not in STORAGE_ONLY:
+        return None
+    if "add" in call.op.name or call["reduce"] or call["accumulate"]:
+        return TypeError()
+    signed = getattr(torch, str(call.dtype).replace("torch.u", ""))
+    if any(each.dtype == signed for name, each in call.operands.items() if name in ("src", "source", "values")):
+        return TypeError()
+    bits = call.map_tensors(lambda each: each.view(signed) if each.dtype == call.dtype else each)
+    if is_number(call["value"]):
+        bits = bits.replace(value=as_tensor(call["value"]).to(signed).item())
+    return bits.outcome if isinstance(bits.outcome, Exception) else [bits.outcome[0].view(call.dtype)]
 
 
 @rule

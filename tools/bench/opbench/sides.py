@@ -66,7 +66,7 @@ def enter_pytorch(workload: Workload, variables: Variables) -> Entrant:
     variables = pytorch.NAMESPACE | variables
     if "out" not in variables:
         return Entrant("torch", expression, variables)
-    with contextlib.suppress(TypeError, RuntimeError):
+    with contextlib.suppress(TypeError, RuntimeError, SyntaxError):
         return Entrant("torch", f"{expression[:-1]}, out=out)", variables)
     return Entrant("torch", WRITING_IN_PYTORCH.get(workload.op.name, f"out.copy_({expression})"), variables)
 

@@ -72,7 +72,11 @@ class Builder {
     Tensor* input = nullptr;
     for_each_tensor(case_.arguments, [&](Tensor& tensor, std::size_t position) {
       Tensor*& first = is_written(subject_.args[position]) ? written : input;
-      if (first == nullptr && subject_.args[position].type != OPDOCK_TYPE_CONDITION) first = &tensor;
+      // Indices and masks laid over a written argument would leave bytes in it that are no elements.
+      const TensorPattern* pattern = sample_.tensor_at(position, 0);
+      const bool selects = subject_.args[position].type == OPDOCK_TYPE_CONDITION ||
+                           (written != nullptr && pattern != nullptr && pattern->dtype);
+      if (first == nullptr && !selects) first = &tensor;
     });
     if (written != nullptr) {
       *written = place_output(*written, input);
