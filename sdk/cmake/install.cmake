@@ -54,12 +54,16 @@ endforeach()
 install(FILES LICENSE DESTINATION share/doc/opdock)
 install(DIRECTORY sdk/licenses DESTINATION share/doc/opdock)
 
-# In a wheel, the prefix is the folder of the Python package.
-if(SKBUILD)
+# In a wheel and the GPU archive, the prefix is the folder of the Python package.
+if(SKBUILD OR OPDOCK_GPU_ARCHIVE)
   opdock_install_binary(opdock_python_core .)
   install(DIRECTORY sdk/python/opdock/ DESTINATION . PATTERN __pycache__ EXCLUDE)
   install(FILES ${PROJECT_BINARY_DIR}/python/opdock/_ops.pyi DESTINATION .)
-
+endif()
+if(OPDOCK_GPU_ARCHIVE)
+  include(${CMAKE_CURRENT_LIST_DIR}/gpu-archive.cmake)
+endif()
+if(SKBUILD)
   configure_file(sdk/cmake/wheel-config.cmake ${staging}/wheel/opdock-config.cmake COPYONLY)
   install(FILES ${staging}/wheel/opdock-config.cmake ${package_directory}/opdock-config-version.cmake
     DESTINATION ${SKBUILD_DATA_DIR}/share/cmake/opdock)

@@ -8,6 +8,6 @@ set_source_files_properties(cases/subject.cpp PROPERTIES COMPILE_OPTIONS -O0 SKI
 set_target_properties(opdock_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(opdock_cases PRIVATE -O2)
 
-if(OPDOCK_TESTS AND TARGET python)
+if((OPDOCK_TESTS OR OPDOCK_GPU_ARCHIVE) AND TARGET python)
   add_subdirectory(python)
 endif()

@@ -46,7 +46,8 @@ class Installation:
     commands: Path
 
     def shell(self, folder):
-        return Shell(folder, {"PATH": f"{self.commands}:/usr/bin:/bin", "HOME": folder})
+        no_gpus = {"OPDOCK_CUDA": "OFF", "OPDOCK_HIP": "OFF"}
+        return Shell(folder, {"PATH": f"{self.commands}:/usr/bin:/bin", "HOME": folder, **no_gpus})
 
 
 def only_package(pattern):
@@ -58,6 +59,12 @@ def only_package(pattern):
 @pytest.fixture(scope="session")
 def root():
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def gpu_vendors():
+    """Those whose plugins were built."""
+    return [vendor for vendor in ("cuda", "hip") if (ROOT / f"build/lib/opdock/libopdock_{vendor}.so").exists()]
 
 
 @pytest.fixture(scope="session")

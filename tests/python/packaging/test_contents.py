@@ -34,6 +34,8 @@ def test_binaries_need_only_the_package_and_the_c_library(package, user):
     for binary in binaries_of(package):
         (search_path,) = re.findall(r"R(?:UN)?PATH\).*\[(.*)\]", user("readelf", "--dynamic", binary))
         assert all(folder.startswith("$ORIGIN") for folder in search_path.split(":")), binary
+        if binary.name == "libopdock_hip.so":  # It takes HIP from the system, with all that this needs.
+            continue
         for name, place in re.findall(r"(\S+) => (.*)", user("ldd", binary)):
             assert SYSTEM_LIBRARY.fullmatch(name) or place.startswith(str(package.prefix)), (binary, name, place)
 

@@ -3,6 +3,7 @@
 import math
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -30,9 +31,12 @@ def scaffold(user, kind, *options):
     return plugin
 
 
-def test_the_command_runs_ops_with_both_plugins(package, user):
+def test_the_command_runs_ops_with_both_plugins(package, user, gpu_vendors):
     plugins = user.report("plugins")
-    assert {plugin["name"]: plugin["state"] for plugin in plugins} == {"cpu": "loaded", "onednn": "loaded"}
+    states = {plugin["name"]: plugin["state"] for plugin in plugins}
+    for vendor in gpu_vendors:
+        assert states.pop(vendor) in ("loaded", "unavailable")
+    assert states == {"cpu": "loaded", "onednn": "loaded"}
     assert all(plugin["path"].startswith(str(package.prefix)) for plugin in plugins)
     user("opdock", "run", "ones", "[256, 256]", "-o", "x.npy")
     # On the baseline, oneDNN serves float32 on any processor.
@@ -64,6 +68,20 @@ def test_a_host_and_a_plugin_build_with_pkg_config(package, user, root):
 def test_a_scaffolded_op_builds(user):
     plugin = scaffold(user, "op")
     assert user.report("run", "acme::swish", "[1.0]", "--plugin", plugin)[0]["values"] == SWISH_OF_ONE
+
+
+def test_a_scaffolded_op_gets_kernels_for_each_gpu(archive, gpu_vendors, tmp_path):
+    if not gpu_vendors:
+        pytest.skip("no GPU plugin was built")
+    user = archive.shell(tmp_path)
+    user.variables["PATH"] += f":{Path(shutil.which('nvcc') or '/usr/bin/nvcc').parent}"
+    plugin = scaffold(user, "op", "-DOPDOCK_ISAS=baseline", *(f"-DOPDOCK_{each.upper()}=ON" for each in gpu_vendors))
+    user.variables["OPDOCK_PLUGIN_PATH"] = plugin.parent
+    plugins = {each["name"]: each for each in user.report("plugins")}
+    for vendor in gpu_vendors:
+        twin = plugins[f"acme_{vendor}"]
+        assert (twin["state"], twin["reason"], twin["kernels"] > 0) == ("loaded", "", True)
+    assert user.report("run", "acme::swish", "[1.0]")[0]["values"] == SWISH_OF_ONE
 
 
 @pytest.mark.parametrize(("kind", "op", "device"), [("kernel", "relu", "cpu"), ("device", "mul", "acme")])

@@ -34,6 +34,8 @@ class Result:
     is_view: bool
     seconds: dict[str, float]
     """Of one call, by side."""
+    bytes_moved: int = 0
+    """At the least; counted only on a device."""
 
     @property
     def speedup(self) -> float:

@@ -1,6 +1,7 @@
 """One side's expression, and its best time."""
 
 import ctypes
+import functools
 import math
 import time
 import timeit
@@ -11,8 +12,12 @@ from opbench.agreement import excerpts_of
 LONG_CALL_SECONDS = 2e-3
 BATCH_SECONDS = 3e-4
 
-_OPENMP = ctypes.CDLL("libomp.so")
 _OMP_PAUSE_SOFT = 1
+
+
+@functools.cache
+def _openmp() -> ctypes.CDLL:
+    return ctypes.CDLL("libomp.so")
 
 
 class Entrant:
@@ -35,7 +40,7 @@ class Entrant:
     def _clear_the_cores(self) -> None:
         """PyTorch, MKL and opdock share one pool of threads, which spin when idle. NumPy gets them asleep."""
         if self.side == "numpy":
-            _OPENMP.omp_pause_resource_all(_OMP_PAUSE_SOFT)  # The next parallel region wakes them.
+            _openmp().omp_pause_resource_all(_OMP_PAUSE_SOFT)  # The next parallel region wakes them.
 
     def run_round(self) -> None:
         self._clear_the_cores()

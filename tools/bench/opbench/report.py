@@ -14,7 +14,7 @@ import opdock
 from opbench.contest import FLOOR, Result
 from opbench.workloads import DTYPES, SIZES
 
-GOALS = {"16": 2.0, "4K": 1.3, "260K": 2.0, "16M": 2.0}
+GOALS = {"16": 2.0, "4K": 1.3, "260K": 2.0, "16M": 2.0, "64M": 2.0}
 SIDES = ("opdock", "torch", "numpy")
 
 

@@ -14,7 +14,10 @@ from opcases import Array, Op, pytorch
 from opcases.schema import Flag
 
 DTYPES = ("float32", "bfloat16", "float64", "int64")
-SIZES = {"16": 16, "4K": 2**12, "260K": 2**18, "16M": 2**24}
+SIZES = {"16": 16, "4K": 2**12, "260K": 2**18, "16M": 2**24, "64M": 2**26}
+CPU_SIZES = ("16", "4K", "260K", "16M")
+DEVICE_SIZES = ("4K", "64M")
+"""The larger is past a GPU's cache in any dtype."""
 LAYOUTS = ("contiguous", "strided")
 FORMS = ("new", "out")
 
@@ -82,7 +85,7 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
     seed = inputs.seed
     draw = random.Random(f"{seed} {op.name} {size}")
     elements = round(SIZES[size] * draw.uniform(0.9, 1.25))
-    work = MOST_INTEGER_WORK if dtype == "int64" else MOST_FLOAT_WORK
+    work = (MOST_INTEGER_WORK if dtype == "int64" else MOST_FLOAT_WORK) * (1 if size in CPU_SIZES else 8)
     probes = variants(op, op.subject.timed_calls(dtype, 400, work, seed), dtype)
     sketches = variants(op, op.subject.timed_calls(dtype, elements, work, seed), dtype)
     for probe, sketch in zip(probes, sketches, strict=True):
@@ -132,7 +135,7 @@ def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Do
         arguments = make_arguments(op, probe, "contiguous", domain, inputs)
         try:
             result = eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
-        except (RuntimeError, TypeError):
+        except (RuntimeError, TypeError, AttributeError, LookupError):  # The last two in older releases.
             continue
         if op.function.startswith("empty") or not isinstance(result, torch.Tensor) or result.isfinite().all():
             return domain

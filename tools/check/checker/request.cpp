@@ -32,6 +32,7 @@ std::vector<std::string> Request::words() const {
   add("--case", trial);
   if (elements != 0) add("--elements", std::to_string(elements));
   if (large && trial.empty()) list.emplace_back("--large");
+  if (small && trial.empty()) list.emplace_back("--small");
   if (seed != 0) add("--seed", std::to_string(seed));
   if (timeout_seconds != kUsualTimeoutSeconds) add("--timeout", std::to_string(timeout_seconds));
   return list;

@@ -20,6 +20,7 @@ struct Request {
   std::string trial;
   std::int64_t elements = 0;  ///< if not 0, replaces the size of `trial`
   bool large = false;         ///< whether to run the slow `large/` trials too
+  bool small = false;         ///< whether to run only the trials that a sanitizer gets through quickly
   std::int64_t seed = 0;
   std::int64_t timeout_seconds = kUsualTimeoutSeconds;
   std::vector<std::string> other_plugins;

@@ -20,6 +20,8 @@
 namespace opdock::checker {
 namespace {
 
+constexpr std::int64_t kMostSmallElements = 5000;
+
 void send(const nlohmann::ordered_json& message) {
   const std::string line = message.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
   ::dprintf(kMessageDescriptor, "%s\n", line.c_str());
@@ -87,6 +89,7 @@ std::vector<Trial> trials_for(const Request& request) {
 
 bool is_wanted(const Trial& trial, const Request& request) {
   if (!request.trial.empty()) return trial.name == request.trial;
+  if (request.small) return trial.elements <= kMostSmallElements && !trial.name.starts_with("leak/");
   return request.large || !trial.name.starts_with("large/");
 }
 

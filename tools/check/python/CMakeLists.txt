@@ -1,4 +1,4 @@
-# The package `opcases`, for the oracle suite and the Python benchmark. It is not installed.
+# The package `opcases`, for the oracle suite and the Python benchmark. Only the GPU archive ships it.
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${PROJECT_BINARY_DIR}/python/opcases)

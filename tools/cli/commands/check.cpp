@@ -64,6 +64,7 @@ class CheckCommand final : public Command {
                         {"--case", &request_.trial, "Only this case, as a failure names it", "NAME"},
                         {"--elements", &elements_, "Run that case with at most this many elements", "N"},
                         {"--large", &request_.large, "Add the slow cases whose tensors outgrow the cache"},
+                        {"--small", &request_.small, "Only the cases of up to 5,000 elements, and none for leaks"},
                         {"--seed", &seed_, "Gives the shapes and values", "N"},
                         {"--timeout", &timeout_, "The time after which a case counts as hung", "SECONDS"},
                         {"--junit", &junit_, "Also write the results as JUnit XML", "FILE"},
@@ -75,6 +76,7 @@ class CheckCommand final : public Command {
 
   int run() override {
     if (!elements_.empty() && request_.trial.empty()) throw UsageError("--elements needs --case");
+    if (request_.small && request_.large) throw UsageError("--small and --large exclude each other");
     if (!elements_.empty()) request_.elements = number_in("--elements", elements_, 1, 1 << 24);
     request_.seed = number_in("--seed", seed_, 0, INT64_MAX);
     request_.timeout_seconds = number_in("--timeout", timeout_, 1, 86400);

@@ -122,8 +122,7 @@ class LaneFunctions {
       parameters.push_back(type + " " + argument.name);
       with_defaults.push_back(parameters.back() + (index < first_default ? "" : " = " + lanes_default(argument, type)));
     }
-    declarations_ +=
-        fmt::format("template <Lanes V>\nOPDOCK_LANEWISE auto {}({});\n", name, join(with_defaults));
+    declarations_ += fmt::format("template <Lanes V>\nOPDOCK_LANEWISE auto {}({});\n", name, join(with_defaults));
     definitions_ += fmt::format("\ntemplate <Lanes V>\nOPDOCK_LANEWISE auto {}({}) {{\n", name, join(parameters));
     definitions_ +=
         fmt::format("  return {}_formula::evaluate<V::kCategory, V>({});\n}}\n", op.identifier(), join(names));

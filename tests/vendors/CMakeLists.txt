@@ -1,0 +1,2 @@
+opdock_add_test(vendors_test SOURCES architectures_test.cpp LIBRARIES opdock::plugin)
+target_include_directories(vendors_test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)

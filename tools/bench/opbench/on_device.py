@@ -1,0 +1,151 @@
+"""Checks and times workloads on a plugin's device, beside PyTorch alone. Each side has its own copy of the inputs."""
+
+import contextlib
+import dataclasses
+import math
+import time
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+import opdock
+from opbench import sides
+from opbench.agreement import Excerpt, agree, checked_positions
+from opbench.contest import Result, WrongResultError, gives_view
+from opbench.workloads import Workload, tensors_in
+from opcases import pytorch
+
+ROUNDS = 4
+BATCH_SECONDS = 3e-3
+"""Long enough that the wait at its end does not count."""
+LONG_CALL_SECONDS = 0.05
+KEPT_BLOCKS = 12
+
+
+class NoContestError(Exception):
+    """The workload is not worth timing, or PyTorch cannot run it on its device."""
+
+
+class Side:
+    """One library on one device. `library` is `opdock` or `torch`, which spell all that is needed here alike."""
+
+    def __init__(self, library: Any, device: Any, wait: Callable[[], None]) -> None:
+        self.library, self.device, self.wait = library, device, wait
+        self._blocks: dict[int, tuple[torch.Tensor, Any]] = {}
+
+    def upload(self, tensor: torch.Tensor) -> Any:
+        return self.library.from_dlpack(tensor).to(self.device)
+
+    def place(self, tensor: torch.Tensor, written: bool) -> Any:
+        """With the same strides and alignment. The block that it was cut from is kept for the next workloads."""
+        block = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
+        kept = self._blocks.pop(block.data_ptr(), None) or (block, self.upload(block))
+        self._blocks[block.data_ptr()] = kept
+        if len(self._blocks) > KEPT_BLOCKS:
+            del self._blocks[next(iter(self._blocks))]
+        # Every layout is some order of dimensions over evenly spaced elements.
+        order = sorted(range(tensor.ndim), key=lambda dim: -tensor.stride(dim))
+        step = min((tensor.stride(dim) for dim in order if tensor.size(dim) > 1), default=1)
+        elements = (kept[1].clone() if written else kept[1])[tensor.storage_offset() :: step][: tensor.numel()]
+        return elements.reshape([tensor.size(dim) for dim in order]).permute([*map(order.index, range(tensor.ndim))])
+
+    def variables(self, workload: Workload) -> sides.Variables:
+        given = workload.op.defaults | workload.arguments
+        variables = sides.convert(given, lambda tensor: self.place(tensor, written=False), self.library)
+        written = {name: given[name] for name in workload.op.written}
+        variables |= sides.convert(written, lambda tensor: self.place(tensor, written=True), self.library)
+        return variables | ({"device": self.device} if "device" in workload.arguments else {})
+
+    def excerpts(self, result: Any) -> list[Excerpt]:
+        if isinstance(result, list | tuple):
+            return [each for part in result for each in self.excerpts(part)]
+        if not isinstance(result, self.library.Tensor):
+            return [Excerpt((), torch.tensor([result]).double())]
+        chosen = result.reshape(-1).index_select(0, self.upload(checked_positions(result.numel())))
+        return [Excerpt(tuple(result.shape), torch.from_dlpack(chosen.to("cpu")).double())]
+
+    def time(self, timer: timeit.Timer, seconds: float) -> float:
+        """Of one call among many that are queued back to back, where one is thought to take `seconds`."""
+        count = math.ceil(BATCH_SECONDS / seconds)
+        self.wait()
+        start = time.perf_counter()
+        timer.timeit(count)
+        self.wait()
+        return (time.perf_counter() - start) / count
+
+
+class Arena:
+    def __init__(self, device: str, torch_device: str) -> None:
+        ours, theirs = opdock.device(device), torch.device(torch_device)
+        self.ours = Side(opdock, ours, lambda: opdock.synchronize(ours))
+        self.theirs = Side(torch, theirs, lambda: torch.get_device_module(theirs).synchronize(theirs))
+
+    def describe(self) -> dict[str, object]:
+        theirs = self.theirs.device
+        name = torch.cuda.get_device_name(theirs) if theirs.type == "cuda" else theirs.type
+        return {"device": str(self.ours.device), "torch_device": name}
+
+    def race(self, timers: dict[Side, timeit.Timer], effort: int) -> dict[Side, float]:
+        """The sides take turns, and each keeps its best round. The first is of one call, and sizes the others."""
+        seconds = {side: side.time(timer, BATCH_SECONDS) for side, timer in timers.items()}
+        for _ in range(effort * (1 if min(seconds.values()) > LONG_CALL_SECONDS else ROUNDS)):
+            for side, timer in timers.items():
+                seconds[side] = min(seconds[side], side.time(timer, seconds[side]))
+        return seconds
+
+    def copy_bandwidth(self, count: int) -> float:
+        """The bytes read and written per second by the quicker side's plain copy of `count` bytes."""
+        timers = {}
+        for side in (self.ours, self.theirs):
+            a, b = (side.library.ones([count], dtype=side.library.uint8, device=side.device) for _ in range(2))
+            timers[side] = timeit.Timer("a.copy_(b)", globals={"a": a, "b": b})
+        return 2 * count / min(self.race(timers, effort=3).values())
+
+    def run_contest(self, workload: Workload, effort: int) -> Result:
+        op = workload.op
+        if workload.form == "out" and not op.written:
+            raise NoContestError("a device's cache makes it the same as the call with a new output")
+        if "device" in op.parameters and not tensors_in(workload.arguments.values()):
+            on_device = dataclasses.replace(workload, arguments=workload.arguments | {"device": None})
+        else:
+            on_device = workload
+        their_call = pytorch.spell(op, on_device.arguments, timed=True)
+        try:
+            their_variables = pytorch.NAMESPACE | self.theirs.variables(on_device)
+            expected = eval(their_call, their_variables)
+            outputs = tensors_in(expected if isinstance(expected, tuple) else [expected])
+            if any(each.device.type != self.theirs.device.type for each in outputs):
+                raise NoContestError("PyTorch's expression leaves the device")
+            their_excerpts = self.theirs.excerpts(expected)
+        except (TypeError, ValueError, IndexError, RuntimeError) as error:
+            raise NoContestError(f"PyTorch refuses it: {error}".splitlines()[0]) from error
+
+        our_call = f"{op.in_opdock}({op.spell_arguments(on_device.arguments)})"
+        try:
+            if gives_view(workload, op.defaults | workload.arguments):
+                raise NoContestError("it is a view")
+            our_variables = self.ours.variables(on_device) | {"opdock": opdock}
+            if not agree(workload, self.ours.excerpts(eval(our_call, our_variables)), their_excerpts):
+                raise WrongResultError("the result is not PyTorch's")
+            ours = timeit.Timer(our_call, globals=our_variables)
+            theirs = timeit.Timer(their_call, globals=their_variables)
+            seconds = self.race({self.ours: ours, self.theirs: theirs}, effort)
+        except (TypeError, ValueError, IndexError, RuntimeError, MemoryError) as error:
+            with contextlib.suppress(Exception):  # So that the next workload is not blamed for a queued error.
+                self.ours.wait()
+            raise WrongResultError(repr(error)) from error
+
+        times = {"opdock": seconds[self.ours], "torch": seconds[self.theirs]}
+        details = (workload.dtype, workload.size, workload.layout, workload.form)
+        return Result(op.name, workload.call, *details, False, times, bytes_moved(workload, outputs))
+
+
+def bytes_moved(workload: Workload, outputs: list[torch.Tensor]) -> int:
+    """If each input is read once and each output written once. A `_like` op reads nothing."""
+    if workload.op.function.startswith("empty"):
+        return 0
+    read = [value for name, value in workload.arguments.items() if name not in workload.op.written]
+    inputs = [] if workload.op.function.endswith("_like") else tensors_in(read)
+    return sum(each.numel() * each.element_size() for each in [*inputs, *outputs])
