@@ -12,9 +12,8 @@ if(OPDOCK_TESTS)
   set(OPDOCK_HIP_ARCHITECTURES gfx90a CACHE STRING "AMD GPU architectures")
   set(OPDOCK_CUDA_FLAGS --compress-mode=none CACHE STRING "Further flags for the CUDA compiler")  # Tests read the PTX.
 else()
-  set(OPDOCK_CUDA_ARCHITECTURES 75-virtual 80-real 90-real 100-real 120-real
-    CACHE STRING "Compute capabilities, such as 80-real;90")
-  set(OPDOCK_HIP_ARCHITECTURES gfx908 gfx90a gfx1030 CACHE STRING "AMD GPU architectures")
+  set(OPDOCK_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "Compute capabilities, such as 80-real;90")
+  set(OPDOCK_HIP_ARCHITECTURES gfx90a gfx1030 CACHE STRING "AMD GPU architectures")
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

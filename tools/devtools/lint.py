@@ -11,7 +11,7 @@ from devtools.tidy_cache import TidyCache
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE_SUFFIXES = {".c", ".cpp", ".cu", ".hip"}
-HEADER_SUFFIXES = {".h", ".hpp"}
+HEADER_SUFFIXES = {".h", ".hpp", ".cuh"}
 PYTHON_SUFFIXES = {".py", ".pyi"}
 
 
@@ -37,7 +37,17 @@ def run(command: list[str], files: list[Path]) -> bool:
     return subprocess.run([*command, *(file.relative_to(ROOT) for file in files)], cwd=ROOT).returncode == 0
 
 
+def can_tidy(file: Path) -> bool:
+    """clang cannot parse the vendors' device headers, and the rest of a vendor's folder needs its toolkit."""
+    for vendor in ("cuda", "hip"):
+        if file.is_relative_to(ROOT / "plugins" / vendor):
+            is_built = (ROOT / f"build/plugins/gpu/opdock_{vendor}.sources").exists()
+            return is_built and file.suffix in (".cpp", ".hpp")
+    return file.suffix != ".cuh"
+
+
 def run_tidy(files: list[Path]) -> bool:
+    files = list(filter(can_tidy, files))
     sources, headers = having(SOURCE_SUFFIXES, files), having(HEADER_SUFFIXES, files)
     if not sources and not headers:
         return True

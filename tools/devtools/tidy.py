@@ -19,7 +19,7 @@ JOBS = 2
 
 # Only flags that change how code parses reach clang, which rejects many of gcc's others.
 PARSING_FLAG = re.compile(r"-([IDUOm].*|std=.*|pthread|fopenmp.*|f(no-)?(exceptions|rtti))")
-PARSING_FLAGS_WITH_VALUE = {"-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include"}
+PARSING_FLAGS_WITH_VALUE = {"-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-x"}
 
 # Generated files that only #include sources: one per instruction set for a SIMD source, and CMake's unity batches.
 # A source takes the flags of its first wrapper in this order.
