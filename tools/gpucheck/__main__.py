@@ -15,10 +15,25 @@ from gpucheck.processes import Ending, run_until
 from opcases import op_names
 from opcases.schema import Flag, Op
 
-SHARES = {"runtime": 40, "check": 150, "float32": 90, "bfloat16": 60, "memcheck": 80, "racecheck": 40}
+SHARES = {"runtime": 35, "check": 150, "float32": 105, "bfloat16": 55, "memcheck": 80, "racecheck": 35}
 """Of the time, in the order run. What a stage leaves goes to the next."""
 REPORT_SECONDS = 15
 """By which a benchmark must stop early, to finish its last case and report."""
+TIMED_FIRST = (
+    "add",
+    "matmul",
+    "sum",
+    "softmax",
+    "layer_norm",
+    "exp",
+    "gelu",
+    "where",
+    "amax",
+    "var",
+    "linear",
+    "cumsum",
+)
+"""Each stands for a goal, so they are timed even if the time runs out."""
 SHOWN_FAILURES = 3
 
 
@@ -74,18 +89,10 @@ class Session:
         return self.judge(tool, ops, lambda op: checks.sanitize_op(op, self.device, deadline, sanitizer, tool))
 
     def time(self, dtype: str, deadline: float) -> bool:
+        ops = [*(name for name in TIMED_FIRST if name in self.arguments.ops), *self.arguments.op]
         seconds = max(deadline - time.monotonic() - REPORT_SECONDS, 1)
         command = [sys.executable, "-P", "-m", "opbench", "--device", self.device, "--dtype", dtype]
-        command += [
-            "--size",
-            *self.arguments.size,
-            "--op",
-            *self.arguments.op,
-            "--layout",
-            "contiguous",
-            "--worst",
-            "8",
-        ]
+        command += ["--size", *self.arguments.size, "--op", *ops, "--layout", "contiguous", "--worst", "8"]
         command += ["--seconds", f"{seconds:.0f}", "--json", str(self.out / f"{dtype}.json")]
         return self.show(run_until(deadline, command))
 

@@ -61,8 +61,7 @@ def find_sanitizer() -> str | None:
 
 def sanitize_op(op: str, device: str, deadline: float, sanitizer: str, tool: str) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
-        # A failed call of the runtime is no fault here: running out of memory is a case like any other.
-        launcher = [sanitizer, "--tool", tool, "--target-processes", "all", "--report-api-errors", "no"]
+        launcher = [sanitizer, "--tool", tool, "--target-processes", "all", "--launch-timeout", "0"]
         launcher += ["--print-limit", "5", "--log-file", f"{folder}/%p.log"]
         verdict = check_op(op, device, deadline, launcher)
         log = "".join(file.read_text(errors="replace") for file in Path(folder).iterdir())

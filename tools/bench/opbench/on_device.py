@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import math
 import time
 import timeit
@@ -38,24 +39,29 @@ class Side:
     def upload(self, tensor: torch.Tensor) -> Any:
         return self.library.from_dlpack(tensor).to(self.device)
 
-    def place(self, tensor: torch.Tensor, written: bool) -> Any:
-        """With the same strides and alignment. The block that it was cut from is kept for the next workloads."""
-        block = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
+    def kept_copy(self, block: torch.Tensor) -> Any:
+        """Workloads cut their inputs from the same few blocks, so the latest copies are kept."""
         kept = self._blocks.pop(block.data_ptr(), None) or (block, self.upload(block))
         self._blocks[block.data_ptr()] = kept
         if len(self._blocks) > KEPT_BLOCKS:
             del self._blocks[next(iter(self._blocks))]
+        return kept[1]
+
+    def place(self, tensor: torch.Tensor, written: bool) -> Any:
+        """With the same strides and alignment."""
+        block = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
+        copy = self.upload(block).clone() if written else self.kept_copy(block)
         # Every layout is some order of dimensions over evenly spaced elements.
         order = sorted(range(tensor.ndim), key=lambda dim: -tensor.stride(dim))
         step = min((tensor.stride(dim) for dim in order if tensor.size(dim) > 1), default=1)
-        elements = (kept[1].clone() if written else kept[1])[tensor.storage_offset() :: step][: tensor.numel()]
+        elements = copy[tensor.storage_offset() :: step][: tensor.numel()]
         return elements.reshape([tensor.size(dim) for dim in order]).permute([*map(order.index, range(tensor.ndim))])
 
     def variables(self, workload: Workload) -> sides.Variables:
-        given = workload.op.defaults | workload.arguments
-        variables = sides.convert(given, lambda tensor: self.place(tensor, written=False), self.library)
-        written = {name: given[name] for name in workload.op.written}
-        variables |= sides.convert(written, lambda tensor: self.place(tensor, written=True), self.library)
+        variables: sides.Variables = {}
+        for name, value in (workload.op.defaults | workload.arguments).items():
+            place = functools.partial(self.place, written=name in workload.op.written)
+            variables |= sides.convert({name: value}, place, self.library)
         return variables | ({"device": self.device} if "device" in workload.arguments else {})
 
     def excerpts(self, result: Any) -> list[Excerpt]:

@@ -77,7 +77,7 @@ def list_workloads(selection: Selection, seed: int) -> Iterator[Workload]:
     """A workload does not depend on which others are selected."""
     for dtype in selection.dtypes:
         inputs = Inputs(seed)
-        for size, op in itertools.product(selection.sizes, selection.ops):
+        for op, size in itertools.product(selection.ops, selection.sizes):
             yield from workloads_of(op, dtype, size, selection, inputs)
 
 
