@@ -14,6 +14,20 @@
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
+/// Gives the last product. Two factors at a time halve the wait for each.
+std::uint64_t multiply_in_pairs(const std::uint64_t* factors, std::uint64_t* products, std::int64_t count,
+                                std::uint64_t product) {
+  for (std::int64_t index = 0; index + 1 < count; index += 2) {
+    const std::uint64_t first = factors[index];
+    std::uint64_t pair = first * factors[index + 1];
+    asm("" : "+r"(pair));  // The compiler would otherwise save a multiplication, and bring back the wait.
+    products[index] = product * first;
+    products[index + 1] = product *= pair;
+  }
+  if (count % 2 != 0) products[count - 1] = product *= factors[count - 1];
+  return product;
+}
+
 /// The Scanner of `Op` over elements of type T.
 template <class Op, class T>
 class RunningTotal {
@@ -25,6 +39,8 @@ class RunningTotal {
   static constexpr bool kCompensates = std::is_floating_point_v<Lane> && std::is_same_v<Op, Add<Lane>>;
   /// Part of a product of floats could overflow where no running product does.
   static constexpr bool kSplits = kCompensates || std::is_integral_v<Lane>;
+  /// Scanning within a vector takes several multiplications for each element, and those of int64 are slow.
+  static constexpr bool kScansInPairs = std::is_same_v<Op, Multiply<std::int64_t>>;
 
   struct Carry {
     V value = Op::kIdentity;
@@ -55,6 +71,11 @@ class RunningTotal {
   static OPDOCK_LANEWISE void scan_row(const ScanTile& tile, std::int64_t row, Carry& carry) {
     const T* const input = element_at<T>(tile.input, row, 0);
     T* const values = element_at<T>(tile.values, row, 0);
+    if constexpr (kScansInPairs) {
+      carry.value = multiply_in_pairs(reinterpret_cast<const std::uint64_t*>(input),
+                                      reinterpret_cast<std::uint64_t*>(values), tile.columns, first_lane(carry.value));
+      return;
+    }
     V before = carry.value;
     const auto step = [&](std::int64_t column, auto... left) OPDOCK_INLINED {
       const V scanned = scan_lanes<Op>(load_as<Lane>(input + column, left...));
@@ -78,11 +99,31 @@ class RunningTotal {
     step_over_tail<Lane>(tile, row, step);
   }
 
+  /// Whole rows of one run need no Carry, and all but the last few no partial vector. Gives how many it has scanned.
+  static OPDOCK_LANEWISE std::int64_t scan_short_rows(const ScanTile& tile) {
+    if (kScansInPairs || tile.columns > kRun || tile.resumes || tile.continues || !tile.is_packed) return 0;
+    const std::int64_t reach = (tile.columns + V::kLanes - 1) / V::kLanes * V::kLanes;
+    const T* input = element_at<T>(tile.input, 0, 0);
+    T* values = element_at<T>(tile.values, 0, 0);
+    std::int64_t row = 0;
+    for (std::int64_t room = tile.rows * tile.columns; room >= reach; room -= tile.columns, ++row) {
+      V scanned = scan_lanes<Op>(load_as<Lane>(input));
+      store_as(values, scanned);
+      for (std::int64_t column = V::kLanes; column < reach; column += V::kLanes) {
+        scanned = Op::combine(last_lane_everywhere(scanned), scan_lanes<Op>(load_as<Lane>(input + column)));
+        store_as(values + column, scanned);
+      }
+      input += tile.columns;
+      values += tile.columns;
+    }
+    return row;
+  }
+
   static void along(const ScanTile& given) {
     const ScanTile tile = given;
     auto* const carried = static_cast<Lane*>(tile.carries.values);
     auto* const lost = static_cast<Lane*>(tile.carries.extras);
-    for (std::int64_t row = 0; row < tile.rows; ++row) {
+    for (std::int64_t row = scan_short_rows(tile); row < tile.rows; ++row) {
       Carry carry = tile.resumes ? Carry{carried[row], lost[row]} : Carry();
       if (!kSplits || tile.values.data != nullptr) {
         scan_row(tile, row, carry);

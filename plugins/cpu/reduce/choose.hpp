@@ -35,6 +35,10 @@ class Choice {
       const TagOf<Lane> tag;
       if (count < kLanes) return static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data, count)).raw));
       std::int64_t index = 0;
+      const auto matches_at = [&](std::int64_t vector) OPDOCK_INLINED { return matches(load(data + index + vector * kLanes)); };
+      while (index + 4 * kLanes < count && !any_lane(matches_at(0) | matches_at(1) | matches_at(2) | matches_at(3))) {
+        index += 4 * kLanes;
+      }
       while (index + kLanes < count && !any_lane(matches(load(data + index)))) index += kLanes;
       index = std::min(index, count - kLanes);
       return index + static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data + index)).raw));
@@ -77,14 +81,14 @@ class Choice {
         return;
       }
     }
-    if (columns > 4 * kPiece) {
+    if (columns > 12 * kPiece) {
       for (std::int64_t row = 0; row < rows; ++row) {
         const Partial chosen = choose_in_long_row(row_at(row), columns);
         partials[row] = {position + chosen.position, chosen.value};
       }
       return;
     }
-    const std::int64_t batch = columns > kPiece ? 4 : kBatch;
+    const std::int64_t batch = columns > 4 * kPiece ? 1 : columns > kPiece ? 4 : kBatch;
     std::array<Lane, kBatch> extremes;
     for (std::int64_t first = 0; first < rows; first += batch) {
       const std::int64_t count = std::min(batch, rows - first);

@@ -31,12 +31,12 @@ struct Itself {
 /// The most vectors that are combined in four chains, which bounds the rounding error. More take several turns.
 inline constexpr std::int64_t kChainedVectors = 64;
 
-/// Combines `term_at(0)` to `term_at(count - 1)`, of which there is at least one.
-template <class Op, class TermAt>
+/// Combines `term_at(0)` to `term_at(count - 1)`, of which there is at least one. Fewer than `Least` make one chain.
+template <class Op, std::int64_t Least = 4, class TermAt>
 OPDOCK_LANEWISE LanesOf<Op> fold_chained(std::int64_t count, TermAt term_at) {
   LanesOf<Op> first = term_at(0);
   std::int64_t index = 1;
-  if (count >= 4) {
+  if (count >= Least) {
     LanesOf<Op> second = term_at(1);
     LanesOf<Op> third = term_at(2);
     LanesOf<Op> fourth = term_at(3);
@@ -160,17 +160,44 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
   }
 }
 
+/// Fewer rows make one chain for each column, and several vectors of columns run side by side.
+inline constexpr std::int64_t kFewRows = 8;
+
+/// Gives the number of columns that it has folded.
+template <class Op, class T, class Terms>
+OPDOCK_LANEWISE std::int64_t fold_few_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of) {
+  using Lane = Op::Lane;
+  constexpr std::int64_t kLanes = Vec<Lane>::kLanes;
+  const auto [data, row_stride, rows, columns, position, settings] = leaf;
+  std::int64_t column = 0;
+  for (; column + 4 * kLanes <= columns; column += 4 * kLanes) {
+    std::array<Vec<Lane>, 4> folds{Op::kIdentity, Op::kIdentity, Op::kIdentity, Op::kIdentity};
+    for (std::int64_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+      for (int part = 0; part < 4; ++part) {
+        const std::int64_t at = column + part * kLanes;
+        const Vec<Lane> values = load_as<Lane>(static_cast<const T*>(data) + row * row_stride + at);
+        folds[part] = Op::combine(folds[part], terms_of(at)(values));
+      }
+    }
+#pragma GCC unroll 4
+    for (int part = 0; part < 4; ++part) store(results + column + part * kLanes, folds[part]);
+  }
+  return column;
+}
+
 /// One result for each column of `leaf`, whose elements are of type T.
 template <class Op, class T, class Terms = Everywhere<Itself>>
 void fold_columns(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}) {
   using Lane = Op::Lane;
   const auto [data, row_stride, rows, columns, position, settings] = leaf;
-  for (std::int64_t first = 0; first < rows; first += kRowsAtOnce) {
-    const T* band = static_cast<const T*>(data) + first * row_stride;
+  const std::int64_t done = rows < kFewRows ? fold_few_rows<Op, T>(leaf, results, terms_of) : 0;
+  for (std::int64_t first = 0; first < rows && done < columns; first += kRowsAtOnce) {
+    const T* band = static_cast<const T*>(data) + first * row_stride + done;
     const std::int64_t height = std::min(kRowsAtOnce, rows - first);
-    map_row(results, columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
-      const auto term = terms_of(column, left...);
-      const Vec<Lane> folded = fold_chained<Op>(height, [&](std::int64_t row) OPDOCK_INLINED {
+    map_row(results + done, columns - done, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
+      const auto term = terms_of(done + column, left...);
+      const Vec<Lane> folded = fold_chained<Op, kFewRows>(height, [&](std::int64_t row) OPDOCK_INLINED {
         return term(load_as<Lane>(band + row * row_stride + column, left...));
       });
       return first == 0 ? Op::combine(Op::kIdentity, folded) : Op::combine(load(results + column, left...), folded);

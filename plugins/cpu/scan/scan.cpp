@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <opdock/ops/copies.hpp>
 #include <opdock/parallel.hpp>
-#include <vector>
 
 #include "scan/tracks.hpp"
 #include "work.hpp"
@@ -13,17 +12,15 @@
 namespace opdock::cpu {
 namespace {
 
-/// Fewer and longer lines than these are cut into segments, for threads to share.
+/// Fewer sheets than this, or fewer lines along rows, are cut into segments for threads to share.
 constexpr std::int64_t kFewSheets = 4;
-constexpr std::int64_t kFewColumns = 4 * kLineMultiple;
 constexpr std::int64_t kSegmentElements = 32 << 10;
 /// A thread takes this many segments at a time, which stay in its cache between their two passes.
 constexpr std::int64_t kSegmentsPerThread = 4;
 
-template <std::int64_t Lines>
 struct alignas(kCacheLineBytes) CarryStore {
-  std::array<std::byte, Lines * 16> values;
-  std::array<std::byte, Lines * 8> extras;
+  std::array<std::byte, kTrackLines * 16> values;
+  std::array<std::byte, kTrackLines * 8> extras;
 
   Carries carries() { return {values.data(), extras.data()}; }
 };
@@ -51,23 +48,20 @@ class Walk {
                          : hints_for(input.numel() * (2 * size_of(values.dtype()) + (positions.defined() ? 8 : 0)))) {}
 
   void run() {
-    const std::int64_t sheet_elements = tracks_.lines.size * tracks_.steps.size;
     if (tracks_.is_one_tile()) {
-      CarryStore<kTrackLines> store;
+      CarryStore store;
       const Track all{0, 0, tracks_.lines.size, tracks_.sheets.size * tracks_.steps.size};
       scan_tile(all, {0, all.steps, false, true}, store.carries());
       return;
     }
-    const bool is_narrow = tracks_.lines.size < (tracks_.across ? kFewColumns : kFewSheets);
-    if (scanner_.merge != nullptr && is_narrow && tracks_.sheets.size < kFewSheets &&
-        sheet_elements >= 2 * kSegmentElements * (tracks_.across ? 1 : tracks_.lines.size)) {
+    if (suits_segments()) {
       for (std::int64_t number = 0; number < tracks_.count(); ++number) scan_in_segments(tracks_[number]);
       return;
     }
-    if (input_.numel() * element_cost() >= 2 * kBytesPerThread) tracks_.share_among(num_threads());
+    if (tracks_.across && is_worth_narrowing() && input_.numel() * element_cost() >= 2 * kBytesPerThread) tracks_.share_among(num_threads());
     parallel_for(tracks_.count(), grain_for(input_.numel() / tracks_.count() * element_cost()),
                  [&](std::int64_t begin, std::int64_t end) {
-                   CarryStore<kTrackLines> store;
+                   CarryStore store;
                    for (std::int64_t number = begin; number < end; ++number) {
                      const Track track = tracks_[number];
                      scan_stretch(track, {0, track.steps, false, true}, store.carries());
@@ -79,13 +73,30 @@ class Walk {
  private:
   std::int64_t element_cost() const { return size_of(scanner_.element) * scanner_.cost; }
 
+  /// Threads that scan parts of the same rows fight over the cache lines between them, so each part must take long.
+  bool is_worth_narrowing() const {
+    const bool gathers = tracks_.lines.stride != 1 || input_.dtype() != scanner_.element;
+    return tracks_.lines.size > (gathers ? kTrackLines / 4 : kTrackLines);
+  }
+
+  bool suits_segments() const {
+    if (scanner_.merge == nullptr || tracks_.sheets.size >= kFewSheets) return false;
+    if (!tracks_.across) return tracks_.lines.size < kFewSheets && tracks_.steps.size >= 2 * kSegmentElements;
+    return !is_worth_narrowing() && tracks_.lines.size * tracks_.steps.size >= 2 * kSegmentElements;
+  }
+
   /// Each segment is first scanned by itself for its carries, which then give each the carries to start from.
   void scan_in_segments(const Track& track) const {
-    const std::int64_t length = kSegmentElements / track.lines / kRunElements * kRunElements;
+    const std::int64_t multiple = tracks_.across ? kBandRows : kRunElements;
+    const std::int64_t length = kSegmentElements / track.lines / multiple * multiple;
     const std::int64_t segments = divide_up(track.steps, length);
     const std::int64_t round = std::min(segments, num_threads() * kSegmentsPerThread);
-    std::vector<CarryStore<kFewColumns>> stores(round);
-    CarryStore<kFewColumns> so_far{};
+    // Slot k holds the carries before segment k of a round. The first pass leaves that segment's own in slot k + 1.
+    const std::int64_t bytes = divide_up(track.lines, kLineMultiple) * kLineMultiple * scanner_.carry_bytes;
+    const Tensor scratch = Tensor::allocate({round + 2, 2, bytes}, DType::uint8);
+    const auto slot = [&](std::int64_t index) { return static_cast<std::byte*>(scratch.raw_data()) + 2 * index * bytes; };
+    const auto carries_in = [&](std::int64_t index) { return Carries{slot(index), slot(index) + bytes}; };
+    std::fill(slot(0), slot(round + 2), std::byte{0});
     for (std::int64_t first = 0; first < segments; first += round) {
       const std::int64_t count = std::min(round, segments - first);
       const auto pass = [&](bool writes) {
@@ -93,22 +104,19 @@ class Walk {
           for (std::int64_t index = begin; index < end && (writes || first + index < segments - 1); ++index) {
             const std::int64_t start = (first + index) * length;
             const Stretch segment{start, std::min(start + length, track.steps), writes && start > 0, writes};
-            scan_stretch(track, segment, stores[index].carries());
+            scan_stretch(track, segment, carries_in(writes ? index : index + 1));
           }
           if (writes) finish_writes(hints_);
         });
       };
       pass(false);
-      for (std::int64_t index = 0; index < count; ++index) {
-        CarryStore<kFewColumns> own = stores[index];
-        stores[index] = so_far;
-        if (first + index == 0) {
-          so_far = own;
-        } else {
-          scanner_.merge(so_far.carries(), own.carries(), track.lines);
-        }
+      for (std::int64_t index = first == 0 ? 1 : 0; index < count; ++index) {
+        std::copy_n(slot(index + 1), 2 * bytes, slot(round + 1));
+        std::copy_n(slot(index), 2 * bytes, slot(index + 1));
+        scanner_.merge(carries_in(index + 1), carries_in(round + 1), track.lines);
       }
       pass(true);
+      std::copy_n(slot(count), 2 * bytes, slot(0));
     }
   }
 

@@ -95,7 +95,7 @@ struct Tracks {
 
   /// Narrows tracks across columns until each thread has one. That does not change the order of any line's steps.
   void share_among(std::int64_t threads) {
-    if (!across || sheets.size >= threads * kLineMultiple || lines.size < 4 * kLineMultiple) return;
+    if (sheets.size >= threads * kLineMultiple) return;
     const std::int64_t side_by_side = divide_up(divide_up(lines.size, track_lines), threads) * threads;
     track_lines = divide_up(lines.size, side_by_side * kLineMultiple) * kLineMultiple;
   }

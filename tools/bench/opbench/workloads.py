@@ -23,6 +23,8 @@ FORMS = ("new", "out")
 
 # Inputs are uniform in the first of these ranges on which the op gives only finite results.
 FLOAT_DOMAINS = ((-3.0, 3.0), (0.1, 3.0), (-0.9, 0.9), (1.1, 4.0))
+# A long product of these is neither 0 nor infinite.
+FACTOR_DOMAINS = ((0.997, 1.003),)
 INTEGER_DOMAINS = ((1, 50), (1, 8), (-1, 2), (0, 1))
 
 # The multiplications in one product of matrices. The peers have no fast one for integers.
@@ -131,7 +133,8 @@ def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, 
 
 def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Domain | None:
     """None if PyTorch has no such call."""
-    for domain in INTEGER_DOMAINS if dtype == "int64" else FLOAT_DOMAINS:
+    floats = FACTOR_DOMAINS if "factor_eps" in op.checking.get("bound", {}) else FLOAT_DOMAINS
+    for domain in INTEGER_DOMAINS if dtype == "int64" else floats:
         arguments = make_arguments(op, probe, "contiguous", domain, inputs)
         try:
             result = eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
