@@ -35,7 +35,8 @@ class Choice {
       const TagOf<Lane> tag;
       if (count < kLanes) return static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data, count)).raw));
       std::int64_t index = 0;
-      const auto matches_at = [&](std::int64_t vector) OPDOCK_INLINED { return matches(load(data + index + vector * kLanes)); };
+      const auto matches_at = [&](std::int64_t vector)
+                                  OPDOCK_INLINED { return matches(load(data + index + vector * kLanes)); };
       while (index + 4 * kLanes < count && !any_lane(matches_at(0) | matches_at(1) | matches_at(2) | matches_at(3))) {
         index += 4 * kLanes;
       }
@@ -50,7 +51,7 @@ class Choice {
   }
 
   static Partial choose_in_long_row(const T* row, std::int64_t length) {
-    std::array<Lane, std::max(kLeafElements / kPiece, kLanes)> extremes;
+    std::array<Lane, std::max(kLeafElements / kPiece, 4 * kLanes)> extremes;
     const std::int64_t whole = length / kPiece;
     const std::int64_t pieces = divide_up(length, kPiece);
     fold_rows<Op<Lane>, T>({row, kPiece, whole, kPiece, 0}, extremes.data());

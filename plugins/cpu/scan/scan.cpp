@@ -33,6 +33,8 @@ struct Stretch {
   std::int64_t end;
   bool resumes;
   bool writes;  ///< or else only finds the carries
+  /// If not null, the input's tiles one after the other: gathered there when the carries are found, and then reused.
+  std::byte* gathered = nullptr;
 };
 
 class Walk {
@@ -43,6 +45,7 @@ class Walk {
         input_(input),
         values_(values),
         positions_(positions),
+        gathers_((tracks_.across ? tracks_.lines : tracks_.steps).stride != 1 || input.dtype() != scanner.element),
         in_place_(input.raw_data() == values.raw_data()),
         hints_(in_place_ ? 0
                          : hints_for(input.numel() * (2 * size_of(values.dtype()) + (positions.defined() ? 8 : 0)))) {}
@@ -58,7 +61,8 @@ class Walk {
       for (std::int64_t number = 0; number < tracks_.count(); ++number) scan_in_segments(tracks_[number]);
       return;
     }
-    if (tracks_.across && is_worth_narrowing() && input_.numel() * element_cost() >= 2 * kBytesPerThread) tracks_.share_among(num_threads());
+    if (tracks_.across && is_worth_narrowing() && input_.numel() * element_cost() >= 2 * kBytesPerThread)
+      tracks_.share_among(num_threads());
     parallel_for(tracks_.count(), grain_for(input_.numel() / tracks_.count() * element_cost()),
                  [&](std::int64_t begin, std::int64_t end) {
                    CarryStore store;
@@ -75,8 +79,7 @@ class Walk {
 
   /// Threads that scan parts of the same rows fight over the cache lines between them, so each part must take long.
   bool is_worth_narrowing() const {
-    const bool gathers = tracks_.lines.stride != 1 || input_.dtype() != scanner_.element;
-    return tracks_.lines.size > (gathers ? kTrackLines / 4 : kTrackLines);
+    return tracks_.lines.size > (gathers_ && scanner_.merge == nullptr ? kTrackLines / 4 : kTrackLines);
   }
 
   bool suits_segments() const {
@@ -94,16 +97,22 @@ class Walk {
     // Slot k holds the carries before segment k of a round. The first pass leaves that segment's own in slot k + 1.
     const std::int64_t bytes = divide_up(track.lines, kLineMultiple) * kLineMultiple * scanner_.carry_bytes;
     const Tensor scratch = Tensor::allocate({round + 2, 2, bytes}, DType::uint8);
-    const auto slot = [&](std::int64_t index) { return static_cast<std::byte*>(scratch.raw_data()) + 2 * index * bytes; };
+    const auto slot = [&](std::int64_t index) {
+      return static_cast<std::byte*>(scratch.raw_data()) + 2 * index * bytes;
+    };
     const auto carries_in = [&](std::int64_t index) { return Carries{slot(index), slot(index) + bytes}; };
+    const Tensor gathered = Tensor::allocate({gathers_ ? round : 0, length, track.lines}, scanner_.element);
+    const std::int64_t segment_bytes = length * track.lines * size_of(scanner_.element);
     std::fill(slot(0), slot(round + 2), std::byte{0});
     for (std::int64_t first = 0; first < segments; first += round) {
       const std::int64_t count = std::min(round, segments - first);
       const auto pass = [&](bool writes) {
         parallel_for(count, 1, [&](std::int64_t begin, std::int64_t end) {
-          for (std::int64_t index = begin; index < end && (writes || first + index < segments - 1); ++index) {
+          for (std::int64_t index = begin; index < end; ++index) {
             const std::int64_t start = (first + index) * length;
-            const Stretch segment{start, std::min(start + length, track.steps), writes && start > 0, writes};
+            const Stretch segment{
+                start, std::min(start + length, track.steps), writes && start > 0, writes,
+                gathers_ ? static_cast<std::byte*>(gathered.raw_data()) + index * segment_bytes : nullptr};
             scan_stretch(track, segment, carries_in(writes ? index : index + 1));
           }
           if (writes) finish_writes(hints_);
@@ -121,9 +130,8 @@ class Walk {
   }
 
   void scan_stretch(const Track& track, const Stretch& stretch, Carries carries) const {
-    for (std::int64_t step = stretch.begin; step < stretch.end; step += tracks_.tile_steps) {
-      const Stretch piece{step, std::min(step + tracks_.tile_steps, stretch.end),
-                          stretch.resumes || step > stretch.begin, stretch.writes};
+    for (Stretch piece = stretch; piece.begin < stretch.end; piece.begin = piece.end, piece.resumes = true) {
+      piece.end = std::min(piece.begin + tracks_.tile_steps, stretch.end);
       for (std::int64_t line = 0; line < track.lines; line += tracks_.tile_lines) {
         const Track part{track.offset + line * tracks_.lines.stride,
                          track.result_offset + line * tracks_.lines.result_stride,
@@ -132,6 +140,8 @@ class Walk {
         scan_tile(
             part, piece,
             {static_cast<std::byte*>(carries.values) + skipped, static_cast<std::byte*>(carries.extras) + skipped});
+        if (piece.gathered == nullptr) continue;
+        piece.gathered += part.lines * (piece.end - piece.begin) * size_of(scanner_.element);
       }
     }
   }
@@ -157,7 +167,7 @@ class Walk {
     const OpdockTile input = at(input_, track.offset + stretch.begin * tracks_.steps.stride, down.stride, right.stride);
     const OpdockTile values = result_in(values_);
     const OpdockTile positions = result_in(positions_);
-    ScanTile tile{.input = usable(input, scanner_.element, right.stride != 1, buffers[0]),
+    ScanTile tile{.input = usable(input, scanner_.element, gathers_, buffers[0]),
                   .values = usable(values, scanner_.element, in_place_ || hints_ != 0, buffers[1]),
                   .positions = usable(positions, scanner_.position, hints_ != 0, buffers[2]),
                   .rows = rows,
@@ -168,10 +178,12 @@ class Walk {
                   .continues = stretch.end < track.steps,
                   .is_packed = false,
                   .carries = carries};
+    if (stretch.gathered != nullptr) tile.input.data = stretch.gathered;
     tile.is_packed =
         tile.input.row_stride == columns && tile.values.row_stride == columns && tile.positions.row_stride == columns;
 
-    if (tile.input.data != input.data) scanner_.copy(&input, &tile.input, rows, columns, 0);
+    if (gathers_ && (stretch.gathered == nullptr || !stretch.writes))
+      scanner_.copy(&input, &tile.input, rows, columns, 0);
     (tracks_.across ? scanner_.across : scanner_.along)(tile);
     if (tile.values.data != values.data) scanner_.copy(&tile.values, &values, rows, columns, hints_);
     if (tile.positions.data != positions.data) scanner_.copy(&tile.positions, &positions, rows, columns, hints_);
@@ -182,6 +194,7 @@ class Walk {
   const Tensor& input_;
   const Tensor& values_;
   const Tensor& positions_;
+  bool gathers_;
   bool in_place_;
   std::uint32_t hints_;
 };

@@ -16,7 +16,7 @@ inline constexpr std::int64_t kTileElements = 4 << 10;
 inline constexpr std::int64_t kTileBytes = 32 << 10;
 inline constexpr std::int64_t kTrackLines = 1024;
 /// A track of several tiles side by side, and each of those, holds a multiple of this many lines: whole vectors.
-inline constexpr std::int64_t kLineMultiple = 32;
+inline constexpr std::int64_t kLineMultiple = 16;
 
 /// A tensor as [outer, steps, inner].
 struct ScanAxes {
