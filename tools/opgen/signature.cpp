@@ -10,7 +10,7 @@ namespace {
 
 std::string canonical_text(const Argument& argument) {
   std::string text(spelling(argument.type).yaml);
-  if (argument.repeat > 0) text = fmt::format("int[{}]", argument.repeat);
+  if (argument.repeat > 0) text.insert(text.size() - 1, fmt::to_string(argument.repeat));
   if (argument.type == Type::choice) text += "[" + join(argument.choices, "|") + "]";
   if (argument.written) text += '!';
   if (argument.optional) text += '?';

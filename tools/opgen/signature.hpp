@@ -72,7 +72,7 @@ struct Argument {
   bool keyword_only = false;
   bool written = false;
   bool divisor = false;
-  int repeat = 0;  ///< the N of `int[N]`
+  int repeat = 0;  ///< the N of `int[N]`, or the 1 of the result `Tensor[1]`
   Strings choices;
   std::optional<Default> default_value;
   int if_none = OPDOCK_LIMIT_UNSET;

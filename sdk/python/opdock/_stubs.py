@@ -16,7 +16,7 @@ _HEADER = """\
 # mypy: disable-error-code="overload-overlap, overload-cannot-match"
 import builtins
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self, SupportsFloat, SupportsIndex, TypeVar, overload
+from typing import Any, Literal, NamedTuple, Self, SupportsFloat, SupportsIndex, TypeVar, overload
 
 from opdock import _core
 from opdock._core import Array, DeviceLike, DTypeLike, Operand, Tensor
@@ -63,7 +63,8 @@ def _has_named_results(form: _core.Form) -> bool:
 def _result_type(form: _core.Form) -> str:
     if _has_named_results(form):
         return f"_{form['name'].replace('.', '_')}_results"
-    types = [_RESULT_TYPES[result["type"]] for result in form["results"]]
+    # What a `Tensor[1]` gives depends on the values of arguments.
+    types = ["Any" if result["repeat"] else _RESULT_TYPES[result["type"]] for result in form["results"]]
     return types[0] if len(types) == 1 else f"builtins.tuple[{', '.join(types)}]"
 
 

@@ -139,7 +139,7 @@ class DirectCall {
   }
 
   nb::object take_new_result() {
-    if (result_.kind != OPDOCK_VALUE_TENSOR) return take_result(result_);
+    if (result_.kind != OPDOCK_VALUE_TENSOR) return take_result(*def_.results, result_);
     Tensor tensor = Tensor::adopt(result_.as.tensor);
     return is_tensor(first_) ? wrap_unless_same(std::move(tensor), first_) : wrap(std::move(tensor));
   }

@@ -79,7 +79,8 @@ class Call {
       return nb::borrow(target);
     }
     invoke(&result);
-    nb::object returned = result.kind == OPDOCK_VALUE_TENSOR ? take_tensor(result) : take_result(result);
+    nb::object returned =
+        result.kind == OPDOCK_VALUE_TENSOR ? take_tensor(result) : take_result(*def_->results, result);
     issue_warnings();
     return returned;
   }

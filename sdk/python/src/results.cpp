@@ -33,11 +33,12 @@ PyTypeObject* make_named_tuple_type(const char* name, std::span<const char* cons
   return type;
 }
 
-nb::object take_result(OpdockValue& result) {
+nb::object take_result(const OpdockArgDef& declared, OpdockValue& result) {
   if (result.kind == OPDOCK_VALUE_TENSOR) return wrap(Tensor::adopt(std::exchange(result, {}).as.tensor));
   if (result.kind != OPDOCK_VALUE_TENSORS) return number_object(Scalar(result));
 
   const boost::scope::defer_guard release([&] { opdock_api->value_release(&result); });
+  if (declared.repeat == 1 && result.count == 1) return wrap(read<Tensors>(result)[0]);
   nb::object tuple = checked(PyTuple_New(result.count));
   for (int index = 0; index < result.count; ++index) {
     PyTuple_SET_ITEM(tuple.ptr(), index, wrap(read<Tensors>(result)[index]).release().ptr());
@@ -54,7 +55,8 @@ nb::object take_results(const OpdockOpDef& def, OpdockValue* results, PyObject* 
   const bool named = *def.results[0].name != '\0';
   nb::object tuple = checked(named ? PyStructSequence_New(result_type_of(def)) : PyTuple_New(def.result_count));
   for (int index = 0; index < def.result_count; ++index) {
-    nb::object item = outs[index] != nullptr ? nb::borrow(outs[index]) : take_result(results[index]);
+    nb::object item =
+        outs[index] != nullptr ? nb::borrow(outs[index]) : take_result(def.results[index], results[index]);
     PyTuple_SET_ITEM(tuple.ptr(), index, item.release().ptr());
   }
   return tuple;

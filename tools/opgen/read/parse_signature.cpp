@@ -89,13 +89,14 @@ class SignatureParser {
     expect("]");
   }
 
-  Argument parse_type() {
+  Argument parse_type(bool of_result = false) {
     const Location at = here();
     std::string name(take_word());
     if (name.empty()) refuse_unexpected("a type");
     Argument argument;
     if (name != "Choice" && take("[")) {
       if (name != "int") {
+        argument.repeat = of_result && take("1") ? 1 : 0;
         expect("]");
       } else if (!take("]")) {
         parse_repeat(argument);
@@ -152,7 +153,7 @@ class SignatureParser {
     std::vector<Argument>& results = signature_.results;
     const Location at = here();
     if (results.size() == OPDOCK_MAX_RESULTS) refuse(at, "an op has at most {} results", OPDOCK_MAX_RESULTS);
-    Argument result = parse_type();
+    Argument result = parse_type(true);
     constexpr Type kResultTypes[] = {Type::tensor, Type::tensors, Type::boolean, Type::scalar};
     if (result.optional || std::ranges::count(kResultTypes, result.type) == 0) {
       refuse(at, "a result is Tensor, Tensor!, Tensor[], bool or Scalar");
