@@ -1,5 +1,6 @@
 #include "cases/fill.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -99,12 +100,31 @@ class Source {
   std::vector<std::int64_t> unused_;  ///< of distinct values
 };
 
+template <class Number>
+void sort_rows(const Tensor& tensor) {
+  std::vector<Number> row(tensor.size(-1));
+  Cursor reader(tensor);
+  Cursor writer(tensor);
+  for (std::int64_t done = 0; done < tensor.numel(); done += std::ssize(row)) {
+    for (Number& number : row) {
+      number = reader.get().to<Number>();
+      reader.advance();
+    }
+    std::sort(row.begin(), std::partition(row.begin(), row.end(), [](Number number) { return !std::isnan(number); }));
+    for (const Number number : row) {
+      writer.set(number);
+      writer.advance();
+    }
+  }
+}
+
 }  // namespace
 
 void Filling::follow(const TensorPattern& pattern, const Symbols& symbols) {
   range = values_of(pattern.range, symbols);
   distinct = pattern.distinct;
   density = pattern.density;
+  sorted = pattern.sorted;
 }
 
 void fill(const Tensor& tensor, const Filling& filling, Random& random) {
@@ -115,6 +135,8 @@ void fill(const Tensor& tensor, const Filling& filling, Random& random) {
     cursor.set(source.at(index));
     if (no_zero && cursor.get().as.integer == 0) cursor.set(1);
   }
+  if (!filling.sorted) return;
+  category(tensor.dtype()) <= Category::integer ? sort_rows<std::int64_t>(tensor) : sort_rows<double>(tensor);
 }
 
 void fill_invertible(const Tensor& tensor, Random& random) {

@@ -23,7 +23,7 @@ inline constexpr std::int64_t kSpecialCount = 24;
 struct Filling {
   /// Takes over what `pattern` says of the values.
   void follow(const TensorPattern& pattern, const Symbols& symbols);
-  bool is_constrained() const { return !range.empty() || density < 1; }
+  bool is_constrained() const { return !range.empty() || density < 1 || sorted; }
 
   Values values = Values::ordinary;
   std::int64_t period = 1;            ///< how often each special value repeats, so that operands meet in every pair
@@ -31,6 +31,7 @@ struct Filling {
   std::vector<std::int64_t> range{};  ///< if not empty, values are uniform in [first, second) instead
   bool distinct = false;              ///< see TensorPattern
   double density = 1;
+  bool sorted = false;
 };
 
 void fill(const Tensor& tensor, const Filling& filling, Random& random);

@@ -33,6 +33,7 @@ struct TensorPattern {
   Sizes range{};                 ///< empty, or the lowest value and the first that is too high
   bool distinct = false;         ///< no value of `range` comes twice
   double density = 1;            ///< the share of the elements that are not zero, if it is below 1
+  bool sorted = false;           ///< along the last dimension, with NaN last
   bool invertible = false;       ///< each matrix is square and well conditioned
 };
 

@@ -38,6 +38,7 @@ TensorPattern read_tensor(const Json& json) {
   if (json.contains("range")) tensor.range = {read_size(json["range"].at(0)), read_size(json["range"].at(1))};
   tensor.invertible = json.value("invertible", false);
   tensor.distinct = json.value("distinct", false);
+  tensor.sorted = json.value("sorted", false);
   tensor.density = json.value("density", 1.0);
   return tensor;
 }
