@@ -5,12 +5,14 @@ rounded result only the dtype and shape count here, since its values come from t
 """
 
 import cmath
+import dataclasses
 import math
 
 import torch
 
-from opcases.schema import Flag
+from opcases.schema import Flag, Op
 
+from . import order
 from .call import HALF, SOURCES, as_tensor, computing, convert, is_integer, is_number, is_rounded
 
 STORAGE_ONLY = {torch.uint16, torch.uint32, torch.uint64}
@@ -257,6 +259,48 @@ def norm_parameters(call):
     ):
         return None
     return cast(call.converted(computing(call.dtype)).outcome, call.dtype)
+
+
+@rule
+def empty_median(call):
+    return IndexError() if call.op.name == "median" and is_integer(call.dtype) and not call["input"].numel() else None
+
+
+@rule
+def unique_ties(call):
+    if call.op.name != "unique":
+        return None
+    if call.dtype in STORAGE_ONLY or call.dtype.is_complex:
+        return TypeError()
+    failed = isinstance(call.outcome, Exception)
+    return order.unique_with_nan_last(call) if not failed and call["input"].isnan().any() else None
+
+
+@rule
+def exact_histogram(call):
+    if call.op.name != "histc" or not call.dtype.is_floating_point:
+        return None
+    return cast(order.histogram(call), call.dtype)
+
+
+@rule
+def sought_number(call):
+    if call.op.name != "searchsorted.number" or call["sorted_sequence"].ndim != 1:
+        return None
+    dtype = torch.result_type(call["sorted_sequence"], call["input"])
+    if not holds(dtype, call["input"]):
+        dtype = torch.int64 if is_integer(dtype) else torch.float64
+    sought = torch.tensor([call["input"]], dtype=dtype)
+    outcome = expect(dataclasses.replace(call, op=Op("searchsorted")).replace(input=sought))
+    return outcome if isinstance(outcome, Exception) else [outcome[0][0]]
+
+
+@rule
+def nan_in_sequence(call):
+    if call.op.name != "searchsorted" or isinstance(call.outcome, Exception):
+        return None
+    sequence = call["sorted_sequence"]
+    return order.places_with_nan_last(call, sequence, call["input"]) if sequence.isnan().any() else None
 
 
 @rule

@@ -51,6 +51,8 @@ def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bo
     tolerance = TOLERANCES["bfloat16" if workload.has_bfloat16 else workload.dtype]
     # PyTorch rounds each step of a bfloat16 quotient, and so is at times a whole unit out.
     share = 0.95 if workload.has_bfloat16 and workload.op.name in ("div.rounded", "floor_divide") else 1
+    if workload.op.name in ("topk", "median.dim"):  # The peers may give the index of any of the elements that tie.
+        ours, pytorch = ours[:1], pytorch[:1]
     for actual, expected in zip(ours, pytorch, strict=True):
         scale = float(expected.values.nan_to_num(0, 0, 0).abs().mean()) + size_of_sums(workload)
         slack = tolerance * max(scale, SMALLEST_SCALE)

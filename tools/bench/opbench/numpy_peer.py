@@ -188,6 +188,27 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "masked_fill_": "np.copyto(input, value, where=mask) or input",
     "masked_select": "input[mask]",
     "nonzero": ("np.argwhere(input)", "input.nonzero()[0][:, None]"),
+    "sort": (
+        "(np.take_along_axis(input, t := input.argsort(dim, kind='stable'), dim), t)",
+        "(np.sort(input, dim), input.argsort(dim))",
+    ),
+    "argsort": ("input.argsort(dim, kind='stable')", "input.argsort(dim)"),
+    "msort": "np.sort(input, 0)",
+    "argsort_rows": "np.lexsort(input.T[::-1])",
+    "topk": (
+        "(np.take_along_axis(input, t := input.argpartition(range(-k, 0), dim).take(range(-1, -k - 1, -1), dim), dim), t)",
+        "(np.take_along_axis(input, t := input.argsort(dim).take(range(-1, -k - 1, -1), dim), dim), t)",
+        "(input[t := (t := input.argpartition(-k)[-k:])[input[t].argsort()[::-1]]], t)",
+    ),
+    "median": "np.partition(input, t := (input.size - 1) // 2, None)[t]",
+    "median.dim": (
+        "(np.take_along_axis(input, t := input.argpartition(t := (input.shape[dim] - 1) // 2, dim).take([t], dim), dim)"
+        ".squeeze(dim), t.squeeze(dim))"
+    ),
+    "unique": "np.unique(input, False, return_inverse, return_counts, dim)",
+    "histc": "np.histogram(input, bins, (min, max) if min < max else None)[0]",
+    "searchsorted": "sorted_sequence.searchsorted(input)",
+    "searchsorted.number": "sorted_sequence.searchsorted(input)",
     "matmul": ("np.matmul(input, other{out})", "input.dot(other{out})"),
     "linear": "np.add(t := np.matmul(input, weight.T{out}), bias, t)",
 }

@@ -1,0 +1,188 @@
+// `sort`, `argsort`, `msort` and `argsort_rows`.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <opdock/args/order.hpp>
+#include <opdock/plugin.hpp>
+#include <vector>
+
+#include "order/codecs.hpp"
+#include "order/long_sort.hpp"
+#include "order/panels.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+namespace {
+
+constexpr std::int64_t kCost = 128;
+
+/// Keys tell neither the sign of a zero nor the bits of a NaN, so those elements are copied, in the order in which they
+/// came, over their run in the sorted `values`.
+template <class Key>
+void restore_ties(Row<Key> row, std::int64_t length, std::byte* values) {
+  const std::int64_t size = row.codec->size;
+  for (const Key tied : {Key{0}, row.nan_key()}) {
+    std::int64_t place = 0;
+    row.for_each_chunk(0, length, [&](const Key* keys, std::int64_t /*first*/, std::int64_t count) {
+      for (std::int64_t start = 0; start < count; start += 64) {
+        place += std::popcount(bits_where(keys + start, count - start, [=](Vec<Key> some) { return some < tied; }));
+      }
+    });
+    for_each_match(row, length, tied,
+                   [&](std::int64_t index) { copy_element(row.at(index), values + place++ * size, size); });
+  }
+}
+
+/// Writes the results of a row that is in order already, or in the opposite order. Returns whether it is.
+template <class Key>
+bool copy_presorted(Row<Key> row, std::int64_t length, std::byte* values, std::int64_t* indices) {
+  const Buffer<Key> room;
+  const Key* const head = row.read(2, room.data());
+  const bool reversed = head[0] > head[1];
+  for (std::int64_t first = 0; first < length - 1; first += kChunk<Key> - 1) {
+    const std::int64_t count = std::min(kChunk<Key>, length - first);
+    if (!is_presorted(row.from(first).read(count, room.data()), count, reversed)) return false;
+  }
+  parallel_for(length, grain_for(16), [&](std::int64_t begin, std::int64_t end) {
+    const auto source = [=](std::int64_t index) { return reversed ? length - 1 - begin - index : begin + index; };
+    if (values != nullptr) row.gather_elements(end - begin, source, values + begin * row.codec->size);
+    for (std::int64_t index = 0; indices != nullptr && index < end - begin; ++index)
+      indices[begin + index] = source(index);
+  });
+  return true;
+}
+
+template <class Key>
+void sort_slices(const Tensor& input, std::int64_t dim, bool descending, const Tensor& values, const Tensor& indices) {
+  const SliceGrid grid = SliceGrid::along(input, dim);
+  const Codec<Key>& codec = codec_of<Key>(input.dtype());
+  for_each_panel(input, grid, values, indices, grid.length, kCost, [&](const Panel& panel) {
+    sort_rows<Key>({panel.input, &codec, descending}, panel.rows, grid.length, panel.values, panel.indices);
+  });
+}
+
+template <class Key>
+void sort(const args::sort& args, const Tensor& values, const Tensor& indices) {
+  sort_slices<Key>(args.input, args.dim, args.descending, values, indices);
+}
+
+template <class Key>
+void argsort(const args::argsort& args, const Tensor& indices) {
+  sort_slices<Key>(args.input, args.dim, args.descending, {}, indices);
+}
+
+template <class Key>
+void msort(const args::msort& args, const Tensor& values) {
+  sort_slices<Key>(args.input, 0, false, values, {});
+}
+
+/// Rows of a matrix that tie in the columns before `column`.
+struct Tie {
+  std::int64_t* rows;
+  std::int64_t count;
+  std::int64_t column;
+};
+
+/// The first column from `tie.column` on in which the rows' bits differ, or `width`.
+std::int64_t first_difference(const Tensor& matrix, Tie tie) {
+  const std::int64_t size = size_of(matrix.dtype());
+  const std::int64_t width = matrix.shape()[1];
+  const auto rest_of = [&](std::int64_t row) {
+    return static_cast<const std::byte*>(matrix.raw_data()) + (tie.rows[row] * width + tie.column) * size;
+  };
+  std::int64_t same = (width - tie.column) * size;
+  for (std::int64_t row = 1; row < tie.count && same >= size; ++row) {
+    same = std::mismatch(rest_of(0), rest_of(0) + same, rest_of(row)).first - rest_of(0);
+  }
+  return tie.column + same / size;
+}
+
+/// Sorts the rows by the first column that tells them apart, and adds those that tie in it to `ties`.
+template <class Key>
+void break_tie(const Tensor& matrix, Tie tie, std::vector<Tie>& ties) {
+  const std::int64_t width = matrix.shape()[1];
+  const std::int64_t column = first_difference(matrix, tie);
+  if (column == width) return;
+  const Buffer<Key> keys(tie.count);
+  const Buffer<std::int64_t> order(tie.count);
+  const auto element = [&](std::int64_t index) { return tie.rows[index] * width + column; };
+  Row<Key>::of(matrix).gather_keys(tie.count, element, keys.data());
+  sort_rows(Row<Key>::of_keys(keys.data()), 1, tie.count, nullptr, order.data());
+  for (std::int64_t begin = 0, end = 1; begin < tie.count; begin = end++) {
+    while (end < tie.count && keys[order[end]] == keys[order[begin]]) ++end;
+    if (end - begin > 1 && column + 1 < width) ties.push_back({tie.rows + begin, end - begin, column + 1});
+  }
+  for (std::int64_t index = 0; index < tie.count; ++index) order[index] = tie.rows[order[index]];
+  std::copy_n(order.data(), tie.count, tie.rows);
+}
+
+template <class Key>
+void argsort_rows(const args::argsort_rows& args, const Tensor& result) {
+  auto* const rows = result.data<std::int64_t>();
+  std::iota(rows, rows + result.numel(), std::int64_t{0});
+  std::vector<Tie> first_ties;
+  break_tie<Key>(args.input, {rows, result.numel(), 0}, first_ties);
+  const std::int64_t grain = result.numel() < grain_for(kCost) ? result.numel() : 8;
+  parallel_for(std::ssize(first_ties), grain, [&](std::int64_t begin, std::int64_t end) {
+    std::vector<Tie> ties(first_ties.begin() + begin, first_ties.begin() + end);
+    while (!ties.empty()) {
+      const Tie tie = ties.back();
+      ties.pop_back();
+      break_tie<Key>(args.input, tie, ties);
+    }
+  });
+}
+
+}  // namespace
+
+template <class Key>
+void sort_rows(Row<Key> row, std::int64_t rows, std::int64_t length, std::byte* values, std::int64_t* indices) {
+  const auto values_of = [&](std::int64_t number) {
+    return values != nullptr ? values + number * length * row.codec->size : nullptr;
+  };
+  if (length > kMostInCache) {
+    for (std::int64_t number = 0; number < rows; ++number) {
+      const Row<Key> own = row.from(number * length);
+      std::int64_t* const own_indices = indices != nullptr ? indices + number * length : nullptr;
+      if (copy_presorted(own, length, values_of(number), own_indices)) continue;
+      const bool lossy = LongSort<Key>(own, values_of(number), own_indices).run(length);
+      if (lossy && values != nullptr) restore_ties(own, length, values_of(number));
+    }
+    return;
+  }
+  if (sizeof(Key) == 4 && indices == nullptr && rows == 1) {
+    const Buffer<Key> room(length);
+    const Buffer<Key> sorted(length);
+    bool lossy = false;
+    sort_keys(row.read(length, room.data(), lossy), length, sorted.data());
+    row.codec->decode(sorted.data(), values, length, row.descending);
+    if (lossy) restore_ties(row, length, values);
+    return;
+  }
+  for_each_ordered(row, rows, length, [&](const OrderedRows<Key>& some) {
+    if (indices != nullptr) copy_run(run_at(some.order), run_at(indices + some.first * length), some.count * length);
+    if (values == nullptr) return;
+    if (!some.lossy) return row.codec->decode(some.sorted, values_of(some.first), some.count * length, row.descending);
+    for (std::int64_t number = 0; number < some.count; ++number) {
+      const auto source = [order = some.order + number * length](std::int64_t index) { return order[index]; };
+      row.from((some.first + number) * length).gather_elements(length, source, values_of(some.first + number));
+    }
+  });
+}
+
+template void order_keys(const std::int32_t*, std::int64_t, std::int64_t, bool, std::int32_t*, std::int32_t*);
+template void order_keys(const std::int64_t*, std::int64_t, std::int64_t, bool, std::int64_t*, std::int32_t*);
+template void sort_keys(const std::int32_t*, std::int64_t, std::int32_t*);
+template void sort_keys(const std::int64_t*, std::int64_t, std::int64_t*);
+template void sort_rows(Row<std::int32_t>, std::int64_t, std::int64_t, std::byte*, std::int64_t*);
+template void sort_rows(Row<std::int64_t>, std::int64_t, std::int64_t, std::byte*, std::int64_t*);
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA
+
+OPDOCK_REGISTER(registrar) {
+  using namespace opdock;
+  cpu::add_keyed_kernel<cpu::sort<std::int32_t>, cpu::sort<std::int64_t>>(registrar, kOrdered);
+  cpu::add_keyed_kernel<cpu::argsort<std::int32_t>, cpu::argsort<std::int64_t>>(registrar, kOrdered);
+  cpu::add_keyed_kernel<cpu::msort<std::int32_t>, cpu::msort<std::int64_t>>(registrar, kOrdered);
+  cpu::add_keyed_kernel<cpu::argsort_rows<std::int32_t>, cpu::argsort_rows<std::int64_t>>(registrar, kOrdered);
+}

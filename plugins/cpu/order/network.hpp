@@ -1,0 +1,160 @@
+// A bitonic sorting network for 32-bit words. It has no branch that depends on them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "order/buffer.hpp"
+#include "simd.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA::network {
+
+/// Wider vectors would need more shuffles than they save comparisons.
+using Tag = hn::CappedTag<std::int32_t, 8>;
+using Words = hn::Vec<Tag>;
+inline constexpr std::int64_t kLanes = hn::MaxLanes(Tag());
+
+/// As many vectors as are sorted in registers.
+using Block = std::array<Words, 8>;
+inline constexpr std::int64_t kBlockWords = 8 * kLanes;
+static_assert(kBlockWords <= kSlack);
+
+template <int Count, class Step>
+OPDOCK_LANEWISE void unrolled(Step step) {
+  [&]<int... Index>(std::integer_sequence<int, Index...>)
+      OPDOCK_INLINED { (step(Index), ...); }(std::make_integer_sequence<int, Count>{});
+}
+
+OPDOCK_LANEWISE void exchange(Words& low, Words& high) { high = hn::Max(std::exchange(low, hn::Min(low, high)), high); }
+
+/// Sorts the lanes of each of two bitonic vectors.
+template <class V>
+OPDOCK_LANEWISE void clean_lanes(V& a, V& b) {
+  [[maybe_unused]] const auto swap_halves = [&]() OPDOCK_INLINED {
+    b = hn::ConcatUpperUpper(Tag(), b, std::exchange(a, hn::ConcatLowerLower(Tag(), b, a)));
+  };
+  const auto interleave = [&]() OPDOCK_INLINED {
+    const V lower = hn::InterleaveLower(Tag(), a, b);
+    b = hn::InterleaveUpper(Tag(), a, b);
+    a = lower;
+  };
+  if constexpr (kLanes == 8) {
+    swap_halves();
+    exchange(a, b);
+  }
+  interleave();
+  exchange(a, b);
+  interleave();
+  exchange(a, b);
+  interleave();
+  if constexpr (kLanes == 8) swap_halves();
+}
+
+/// Exchanges vectors that are `Distance` apart, then half as far, and so on.
+template <int Distance>
+OPDOCK_LANEWISE void clean_vectors(Block& block) {
+  if constexpr (Distance > 0) {
+    unrolled<8>([&](int index) OPDOCK_INLINED {
+      if ((index & Distance) == 0) exchange(block[index], block[index | Distance]);
+    });
+    clean_vectors<Distance / 2>(block);
+  }
+}
+
+/// Sorts each bitonic run of `Run` vectors.
+template <int Run>
+OPDOCK_LANEWISE void clean(Block& block) {
+  clean_vectors<Run / 2>(block);
+  unrolled<4>([&](int pair) OPDOCK_INLINED { clean_lanes(block[2 * pair], block[2 * pair + 1]); });
+}
+
+/// Exchanges each vector with its mirror image in a pair of runs of `Run`, which leaves two bitonic runs.
+template <int Run, bool ReverseLanes>
+OPDOCK_LANEWISE void fold(Block& block) {
+  unrolled<8>([&](int index) OPDOCK_INLINED {
+    if ((index & Run) != 0) return;
+    Words& mirror = block[index ^ (2 * Run - 1)];
+    if constexpr (ReverseLanes) mirror = hn::Reverse(Tag(), mirror);
+    exchange(block[index], mirror);
+  });
+}
+
+OPDOCK_LANEWISE void sort_block(Block& block) {
+  fold<1, false>(block);
+  fold<2, false>(block);
+  clean_vectors<1>(block);
+  fold<4, false>(block);
+  clean_vectors<2>(block);
+  // Each lane is now sorted, and three perfect shuffles make its eight words adjacent.
+  unrolled<3>([&](int /*round*/) OPDOCK_INLINED {
+    const Block before = block;
+    unrolled<4>([&](int index) OPDOCK_INLINED {
+      block[2 * index] = hn::InterleaveWholeLower(Tag(), before[index], before[index + 4]);
+      block[2 * index + 1] = hn::InterleaveWholeUpper(Tag(), before[index], before[index + 4]);
+    });
+  });
+  if constexpr (kLanes == 8) {
+    fold<1, true>(block);
+    clean<1>(block);
+  }
+  fold<2, true>(block);
+  clean<2>(block);
+  fold<4, true>(block);
+  clean<4>(block);
+}
+
+template <class Change>
+OPDOCK_LANEWISE void change_blocks(std::int32_t* words, std::int64_t count, Change change) {
+  for (std::int32_t* first = words; first < words + count; first += kBlockWords) {
+    Block block;
+    unrolled<8>([&](int index) OPDOCK_INLINED { block[index] = hn::LoadU(Tag(), first + index * kLanes); });
+    change(block);
+    unrolled<8>([&](int index) OPDOCK_INLINED { hn::StoreU(block[index], Tag(), first + index * kLanes); });
+  }
+}
+
+/// One step of merging, between words that are `distance` apart, or with `Folds` between mirror images. A partner past
+/// `count` stands for the largest word, and so is left out.
+template <bool Folds>
+OPDOCK_LANEWISE void exchange_across(std::int32_t* words, std::int64_t count, std::int64_t distance) {
+  for (std::int64_t middle = distance; middle < count; middle += 2 * distance) {
+    const std::int64_t partners = std::min(distance, count - middle);
+    for (std::int64_t start = 0; start < partners; start += kBlockWords) {
+      unrolled<8>([&](int index) OPDOCK_INLINED {
+        const std::int64_t offset = start + index * kLanes;
+        std::int32_t* const upper = words + middle + offset;
+        std::int32_t* const lower = Folds ? words + middle - kLanes - offset : upper - distance;
+        Words low = hn::LoadU(Tag(), lower);
+        Words high = Folds ? hn::Reverse(Tag(), hn::LoadU(Tag(), upper)) : hn::LoadU(Tag(), upper);
+        exchange(low, high);
+        hn::StoreU(low, Tag(), lower);
+        hn::StoreU(high, Tag(), upper);
+      });
+    }
+  }
+}
+
+/// Sorts words that have slack, which it overwrites.
+[[gnu::noinline]] inline void sort(std::int32_t* words, std::int64_t count) {
+  const Words largest = hn::Set(Tag(), std::numeric_limits<std::int32_t>::max());
+  if (count % kBlockWords != 0) {
+    unrolled<8>([&](int index) OPDOCK_INLINED { hn::StoreU(largest, Tag(), words + count + index * kLanes); });
+  }
+  count = divide_up(count, kBlockWords) * kBlockWords;
+  change_blocks(words, count, [](Block& block) OPDOCK_INLINED { sort_block(block); });
+  for (std::int64_t run = kBlockWords; run < count; run *= 2) {
+    // A last run that has no partner stays as it is.
+    const std::int64_t rest = count & (2 * run - 1);
+    const std::int64_t paired = rest > run ? count : count - rest;
+    exchange_across<true>(words, paired, run);
+    for (std::int64_t distance = run / 2; distance >= kBlockWords; distance /= 2) {
+      exchange_across<false>(words, paired, distance);
+    }
+    change_blocks(words, paired, [](Block& block) OPDOCK_INLINED { clean<8>(block); });
+  }
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA::network
