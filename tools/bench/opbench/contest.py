@@ -48,7 +48,8 @@ def run_contest(workload: Workload, effort: int) -> Result:
     try:
         is_view = gives_view(workload, variables)
         if workload.form == "out" and not workload.op.written:
-            variables["out"] = from_dlpack(eval(*sides.opdock_call(workload, variables)))
+            result = eval(*sides.opdock_call(workload, variables))
+            variables["out"] = tuple(map(from_dlpack, result)) if isinstance(result, tuple) else from_dlpack(result)
         ours = sides.enter_opdock(workload, variables)
     except (TypeError, ValueError, IndexError, RuntimeError) as error:
         raise WrongResultError(repr(error)) from error

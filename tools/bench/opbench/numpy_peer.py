@@ -196,9 +196,9 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "msort": "np.sort(input, 0)",
     "argsort_rows": "np.lexsort(input.T[::-1])",
     "topk": (
-        "(np.take_along_axis(input, t := input.argpartition(range(-k, 0), dim).take(range(-1, -k - 1, -1), dim), dim), t)",
-        "(np.take_along_axis(input, t := input.argsort(dim).take(range(-1, -k - 1, -1), dim), dim), t)",
-        "(input[t := (t := input.argpartition(-k)[-k:])[input[t].argsort()[::-1]]], t)",
+        "(np.take_along_axis(input, t := input.argpartition(range(-k, 0), dim).take(~np.arange(k), dim), dim), t)",
+        "(np.take_along_axis(input, t := input.argsort(dim).take(~np.arange(k), dim), dim), t)",
+        "input.ndim == 1 and (input[t := (t := input.argpartition(-k)[-k:])[input[t].argsort()[::-1]]], t)",
     ),
     "median": "np.partition(input, t := (input.size - 1) // 2, None)[t]",
     "median.dim": (

@@ -38,8 +38,8 @@ def convert(variables: Variables, tensor: Callable[[torch.Tensor], Any], dtypes:
     def converted(value: Any) -> Any:
         if isinstance(value, torch.dtype):
             return getattr(dtypes, pytorch.dtype_name(value))
-        if isinstance(value, list):
-            return [converted(each) for each in value]
+        if isinstance(value, list | tuple):
+            return type(value)(map(converted, value))
         return tensor(value) if isinstance(value, torch.Tensor) else value
 
     return {name: converted(value) for name, value in variables.items()}
@@ -47,7 +47,8 @@ def convert(variables: Variables, tensor: Callable[[torch.Tensor], Any], dtypes:
 
 def spoil_outputs(workload: Workload, variables: Variables) -> None:
     for name in {"out", *workload.op.written} & variables.keys():
-        spoil(variables[name])
+        for output in variables[name] if isinstance(variables[name], tuple) else [variables[name]]:
+            spoil(output)
 
 
 def opdock_call(workload: Workload, variables: Variables) -> tuple[str, Variables]:
@@ -75,7 +76,9 @@ def enter_numpy(workload: Workload, variables: Variables, to_beat: float) -> Ite
     """Each of its expressions that runs, except those that a pilot shows to be far slower than `to_beat` seconds."""
     if workload.has_bfloat16:
         return
-    for expression in numpy_peer.spell(workload.op, workload.arguments, workload.dtype, "out" in variables):
+    # It cannot write two results in place, and so makes new ones.
+    has_out = isinstance(variables.get("out"), torch.Tensor)
+    for expression in numpy_peer.spell(workload.op, workload.arguments, workload.dtype, has_out):
         with contextlib.suppress(TypeError, ValueError, NameError):
             if to_beat > 4 * LONG_CALL_SECONDS and least_seconds(workload, expression, variables) > OUTPACED * to_beat:
                 continue
