@@ -73,11 +73,14 @@ struct StartHunts {
 
   OPDOCK_GPU void operator()(Thread thread) const {
     selection.counts[thread.global] = 0;
-    if (thread.index == 0) selection.hunts[thread.block] = first;
+    if (thread.index == 0)
+      selection.hunts[thread.block] = {{0, 0}, {last_key, last_position}, rank, kNoPosition, 0, false};
   }
 
   Selection<Key> selection;
-  Hunt<Key> first;
+  Key last_key;
+  std::uint32_t last_position;
+  std::uint32_t rank;
 };
 
 template <class Key>
@@ -173,8 +176,7 @@ void select_by_radix(Queue& queue, const SlicedCall<Key>& call, Kept kept) {
   const auto rank = static_cast<std::uint32_t>(kept == Kept::median ? (call.grid.length - 1) / 2 : call.kept - 1);
   const auto position_bits =
       static_cast<int>(8 * divide_up(std::bit_width(static_cast<std::uint64_t>(call.grid.length)), 8));
-  const Ranked<Key> last{call.keys.all_ones(), kNoPosition >> (32 - position_bits)};
-  queue.launch(slices, StartHunts<Key>{selection, {{0, 0}, last, rank, kNoPosition, 0, false}});
+  queue.launch(slices, StartHunts<Key>{selection, call.keys.all_ones(), kNoPosition >> (32 - position_bits), rank});
   for (const bool in_key : {true, false}) {
     for (int shift = (in_key ? call.keys.bits() : position_bits) - 8; shift >= 0; shift -= 8) {
       queue.launch(blocks, CountDigits<Key>{selection, {in_key, shift}});
