@@ -109,6 +109,7 @@
   primitive: true
   cost: 4  # 18 in general, but threads would slow the commonest powers, which cost 1
   formula: pow(input, exponent)
+  bound: {ulp: 4, complex: {ulp: 4, power_eps: 2}, reason: A complex logarithm is rounded before it is an exponent.}
   examples:
     - {input: [2.0, 9.0], exponent: [3.0, 0.5], result: [8.0, 3.0]}
 

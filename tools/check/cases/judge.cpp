@@ -110,6 +110,7 @@ class Judge {
     in_eps += bound_.absolute_eps + (bound_.factor_eps > 0 ? bound_.factor_eps * size * count_factors() : 0);
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
+    if (bound_.power_eps > 0 && size > 0) in_eps += bound_.power_eps * 0x1p-52 / eps_ * size * size_of_exponent();
     if (terms_ != nullptr) in_eps += terms_eps_ * magnitude(terms_->get().to<Complex>());
     return slack_ * (eps_ * in_eps + (bound_.input_eps > 0 ? eps_ * bound_.input_eps * largest_input() : 0));
   }
@@ -119,6 +120,14 @@ class Judge {
     const auto& input = std::get<Tensor>(case_.originals[0]);
     const bool runs = input.shape() == shape_ && input.ndim() > 0;
     return static_cast<double>(runs ? std::ranges::max(shape_) : input.numel() / count_elements(shape_));
+  }
+
+  /// That of the natural exponent of a power of the first two operands, or 0 if it is not finite.
+  double size_of_exponent() const {
+    const auto base = operand_at(0);
+    const auto exponent = operand_at(1);
+    const Complex natural = base && exponent ? exponent->to<Complex>() * std::log(base->to<Complex>()) : 0;
+    return is_finite(natural) ? std::abs(natural) : 0;
   }
 
   double largest_input() const {

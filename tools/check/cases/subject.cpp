@@ -130,6 +130,7 @@ Bound read_bound(const Json& json) {
                                              {"log_eps", &bound.log_eps},
                                              {"product_eps", &bound.product_eps},
                                              {"pole_eps", &bound.pole_eps},
+                                             {"power_eps", &bound.power_eps},
                                              {"factor_eps", &bound.factor_eps},
                                              {"absolute_eps", &bound.absolute_eps}};
   for (const auto& [key, value] : json.items()) {

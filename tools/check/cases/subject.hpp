@@ -20,7 +20,7 @@ inline constexpr double kRandomTermsEps = 16;
 struct Bound {
   bool is_exact() const {
     return ulp == 0 && input_eps == 0 && peak_eps == 0 && product_eps == 0 && log_eps == 0 && pole_eps == 0 &&
-           factor_eps == 0 && absolute_eps == 0 && !terms;
+           power_eps == 0 && factor_eps == 0 && absolute_eps == 0 && !terms;
   }
 
   double ulp = 0;            ///< of the result; infinite where the elements are not set
@@ -29,6 +29,7 @@ struct Bound {
   double product_eps = 0;    ///< times eps * the product of each input's largest finite magnitude
   double log_eps = 0;        ///< times eps * |result * log(result)|, the effect of rounding an exponent
   double pole_eps = 0;       ///< times eps * |result|^2, the effect of rounding a divisor that cancels
+  double power_eps = 0;      ///< times float64's eps * |result * exponent * log(input)|, for a power
   double factor_eps = 0;     ///< times eps * |result| * the number of factors of a product
   double absolute_eps = 0;   ///< times eps
   bool either_zero = false;  ///< 0 and -0 stand for each other, even in an exact result
