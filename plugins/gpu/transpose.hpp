@@ -52,19 +52,19 @@ struct Transpose {
     const int start = thread.index % kPacksPerLine * kPack;
     const int line = thread.index / kPacksPerLine;
 
-    Pack<T> packs[kSteps] = {};
+    Packed<T, kPack> packs[kSteps] = {};
     OPDOCK_UNROLL
     for (int step = 0; step < kSteps; ++step) {
       const int row = line + step * kLinesAtOnce;
       if (row >= height || start >= width) continue;
-      packs[step] =
-          gather_pack<kPack>(source + offset(0, row, start), columns.strides[0], pack_count<kPack>(width - start));
+      packs[step] = Packed<T, kPack>::gather(source + offset(0, row, start), columns.strides[0],
+                                             pack_count<kPack>(width - start));
     }
     OPDOCK_UNROLL
     for (int step = 0; step < kSteps; ++step) {
       OPDOCK_UNROLL
       for (int item = 0; item < kPack; ++item)
-        shared.tile[line + step * kLinesAtOnce][start + item] = packs[step][item];
+        shared.tile[line + step * kLinesAtOnce][start + item] = packs[step].at(item);
     }
     sync_block();
     OPDOCK_NO_UNROLL

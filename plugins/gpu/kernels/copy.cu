@@ -29,14 +29,13 @@ template <class T>
 struct MoveEach {
   const T* source;
   T* target;
-  AnyNumber number;  ///< where there is no source
   std::int64_t count;
   Offsets<2> offsets;
 
   OPDOCK_GPU void operator()(Thread thread) const {
     if (thread.global >= count) return;
     const std::array<std::int64_t, 2> at = offsets.at(thread.global);
-    target[at[1]] = source != nullptr ? source[at[0]] : number.as<T>();
+    target[at[1]] = source[at[0]];
   }
 };
 
@@ -55,10 +54,13 @@ void move_all(const Queue& queue, const Tensor& target, const Tensor& source) {
   } else if (layout.rank() <= kSweepRank) {
     convert_all<T, T>(queue, target, source, false);
   } else {
-    const bool fills = source.device().is_cpu();
-    MoveEach<T> kernel{fills ? nullptr : data<T>(source), data<T>(target), {}, target.numel(), Offsets<2>(layout)};
-    if (fills) std::memcpy(kernel.number.bytes, source.raw_data(), sizeof(T));
-    queue.launch_threads(target.numel(), kernel);
+    Tensor from = source;
+    if (source.device().is_cpu()) {
+      from = queue.scratch({}, source.dtype());
+      convert_all<T, T>(queue, from, source, false);
+    }
+    queue.launch_threads(target.numel(),
+                         MoveEach<T>{data<T>(from), data<T>(target), target.numel(), Offsets<2>(layout)});
   }
 }
 

@@ -22,47 +22,89 @@ struct alignas(sizeof(T) * N < kPackBytes ? sizeof(T) * N : kPackBytes) Pack {
   OPDOCK_ANYWHERE const T& operator[](int index) const { return items[index]; }
 };
 
-namespace detail {
+/// A pack as it travels. Compilers split an access to narrow elements, but keep one to words whole.
+template <class T, int N>
+struct Packed {
+  using Word = std::conditional_t<(sizeof(T) < 4), Bits<(sizeof(T) * N < 4 ? sizeof(T) * N : 4)>, std::uint32_t>;
+  static constexpr int kWords = sizeof(T) * N / sizeof(Word);
+  static constexpr int kPerWord = sizeof(Word) / sizeof(T);
+#ifdef __HIPCC__
+  // Only a vector keeps clang from merging a part of the access with a narrow one in another branch.
+  typedef Word Whole __attribute__((vector_size(sizeof(Word) * kWords), aligned(alignof(Pack<Word, kWords>))));
+#else
+  using Whole = Pack<Word, kWords>;
+#endif
 
-/// Compilers split an access to narrow elements, but keep one to words whole.
-template <class P>
-using WordsOf = std::conditional_t<(sizeof(P) <= 4), Bits<sizeof(P)>, Pack<std::uint32_t, (sizeof(P) + 3) / 4>>;
+  Pack<Word, kWords> words;
 
-}  // namespace detail
+  /// The thread waits for a load here, so start the others first.
+  OPDOCK_GPU T at(int item) const {
+    if constexpr (kPerWord <= 1) {
+      return bit_cast<Pack<T, N>>(words)[item];
+    } else {
+      return bit_cast<T>(static_cast<Bits<sizeof(T)>>(words[item / kPerWord] >> shift(item)));
+    }
+  }
+  OPDOCK_GPU Pack<T, N> unpack() const {
+    Pack<T, N> pack;
+    OPDOCK_UNROLL
+    for (int item = 0; item < N; ++item) pack[item] = at(item);
+    return pack;
+  }
+
+  OPDOCK_GPU static Packed of(const Pack<T, N>& pack) {
+    if constexpr (kPerWord <= 1) {
+      return {bit_cast<Pack<Word, kWords>>(pack)};
+    } else {
+      Packed packed{};
+      OPDOCK_UNROLL
+      for (int item = 0; item < N; ++item) {
+        packed.words[item / kPerWord] |= static_cast<Word>(bit_cast<Bits<sizeof(T)>>(pack[item])) << shift(item);
+      }
+      return packed;
+    }
+  }
+
+  OPDOCK_GPU static Packed load(const T* from) {
+    target::note_access(from, sizeof(Packed));
+    const Whole whole = *reinterpret_cast<const Whole*>(from);
+    return bit_cast<Packed>(whole);
+  }
+
+  /// See `gather_pack`.
+  OPDOCK_GPU static Packed gather(const T* from, std::int64_t stride, int count) {
+    if (stride == 1 && count == N && is_aligned(from, alignof(Packed))) [[likely]]
+      return load(from);
+    Pack<T, N> pack;
+    OPDOCK_UNROLL
+    for (int item = 0; item < N; ++item) {
+      pack[item] = *from;
+      from += item + 1 < count ? stride : 0;
+    }
+    return of(pack);
+  }
+
+ private:
+  OPDOCK_GPU static constexpr int shift(int item) { return item % (4 / sizeof(T)) * 8 * sizeof(T); }
+};
 
 /// `from` is aligned as the pack is.
 template <int N, class T>
 OPDOCK_GPU Pack<T, N> load_pack(const T* from) {
-  target::note_access(from, sizeof(Pack<T, N>));
-  const auto words = *reinterpret_cast<const detail::WordsOf<Pack<T, N>>*>(from);
-  return bit_cast<Pack<T, N>>(words);
+  return Packed<T, N>::load(from).unpack();
 }
 
 template <class T, int N>
 OPDOCK_GPU void store_pack(T* to, const Pack<T, N>& pack) {
-  using Words = detail::WordsOf<Pack<T, N>>;
-  target::note_access(to, sizeof(Words));
-  *reinterpret_cast<Words*>(to) = bit_cast<Words>(pack);
+  target::note_access(to, sizeof(pack));
+  using Whole = typename Packed<T, N>::Whole;
+  *reinterpret_cast<Whole*>(to) = bit_cast<Whole>(Packed<T, N>::of(pack));
 }
 
 /// The first `count` > 0 elements of a pack, from any address and `stride` elements apart. The rest repeat the last.
 template <int N, class T>
 OPDOCK_GPU Pack<T, N> gather_pack(const T* from, std::int64_t stride, int count) {
-  // Each branch ends in words, so that nothing here waits for the load: a thread's next one can start at once.
-  using Words = detail::WordsOf<Pack<T, N>>;
-  Words words;
-  if (stride == 1 && count == N && is_aligned(from, alignof(Pack<T, N>))) [[likely]] {
-    words = bit_cast<Words>(load_pack<N>(from));
-  } else {
-    Pack<T, N> pack;
-    OPDOCK_UNROLL
-    for (int item = 0; item < N; ++item) {
-      pack[item] = item == 0 || (item < count && stride != 0) ? *from : pack[item > 0 ? item - 1 : 0];
-      from += stride;
-    }
-    words = bit_cast<Words>(pack);
-  }
-  return bit_cast<Pack<T, N>>(words);
+  return Packed<T, N>::gather(from, stride, count).unpack();
 }
 
 /// Stores the first `count` elements likewise.

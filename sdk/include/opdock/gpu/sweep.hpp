@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <opdock/gpu/elements.hpp>
 #include <opdock/gpu/offsets.hpp>
@@ -48,6 +49,34 @@ struct Sweep {
 template <class... Ts>
 inline constexpr int kSweepPack = kPackBytes / std::max({sizeof(Ts)...});
 
+namespace detail {
+
+/// A number is spread over a pack, but for a half type's, which is a float.
+template <class T, int N, std::size_t K>
+OPDOCK_GPU Packed<T, N> fetch(const Sweep<K>& plan, std::size_t k, std::int64_t offset, int count) {
+  const auto* const data = static_cast<const T*>(plan.operands[k]);
+  if (data != nullptr) return Packed<T, N>::gather(data + offset, plan.strides[k], count);
+  Pack<T, N> pack{};
+  if constexpr (!kIsHalf<T>) {
+    OPDOCK_UNROLL
+    for (int item = 0; item < N; ++item) pack[item] = plan.numbers[k].template as<T>();
+  }
+  return Packed<T, N>::of(pack);
+}
+
+template <class T, int N, std::size_t K>
+OPDOCK_GPU Wide<T> operand_at(const Sweep<K>& plan, std::size_t k, const Packed<T, N>& packed, int item) {
+  if constexpr (kIsHalf<T>) {
+    const float element = widen(packed.at(item));
+    const auto number = plan.numbers[k].template as<float>();
+    return plan.operands[k] != nullptr ? element : number;
+  } else {
+    return widen(packed.at(item));
+  }
+}
+
+}  // namespace detail
+
 /// Stores `function(Wide<In>...)`, converted to `Out`.
 template <class Out, class... In, std::size_t... Index, class Function>
 OPDOCK_GPU void sweep(const Sweep<sizeof...(In)>& plan, Thread thread, std::index_sequence<Index...>,
@@ -64,20 +93,16 @@ OPDOCK_GPU void sweep(const Sweep<sizeof...(In)>& plan, Thread thread, std::inde
   }
   const int count = pack_count<kSize>(plan.row_length - first);
 
-  const auto compute = [&](const Pack<In, kSize>&... packs) {
+  const auto finish = [&](const Packed<In, kSize>&... packed) {
     Pack<Out, kSize> results;
     OPDOCK_UNROLL
     for (int item = 0; item < kSize; ++item) {
-      results[item] = convert<Out>(function(
-          (plan.operands[Index] != nullptr ? widen(packs[item]) : plan.numbers[Index].template as<Wide<In>>())...));
+      results[item] = convert<Out>(function(detail::operand_at(plan, Index, packed, item)...));
     }
     Out* const to = static_cast<Out*>(plan.result) + offsets[kResult] + first * plan.strides[kResult];
     scatter_pack(to, plan.strides[kResult], count, results);
   };
-  compute((plan.operands[Index] != nullptr ? gather_pack<kSize>(static_cast<const In*>(plan.operands[Index]) +
-                                                                    offsets[Index] + first * plan.strides[Index],
-                                                                plan.strides[Index], count)
-                                           : Pack<In, kSize>{})...);
+  finish(detail::fetch<In, kSize>(plan, Index, offsets[Index] + first * plan.strides[Index], count)...);
 }
 
 namespace detail {
@@ -97,6 +122,14 @@ int transposed_dim(const Layout<K>& layout, std::size_t k) {
     if (std::abs(layout[dim].strides[k]) == 1 && layout[dim].size >= kShortest) return dim;
   }
   return -1;
+}
+
+template <std::size_t K>
+bool is_broadcast(const Layout<K>& layout, std::size_t k) {
+  for (int dim = 0; dim < layout.rank(); ++dim) {
+    if (layout[dim].strides[k] == 0) return true;
+  }
+  return false;
 }
 
 }  // namespace detail
@@ -125,7 +158,8 @@ void launch_sweep(const Queue& queue, Entry entry, int pack_size, Members& kerne
   const bool too_deep = layout.rank() > kSweepRank;
   const auto needs_copy = [&](std::size_t k) {
     if (operands[k]->device().is_cpu()) return false;
-    return too_deep || (result.numel() >= kLarge && detail::transposed_dim(layout, k) >= 0);
+    return too_deep ||
+           (result.numel() >= kLarge && detail::transposed_dim(layout, k) >= 0 && !detail::is_broadcast(layout, k));
   };
   bool copies = too_deep;
   for (std::size_t k = 0; k < K; ++k) copies |= needs_copy(k);
@@ -148,9 +182,7 @@ void launch_sweep(const Queue& queue, Entry entry, int pack_size, Members& kerne
   for (std::size_t k = 0; k < K; ++k) {
     const Tensor& operand = *operands[k];
     plan.operands[k] = operand.device().is_cpu() ? nullptr : operand.raw_data();
-    if (!operand.device().is_cpu()) continue;
-    std::memcpy(plan.numbers[k].bytes, operand.raw_data(), size_of(operand.dtype()));
-    if (operand.dtype() == DType::boolean) plan.numbers[k].bytes[0] = plan.numbers[k].bytes[0] != 0 ? 1 : 0;
+    if (operand.device().is_cpu()) std::memcpy(plan.numbers[k].bytes, operand.raw_data(), size_of(operand.dtype()));
   }
   plan.result = result.raw_data();
   const auto row = layout.take_last();
