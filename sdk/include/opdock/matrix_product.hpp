@@ -95,6 +95,8 @@ class BatchedProduct {
   BatchedProduct(const Args& args, const Tensor& result)
       : BatchedProduct(factors_of(args).first, factors_of(args).second, false,
                        is_exactly(args.beta, 0) ? nullptr : &args.input, result) {}
+  BatchedProduct(const Tensor& left, const Tensor& right, const Tensor& bias, const Tensor& result)
+      : BatchedProduct(left, right, false, &bias, result) {}
   explicit BatchedProduct(const MatrixProduct<void>& product) : first(product) {}
 
   /// The innermost comes first, and none has a size of one.

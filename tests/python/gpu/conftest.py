@@ -19,3 +19,11 @@ def gpu(request, simulator):
     opdock.set_fallback("none")
     yield request.param
     opdock.set_fallback("any")
+
+
+@pytest.fixture(params=["cpu", "sim:0", "sim:1"], ids=["cpu", "warp32", "warp64"])
+def device(request, simulator):
+    """Likewise, or the CPU."""
+    opdock.set_fallback("none")
+    yield request.param
+    opdock.set_fallback("any")

@@ -1,0 +1,117 @@
+// Matrix products through cuBLASLt. Each thread remembers the descriptors and the algorithm of the shapes it has met.
+#include "library/gemm.hpp"
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "cublas_lt.hpp"
+#include "gemm_descriptors.hpp"
+
+namespace opdock::gpu {
+namespace {
+
+constexpr std::size_t kMostPlans = 1024;
+constexpr std::size_t kWorkspaceAlignment = 256;
+
+/// One for each device, which must be the current one. Threads may share it, and it lasts as long as the process.
+cublasLtHandle_t handle_for(const CublasLt& library, int device) {
+  static std::mutex mutex;
+  static std::map<int, cublasLtHandle_t> handles;
+  const std::scoped_lock lock(mutex);
+  if (!handles.contains(device)) {
+    cublasLtHandle_t handle = nullptr;
+    library.check(library.create(&handle), "starting");
+    handles[device] = handle;
+  }
+  return handles[device];
+}
+
+class Plan {
+ public:
+  Plan(const CublasLt& library, int device, const Gemm& call)
+      : library_(library), handle_(handle_for(library, device)), described_(library, call) {
+    int count = 0;
+    const cublasStatus_t status =
+        library.find_algorithms(handle_, &described_.operation, &described_.a, &described_.b, &described_.c,
+                                &described_.d, &described_.preference, 1, &best_, &count);
+    if (status != CUBLAS_STATUS_NOT_SUPPORTED && status != CUBLAS_STATUS_INVALID_VALUE) {
+      library.check(status, "choosing an algorithm");
+    }
+    found_ = status == CUBLAS_STATUS_SUCCESS && count > 0 && best_.state == CUBLAS_STATUS_SUCCESS;
+  }
+
+  bool run(const Queue& queue, const Gemm& call) {
+    if (!found_) return false;
+    // The device's allocator gives this memory to no other stream before the product is done.
+    Tensor scratch;
+    void* workspace = nullptr;
+    if (best_.workspaceSize > 0) {
+      std::size_t room = best_.workspaceSize + kWorkspaceAlignment;
+      scratch = queue.scratch({static_cast<std::int64_t>(room)}, DType::uint8);
+      workspace = scratch.raw_data();
+      std::align(kWorkspaceAlignment, best_.workspaceSize, workspace, room);
+    }
+    if (call.bias != nullptr) described_.set_bias(call.bias);
+
+    // A real factor is read from the start of a complex one.
+    const std::complex<float> short_alpha(call.alpha);
+    const std::complex<float> short_beta(call.beta);
+    const bool is_long = real_part(call.dtype) == DType::float64;
+    const void* const alpha = is_long ? static_cast<const void*>(&call.alpha) : &short_alpha;
+    const void* const beta = is_long ? static_cast<const void*>(&call.beta) : &short_beta;
+    const cublasStatus_t status =
+        library_.multiply(handle_, &described_.operation, alpha, call.a.data, &described_.a, call.b.data, &described_.b,
+                          beta, call.c.data, &described_.c, const_cast<void*>(call.d.data), &described_.d, &best_.algo,
+                          workspace, best_.workspaceSize, static_cast<cudaStream_t>(queue.stream()));
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
+    library_.check(status, "a product");
+    return true;
+  }
+
+ private:
+  const CublasLt& library_;
+  cublasLtHandle_t handle_;
+  GemmDescriptors described_;
+  cublasLtMatmulHeuristicResult_t best_{};
+  bool found_ = false;
+};
+
+/// All that a plan depends on.
+using Key = std::array<std::int64_t, 19>;
+
+Key key_of(int device, const Gemm& call) {
+  Key key{device,
+          to_c(call.dtype),
+          call.rows,
+          call.columns,
+          call.depth,
+          call.batch,
+          call.bias != nullptr ? alignment_of(call.bias) : 0};
+  std::size_t next = 7;
+  for (const GemmMatrix* matrix : {&call.a, &call.b, &call.c, &call.d}) {
+    key[next++] = matrix->transposed ? -matrix->leading : matrix->leading;
+    key[next++] = matrix->batch_stride;
+    key[next++] = alignment_of(matrix->data);
+  }
+  return key;
+}
+
+}  // namespace
+
+bool has_gemm(const Queue& /*queue*/, DType dtype) {
+  return category(dtype) >= Category::floating && CublasLt::get() != nullptr;
+}
+
+bool gemm(const Queue& queue, const Gemm& call) {
+  thread_local std::map<Key, Plan> plans;
+  if (plans.size() > kMostPlans) plans.clear();
+  const int device = queue.device().index;
+  return plans.try_emplace(key_of(device, call), *CublasLt::get(), device, call).first->second.run(queue, call);
+}
+
+}  // namespace opdock::gpu
