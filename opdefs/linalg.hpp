@@ -8,6 +8,7 @@
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/linalg.hpp>
 #include <opdock/ops/reductions.hpp>
+#include <opdock/ops/statistics.hpp>
 #include <opdock/ops/unary.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
@@ -85,6 +86,20 @@ inline void pairs_of_rows(const args::pdist& args, Plan& plan) {
   if (!(args.p >= 0)) fail<ValueError>("'p' must be 0 or more, got ", args.p);
   const std::int64_t rows = args.input.size(0);
   plan.result({rows == 0 ? 0 : count_elements({rows, rows - 1}) / 2}, args.input.dtype());
+}
+
+inline Tensor pdist_row_by_row(const args::pdist& args) {
+  const Tensor& input = args.input;
+  const std::int64_t rows = input.size(0);
+  Tensor result = Tensor::allocate({rows * (rows - 1) / 2}, input.dtype(), input.device());
+  if (input.numel() == 0) return copy_(result, 0);
+  for (std::int64_t row = 0, done = 0; row + 1 < rows; done += rows - ++row) {
+    const Tensor differences = sub(narrow(input, 0, row + 1, rows - row - 1), select(input, 0, row));
+    // `norm` would count a NaN as 1.
+    if (args.p == 0) clamp_(ceil_(abs_(differences)), std::nullopt, 1);
+    norm_out(narrow(result, 0, done, rows - row - 1), differences, args.p == 0 ? 1 : args.p, 1);
+  }
+  return result;
 }
 
 }  // namespace opdock::rules

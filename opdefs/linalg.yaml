@@ -52,6 +52,7 @@
   samples:
     - {input: [b, m, k], mat2: [b, k, n], timed: true}
     - {input: [b, 4, 4], mat2: [b, 4, 4], timed: true}
+    - {input: [b, 3, 7], mat2: [b, 7, 1]}
     - {input: [2, 2], mat2: [2, 2], error: value}
     - {input: [1, 2, 2], mat2: [3, 2, 2], error: value}
 
@@ -115,6 +116,7 @@
     - {input: [b, m, n], batch1: [b, m, k], batch2: [b, k, n], timed: true}
     - {input: [m, n], batch1: [b, m, k], batch2: [b, k, n], beta: 0, alpha: 2, timed: true}
     - {input: [b, 1, n], batch1: [b, m, k], batch2: [b, k, n], beta: -2}
+    - {input: [b, 2, 1], batch1: [b, 2, 5], batch2: [b, 5, 3]}
     - {input: [n], batch1: [b, m, k], batch2: [b, k, n]}
     - {input: [2], batch1: [1, 2, 2], batch2: [3, 2, 2], error: value}
 
@@ -240,7 +242,8 @@
   signature: "(Tensor input, float p = 2) -> Tensor"
   dtypes: [float32, float64]
   shape: pairs_of_rows
-  primitive: true
+  decompose: pdist_row_by_row
+  uses: [select, narrow, sub, abs, ceil, clamp, norm, copy_]
   method: false
   examples:
     - {input: [[0.0, 0.0], [3.0, 4.0], [0.0, 4.0]], result: [5.0, 4.0, 3.0]}

@@ -7,9 +7,11 @@
 #include <opdock/args/shapes.hpp>
 #include <opdock/joining.hpp>
 #include <opdock/ops/copies.hpp>
+#include <opdock/ops/shapes.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/promotion.hpp>
+#include <vector>
 
 #include "composing.hpp"
 #include "rearranging.hpp"
@@ -141,7 +143,7 @@ inline Tensor rolled(const args::roll& args, const Tensor& out) {
     const std::int64_t dim = wrap_dim(args.dims[index], input.ndim(), "dims");
     shifts[dim] = within(shifts[dim] + within(args.shifts[index], input.shape()[dim]), input.shape()[dim]);
   }
-  Tensor result = out_or_new(out, input.shape(), input);
+  Tensor result = out_or_like(out, input);
   roll_into(result, input, shifts);
   return result;
 }
@@ -158,6 +160,19 @@ inline Tensor tiled(const args::tile& args, const Tensor& out) {
   }
   Tensor result = out_or_new(out, shape, input);
   if (result.numel() == 0) return result;
+
+  // `copy_` would take one short row at a time, where `cat` takes a column of them.
+  int last = rank - 1;
+  while (last > 0 && times(last) == 1) --last;
+  const std::int64_t row = last > 0 ? count_elements(IntSpan(shape).subspan(last)) : result.numel();
+  if (last > rank - input.ndim() && times(last) > 1 && row < 64 && input.numel() > 16 * row) {
+    const std::vector<Tensor> copies(times(last), input);
+    Dims others(args.dims);
+    others.end()[last - rank] = 1;
+    if (count_elements(others) == 1 && rank == input.ndim()) return cat_out(result, copies, last);
+    return tile_out(result, cat(copies, last - rank), others);
+  }
+
   CopiedBox box;
   for (int dim = 0; dim < rank; ++dim) {
     const std::int64_t to = result.strides()[dim];

@@ -92,13 +92,14 @@
   doc: Repeats the whole tensor `dims` times along each dimension. The shorter of `dims` and the shape gains leading ones.
   signature: "(Tensor input, int[1] dims) -> Tensor"
   compose: tiled
-  uses: [copy_]
+  uses: [cat, copy_]
   examples:
     - {input: [1, 2], dims: [2, 2], result: [[1, 2, 1, 2], [1, 2, 1, 2]]}
   samples:
     - {input: [m, n], dims: [2, 2], extent: [2*m, 2*n], timed: true}
     - {input: [m, 3], dims: [1, 2], extent: [m, 6], timed: true}
     - {input: [a, b, c], dims: [3]}
+    - {input: [m, 2, 2], dims: [2, 3, 2, 1]}
     - {input: [n], dims: [m, 1], extent: [m, n]}
     - {input: [], dims: [n]}
     - {input: [2], dims: [-1], error: value}

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "gemm/plan.hpp"
+#include "gemm/tiny.hpp"
 #include "gemm/worker.hpp"
 
 namespace opdock::gemm::inline OPDOCK_ISA {
@@ -117,6 +118,12 @@ template <class T>
 /// T is a floating, complex or unsigned type.
 template <class T>
 OPDOCK_LANEWISE void multiply(BatchedProduct& batch) {
+  if constexpr (kParts<T> == 1) {
+    const auto fills_registers = [&] {
+      return kIsOwnSum<T> && batch.first.columns % kWidth<T> == 0 && is_small(batch.first);
+    };
+    if (is_tiny(batch) && !fills_registers()) return multiply_tiny_batch<T>(batch);
+  }
   if constexpr (kIsOwnSum<T>) {
     if (is_small(batch.first)) {
       batch.dims().empty() ? multiply_tiles(batch.at<T>(0)) : multiply_small_batch<T>(batch);

@@ -25,8 +25,7 @@ constexpr std::int64_t kFewestMasked = 4;
 struct BandWriter {
   Band band;
   OpdockTile target;
-  const std::byte* source;  ///< row-major, with `source_stride`
-  std::int64_t source_stride;
+  OpdockTile source;  ///< with no data if there is none
   std::int64_t size;
   std::uint32_t hints;
 
@@ -36,10 +35,9 @@ struct BandWriter {
     const std::int64_t begin = band.begin(first);
     const std::int64_t end = band.end(last - 1);
     clear(first, rows, 0, begin);
-    if (source != nullptr && begin < end) {
-      const OpdockTile from{const_cast<std::byte*>(source) + (first * source_stride + begin) * size, source_stride, 1,
-                            target.dtype};
-      const OpdockTile to = tile_at(first, begin);
+    if (source.data != nullptr && begin < end) {
+      const OpdockTile from = tile_at(source, first, begin);
+      const OpdockTile to = tile_at(target, first, begin);
       copy_tile(&from, &to, rows, end - begin, rows == 1 ? hints : 0);
     }
     clear(first, rows, end, band.columns);
@@ -49,15 +47,14 @@ struct BandWriter {
     }
   }
 
-  OpdockTile tile_at(std::int64_t row, std::int64_t column) const {
-    OpdockTile tile = target;
+  OpdockTile tile_at(OpdockTile tile, std::int64_t row, std::int64_t column) const {
     tile.data = static_cast<std::byte*>(tile.data) + (row * tile.row_stride + column * tile.column_stride) * size;
     return tile;
   }
 
   OPDOCK_LANEWISE void clear(std::int64_t row, std::int64_t rows, std::int64_t begin, std::int64_t end) const {
     if (begin >= end) return;
-    const OpdockTile to = tile_at(row, begin);
+    const OpdockTile to = tile_at(target, row, begin);
     if (rows == 1 && to.column_stride == 1 && hints == 0) {
       std::memset(to.data, 0, (end - begin) * size);
       return;
@@ -69,13 +66,13 @@ struct BandWriter {
 };
 
 /// For a contiguous batch of small matrices. `input` may be `result`.
-void keep_by_mask(Band band, const Tensor& input, const Tensor& result) {
+void keep_by_mask(const Band& band, const Tensor& input, const Tensor& result) {
   const std::int64_t size = size_of(result.dtype());
   const std::int64_t matrix = band.rows * band.columns * size;
   const std::int64_t bytes = result.numel() * size;
   std::array<std::uint8_t, kMaskBytes> mask;
   std::memset(mask.data(), 0xff, matrix);
-  BandWriter{band, {mask.data(), band.columns, 1, to_c(result.dtype())}, nullptr, 0, size, 0}.write_rows(0, band.rows);
+  BandWriter{band, {mask.data(), band.columns, 1, to_c(result.dtype())}, {}, size, 0}.write_rows(0, band.rows);
   std::int64_t period = matrix;
   for (; 2 * period <= std::min(kMaskBytes, bytes); period *= 2) std::memcpy(mask.data() + period, mask.data(), period);
 
@@ -89,7 +86,7 @@ void keep_by_mask(Band band, const Tensor& input, const Tensor& result) {
   });
 }
 
-/// `input` is `result`, or has contiguous rows.
+/// `input` may be `result`.
 void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
   const bool copies = input.handle() != result.handle();
   OpdockTile target{result.raw_data(), result.strides().end()[-2], result.strides().back(), to_c(result.dtype())};
@@ -103,7 +100,11 @@ void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
   }
   const std::int64_t size = size_of(result.dtype());
   const std::int64_t row_bytes = band.columns * size;
-  const std::int64_t height = row_bytes >= 512 ? 1 : std::min(band.rows, kBlockBytes / row_bytes);
+  const OpdockTile source{nullptr, input.strides().end()[-2], input.strides().back(), target.dtype};
+  const bool transposes = copies && std::abs(source.row_stride) < std::abs(source.column_stride);
+  const std::int64_t height = std::min(band.rows, row_bytes < 512 ? kBlockBytes / row_bytes
+                                                  : transposes    ? 128 / size
+                                                                  : 1);
   const std::int64_t blocks = divide_up(band.rows, height);
   const std::uint32_t hints = copies ? hints_for(2 * result.numel() * size) : 0;
   // Taken from both ends in turn, the blocks of a triangle give each thread an equal share.
@@ -113,9 +114,9 @@ void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
     for (std::int64_t task = begin; task < end;) {
       const std::int64_t matrix = task / pairs;
       const auto [to, from] = batch.offsets(matrix);
-      BandWriter writer{band, target, nullptr, input.strides().end()[-2], size, hints};
+      BandWriter writer{band, target, source, size, hints};
       writer.target.data = static_cast<std::byte*>(target.data) + to * size;
-      if (copies) writer.source = static_cast<const std::byte*>(input.raw_data()) + from * size;
+      if (copies) writer.source.data = static_cast<std::byte*>(input.raw_data()) + from * size;
       const auto write = [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t row = first * height; row < last * height; row += height) {
           writer.write_rows(row, std::min(row + height, band.rows));
@@ -135,9 +136,8 @@ void keep(const Band& band, const Tensor& input, const Tensor& result) {
   const std::int64_t elements = band.rows * band.columns;
   const bool masks = result.is_contiguous() && elements * size_of(result.dtype()) <= kMaskBytes &&
                      result.numel() >= kFewestMasked * elements;
-  const bool reads_input = masks ? input.is_contiguous() : input.strides().back() == 1 || band.columns == 1;
-  if (!reads_input && input.handle() != result.handle()) copy_(result, input);
-  (masks ? keep_by_mask : keep_by_rows)(band, reads_input ? input : result, result);
+  if (!masks) return keep_by_rows(band, input, result);
+  keep_by_mask(band, input.is_contiguous() ? input : copy_(result, input), result);
 }
 
 template <class Args>

@@ -54,8 +54,16 @@ class Group {
             piece.row_stride, piece.column_stride, to_c(dtype_)};
   }
 
+  /// Whether the pieces are single columns, or a few channels, with no gap.
+  bool is_interleaved() const {
+    if (pieces_.size() < 2 || columns_ > std::max<std::int64_t>(std::ssize(pieces_), 4)) return false;
+    std::int64_t covered = 0;
+    for (const JoinedPiece& piece : pieces_) covered += piece.columns;
+    return covered == columns_;
+  }
+
   void join_tile(std::int64_t row, std::int64_t rows, std::int64_t begin, std::int64_t end, std::uint32_t hints) const {
-    if (columns_ == std::ssize(pieces_) && columns_ > 1 && rows >= kFewestTileRows) return interleave(row, rows);
+    if (rows >= kFewestTileRows && is_interleaved()) return interleave(row, rows);
     for (const JoinedPiece& piece : pieces_) {
       const std::int64_t start = std::max(begin, piece.start);
       const std::int64_t columns = std::min(end, piece.start + piece.columns) - start;
@@ -66,15 +74,15 @@ class Group {
     }
   }
 
-  /// Pieces of one column become the rows of a buffer, which vectors can transpose.
+  /// The columns become the rows of a buffer, which vectors can transpose.
   [[gnu::noinline]] void interleave(std::int64_t row, std::int64_t rows) const {
     static_assert(kGroupSize * kFewestTileRows * 16 <= kNarrowTileBytes);
     alignas(kCacheLineBytes) std::array<std::byte, kNarrowTileBytes> buffer;
     const JoinedPiece gathered{buffer.data(), 1, rows, 0, columns_};
-    for (std::int64_t column = 0; column < columns_; ++column) {
-      const OpdockTile from = tile_of(pieces_[column], row, 0);
-      const OpdockTile to = tile_of(gathered, 0, column);
-      copy_tile(&from, &to, rows, 1, 0);
+    for (const JoinedPiece& piece : pieces_) {
+      const OpdockTile from = tile_of(piece, row, 0);
+      const OpdockTile to = tile_of(gathered, 0, piece.start - first_);
+      copy_tile(&from, &to, rows, piece.columns, 0);
     }
     const OpdockTile from = tile_of(gathered, 0, 0);
     const OpdockTile to = tile_of(whole_, row, first_);

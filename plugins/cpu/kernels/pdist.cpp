@@ -24,7 +24,10 @@ struct Hamming : Summed {
   static OPDOCK_LANEWISE auto add(auto total, auto difference) { return total + at_most(ceil(abs(difference)), 1); }
 };
 struct Manhattan : Summed {
-  static OPDOCK_LANEWISE auto add(auto total, auto difference) { return total + abs(difference); }
+  /// The multiplier adds too, and is otherwise idle.
+  static OPDOCK_LANEWISE auto add(auto total, auto difference) {
+    return fma(abs(difference), decltype(total)(1), total);
+  }
 };
 struct Euclidean : Summed {
   static OPDOCK_LANEWISE auto add(auto total, auto difference) { return fma(difference, difference, total); }
@@ -133,7 +136,7 @@ class Distances {
       }
     });
 
-    const std::int64_t height = columns_ >= 16 && rows_ >= 256 ? 8 * kRows : kRows;
+    const std::int64_t height = kRows * (columns_ < 16 ? 1 : std::clamp<std::int64_t>(rows_ / 128, 1, 8));
     const auto compute_band = [&](std::int64_t band) {
       const std::int64_t last = std::min((band + 1) * height, rows_ - 1);
       for (std::int64_t panel = (band * height + 1) / kPanel; panel < panels; ++panel) {

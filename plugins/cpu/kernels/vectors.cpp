@@ -26,6 +26,8 @@ constexpr std::int64_t kBufferBytes = 16 << 10;
 struct Components {
   OpdockTile tile;
 
+  Components transposed() const { return {{tile.data, tile.column_stride, tile.row_stride, tile.dtype}}; }
+
   OpdockTile from_row(std::int64_t row) const {
     OpdockTile rest = tile;
     rest.data = static_cast<std::byte*>(tile.data) + row * tile.row_stride * size_of(static_cast<DType>(tile.dtype));
@@ -158,8 +160,9 @@ void cross_products(const args::cross& args, const Tensor& result) {
 constexpr std::int64_t kRows = 8;
 constexpr std::int64_t kGroupRows = 32 * kRows;
 constexpr std::int64_t kLongestAcross = 256 * kGroupRows;
-/// From here on a vector is worth a call of the matrix product's kernel.
-constexpr std::int64_t kShortestAlone = 64;
+/// From the first of these lengths a vector has registers to itself, and past the second a matrix product.
+constexpr std::int64_t kShortestAlone = 24;
+constexpr std::int64_t kLongestAlone = 512;
 
 template <class T>
 void dot_block(const PairBlocks::Sides& sides, std::int64_t count, std::int64_t length) {
@@ -187,6 +190,30 @@ void dot_block(const PairBlocks::Sides& sides, std::int64_t count, std::int64_t 
   sides[0].write(1, count, totals);
 }
 
+/// Here the lanes run along one pair at a time.
+template <class T>
+void dot_rows(const PairBlocks::Sides& sides, std::int64_t count, std::int64_t length) {
+  constexpr std::int64_t kLanes = Vec<T>::kLanes;
+  std::array<Buffer<T>, 3> buffers;
+  const Matrix<T> left = sides[1].transposed().read(0, count, length, buffers[1].data());
+  const Matrix<T> right = sides[2].transposed().read(0, count, length, buffers[2].data());
+  for (std::int64_t pair = 0; pair < count; ++pair) {
+    const T* const x = left.at(pair, 0);
+    const T* const y = right.at(pair, 0);
+    std::array<Vec<T>, 2> sums{0, 0};
+    std::int64_t done = 0;
+    for (; done + 2 * kLanes <= length; done += 2 * kLanes) {
+      sums = {fma(load(x + done), load(y + done), sums[0]),
+              fma(load(x + done + kLanes), load(y + done + kLanes), sums[1])};
+    }
+    for_each_vector<T>(length - done, [&](std::int64_t at, auto... part) OPDOCK_INLINED {
+      sums[0] = fma(load(x + done + at, part...), load(y + done + at, part...), sums[0]);
+    });
+    buffers[0].data()[pair] = hn::ReduceSum(TagOf<T>(), (sums[0] + sums[1]).raw);
+  }
+  sides[0].write(1, count, buffers[0].data());
+}
+
 void dot_products(const args::vecdot& args, const Tensor& result) {
   const VectorPairs pairs(args.x, args.y, args.dim);
   const PairBlocks blocks(pairs, {&result, &args.x, &args.y}, result.strides(), 0);
@@ -194,6 +221,9 @@ void dot_products(const args::vecdot& args, const Tensor& result) {
   const bool is_broadcast = result.numel() * pairs.length > std::max(args.x.numel(), args.y.numel());
   if (pairs.length == 0) {
     copy_(result, 0);
+  } else if (is_long && pairs.length <= kLongestAlone && !is_broadcast && blocks.has_compact_vectors()) {
+    visit_dtype<DType::float32 | DType::float64>(
+        widened(result.dtype()), [&]<class T>() { blocks.run(kBufferBytes / sizeof(T) / pairs.length, dot_rows<T>); });
   } else if (is_long && (is_broadcast || blocks.has_compact_vectors())) {
     dots_by_matmul(args.x, args.y, args.dim, result);
   } else if (pairs.length > kLongestAcross || (pairs.length > kGroupRows && blocks.run_length() < 32)) {

@@ -140,10 +140,6 @@ class Builder {
       const bool invertible = pattern != nullptr && pattern->invertible;
       const bool cannot_repeat = layout == Layout::broadcast && (is_written(arg) || invertible);
       if (tensor.device().is_meta()) tensor = place(tensor, cannot_repeat ? Layout::contiguous : layout);
-      if (invertible) {
-        fill_invertible(tensor, random_);
-        return;
-      }
       filling.follow(pattern != nullptr ? *pattern : TensorPattern{}, symbols_);
       // Sprinkled divisors keep their zeros, which must be refused.
       filling.no_zero = (arg.flags & OPDOCK_ARG_DIVISOR) != 0 && recipe_.values != Values::sprinkled;

@@ -118,27 +118,7 @@ void sort_rows(const Tensor& tensor) {
   }
 }
 
-}  // namespace
-
-void Filling::follow(const TensorPattern& pattern, const Symbols& symbols) {
-  range = values_of(pattern.range, symbols);
-  distinct = pattern.distinct;
-  density = pattern.density;
-  sorted = pattern.sorted;
-}
-
-void fill(const Tensor& tensor, const Filling& filling, Random& random) {
-  Source source(tensor.dtype(), filling, random);
-  const bool no_zero = filling.no_zero && category(tensor.dtype()) <= Category::integer;
-  Cursor cursor(tensor);
-  for (std::int64_t index = 0; index < tensor.numel(); ++index, cursor.advance()) {
-    cursor.set(source.at(index));
-    if (no_zero && cursor.get().as.integer == 0) cursor.set(1);
-  }
-  if (!filling.sorted) return;
-  category(tensor.dtype()) <= Category::integer ? sort_rows<std::int64_t>(tensor) : sort_rows<double>(tensor);
-}
-
+/// Gives each square matrix small elements, and one large one in each row and column.
 void fill_invertible(const Tensor& tensor, Random& random) {
   const std::int64_t side = tensor.size(-1);
   const double spread = 1 / std::sqrt(static_cast<double>(side));
@@ -154,6 +134,32 @@ void fill_invertible(const Tensor& tensor, Random& random) {
     const double peak = column != large[row] ? 0 : random.pick(std::array{-3.0, 3.0});
     cursor.set(Complex{peak + random.between(-spread, spread), random.between(-spread, spread)});
   }
+}
+
+}  // namespace
+
+void Filling::follow(const TensorPattern& pattern, const Symbols& symbols) {
+  range = values_of(pattern.range, symbols);
+  distinct = pattern.distinct;
+  density = pattern.density;
+  sorted = pattern.sorted;
+  invertible = pattern.invertible;
+}
+
+void fill(const Tensor& tensor, const Filling& filling, Random& random) {
+  if (filling.invertible) {
+    fill_invertible(tensor, random);
+    return;
+  }
+  Source source(tensor.dtype(), filling, random);
+  const bool no_zero = filling.no_zero && category(tensor.dtype()) <= Category::integer;
+  Cursor cursor(tensor);
+  for (std::int64_t index = 0; index < tensor.numel(); ++index, cursor.advance()) {
+    cursor.set(source.at(index));
+    if (no_zero && cursor.get().as.integer == 0) cursor.set(1);
+  }
+  if (!filling.sorted) return;
+  category(tensor.dtype()) <= Category::integer ? sort_rows<std::int64_t>(tensor) : sort_rows<double>(tensor);
 }
 
 }  // namespace opdock::cases

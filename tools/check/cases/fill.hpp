@@ -23,7 +23,7 @@ inline constexpr std::int64_t kSpecialCount = 24;
 struct Filling {
   /// Takes over what `pattern` says of the values.
   void follow(const TensorPattern& pattern, const Symbols& symbols);
-  bool is_constrained() const { return !range.empty() || density < 1 || sorted; }
+  bool is_constrained() const { return !range.empty() || density < 1 || sorted || invertible; }
 
   Values values = Values::ordinary;
   std::int64_t period = 1;            ///< how often each special value repeats, so that operands meet in every pair
@@ -32,11 +32,9 @@ struct Filling {
   bool distinct = false;              ///< see TensorPattern
   double density = 1;
   bool sorted = false;
+  bool invertible = false;
 };
 
 void fill(const Tensor& tensor, const Filling& filling, Random& random);
-
-/// Gives each square matrix small elements, and one large one in each row and column.
-void fill_invertible(const Tensor& tensor, Random& random);
 
 }  // namespace opdock::cases
