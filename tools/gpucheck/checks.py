@@ -62,6 +62,8 @@ def find_sanitizer() -> str | None:
 def sanitize_op(op: str, device: str, deadline: float, sanitizer: str, tool: str) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
         launcher = [sanitizer, "--tool", tool, "--target-processes", "all", "--launch-timeout", "0"]
+        # Each job needs a port of its own. The plugin checks the runtime's statuses itself, and may expect a failure.
+        launcher += ["--max-connections", str(4 * MOST_JOBS), "--report-api-errors", "no"]
         launcher += ["--print-limit", "5", "--log-file", f"{folder}/%p.log"]
         verdict = check_op(op, device, deadline, launcher)
         log = "".join(file.read_text(errors="replace") for file in Path(folder).iterdir())

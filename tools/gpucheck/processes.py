@@ -1,6 +1,5 @@
 """Commands that must end by a deadline."""
 
-import contextlib
 import os
 import signal
 import subprocess
@@ -8,6 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,18 @@ def run_until(deadline: float, command: Sequence[str | Path], **variables: str) 
     """`deadline` is a value of `time.monotonic`. The command's own children end with it."""
     if time.monotonic() >= deadline:
         return Ending(None, "", "")
-    pipe, environment = subprocess.PIPE, os.environ | variables
-    with subprocess.Popen(
-        command, stdout=pipe, stderr=pipe, text=True, errors="replace", env=environment, start_new_session=True
-    ) as process:
+    # Files, because a stray descendant could hold a pipe open past the deadline.
+    with TemporaryFile("w+", errors="replace") as output, TemporaryFile("w+", errors="replace") as errors:
+        environment = os.environ | variables
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment, start_new_session=True)
         try:
-            output, errors = process.communicate(timeout=deadline - time.monotonic())
+            status = process.wait(deadline - time.monotonic())
         except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
+            status = None
+        finally:
+            if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
-            return Ending(None, *process.communicate())
-        return Ending(process.returncode, output, errors)
+                process.wait()
+        output.seek(0)
+        errors.seek(0)
+        return Ending(status, output.read(), errors.read())
