@@ -39,7 +39,7 @@ Streams::Streams(const OpdockDeviceDef& def, Device device) : def_(def) {
 }
 
 Stream& Streams::current() {
-  const auto* chosen = has_had_others_.load(std::memory_order_relaxed) ? per_thread<ChosenStreams>() : nullptr;
+  const auto* chosen = has_had_others() ? per_thread<ChosenStreams>() : nullptr;
   if (chosen == nullptr) return default_stream();
   for (const auto& [stream, generation] : chosen->choices) {
     if (stream == &streams_[stream->slot] && stream->generation == generation) return in_slot(stream->slot);

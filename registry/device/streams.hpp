@@ -40,6 +40,7 @@ class Streams {
   /// The default stream if that slot's has been destroyed.
   Stream& in_slot(int slot) { return streams_[slot].open ? streams_[slot] : default_stream(); }
   Stream& current();
+  bool has_had_others() const { return has_had_others_.load(std::memory_order_relaxed); }
   static void set_current(const Stream& stream);
   /// Null for a stream that only another library knows. No stream may be destroyed meanwhile.
   const Stream* find(const void* handle);

@@ -37,6 +37,8 @@ void Runs::transfer(bool wait) const {
   Streams& streams = accelerator.streams;
   const bool crosses = direction != OPDOCK_COPY_ON_DEVICE;
   if (crosses) streams.release_finished();
+  // A GPU's copy of pageable memory blocks until the stream gets to it. Under the lock, that would stall all others.
+  if (crosses && wait && streams.has_had_others()) streams.synchronize_quietly(streams.current().bit());
   StreamSet queued_on = 0;
   const std::int64_t size = size_of(to_.dtype());
   try {
