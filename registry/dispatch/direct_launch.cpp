@@ -33,31 +33,42 @@ Tensor plain_scalar(const OpdockOp& op, const OpdockValue& number, DType dtype) 
                                                                                 : host_scalar(number, DType::float32);
 }
 
-/// False, with nothing written, if the call needs more than this.
-bool try_launch(const OpdockOp& op, const Candidate& candidate, const OpdockTensor& model, OpdockValue* args,
-                OpdockValue& slot) {
+/// The one operand that may be a number.
+struct HostScalar {
+  Tensor tensor;
+  int index = 0;
+};
+
+bool are_plain(const OpdockOp& op, const Candidate& candidate, const OpdockTensor& model, const OpdockValue* args,
+               HostScalar& scalar) {
   const DType dtype = candidate.dtype;
-  Tensor scalar;
-  int scalar_index = 0;
   for (int index = 0; index < op.def.arg_count; ++index) {
     const bool is_condition = (op.condition_args >> index & 1) != 0;
     if ((op.tensor_args >> index & 1) == 0) {
       if (!is_plain_setting(op.args[index], args[index], dtype)) return false;
     } else if (!is_plain_like(args[index], model, is_condition ? DType::boolean : dtype)) {
-      if (scalar.defined() || is_condition || !takes_host_scalars(candidate)) return false;
-      scalar = plain_scalar(op, args[scalar_index = index], dtype);
-      if (!scalar.defined()) return false;
+      if (scalar.tensor.defined() || is_condition || !takes_host_scalars(candidate)) return false;
+      scalar = {.tensor = plain_scalar(op, args[index], dtype), .index = index};
+      if (!scalar.tensor.defined()) return false;
     }
   }
+  return true;
+}
+
+/// False, with nothing written, if the call needs more than this.
+bool try_launch(const OpdockOp& op, const Candidate& candidate, const OpdockTensor& model, OpdockValue* args,
+                OpdockValue& slot) {
+  HostScalar scalar;
+  if (!are_plain(op, candidate, model, args, scalar)) return false;
   if (op.def.check != nullptr && op.def.check(args, model.dtype) != OPDOCK_OK) return false;
 
-  const DType result_dtype = op.result_dtype(dtype);
+  const DType result_dtype = op.result_dtype(candidate.dtype);
   const bool has_out = slot.kind != OPDOCK_VALUE_DEFAULT;
   if (has_out && !(is_plain_like(slot, model, result_dtype) && is_safe_output(op, args, *slot.as.tensor))) return false;
   const IntSpan shape(model.shape, model.ndim);
   Tensor made = has_out ? Tensor() : allocate_tensor(shape, result_dtype, model.device);
   OpdockTensor* const result = has_out ? slot.as.tensor : made.handle();
-  if (scalar.defined()) args[scalar_index] = Value(scalar);
+  if (scalar.tensor.defined()) args[scalar.index] = Value(scalar.tensor);
   if (!run_kernel(op, candidate, model.device, args, &result)) return false;
   slot.kind = OPDOCK_VALUE_TENSOR;
   if (!has_out) slot.as.tensor = made.release();

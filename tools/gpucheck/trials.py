@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable
 
 import torch
+from torch.utils.dlpack import from_dlpack
 
 import opdock
 
@@ -100,13 +101,13 @@ def gives_pytorch_tensors_in_order(device: str) -> None:
             ours = opdock.zeros(2**27, dtype=opdock.int32, device=device)
             for _ in range(50):
                 ours += 1
-            shared = torch.from_dlpack(ours)
+            shared = from_dlpack(ours)
             expect((shared.data_ptr(), shared.sum().item()), (ours.data_ptr(), 50 * ours.numel()))
 
 
 def runs_on_pytorchs_stream(device: str) -> None:
     ours = opdock.zeros(COUNT, device=device)
-    theirs, stream = torch.from_dlpack(ours), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    theirs, stream = from_dlpack(ours), torch.cuda.Stream()  # type: ignore[no-untyped-call]
     torch.cuda.synchronize()
     with torch.cuda.stream(stream), opdock.Stream(device, torch.cuda.current_stream()):
         keep_busy()

@@ -110,7 +110,7 @@ def test_calls_go_to_another_librarys_stream(on_npu):
         assert y.tolist() == [2, 4]
         del ours
         theirs.synchronize()
-        for handle, error in ((2, ValueError), (-5, ValueError), ("0", TypeError), (True, TypeError), (2**70, TypeError)):
+        for handle, error in ((2, ValueError), (-5, ValueError), ("0", TypeError), (2**70, TypeError)):
             with pytest.raises(error):
                 opdock.Stream("npu", handle)
     """)

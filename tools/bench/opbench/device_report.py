@@ -41,8 +41,8 @@ def as_text(results: list[Result], wrong: list[str], bandwidth: float, at_least:
     if streaming:
         shares = [share(each) for each in streaming]
         lines.append(
-            f"Large calls: median {statistics.median(shares):.0%} of that (goal {BANDWIDTH_GOAL:.0%}); of {len(shares)},"
-            f" {sum(each < BANDWIDTH_GOAL for each in shares)} are under the goal"
+            f"Large calls: median {statistics.median(shares):.0%} of that (goal {BANDWIDTH_GOAL:.0%});"
+            f" of {len(shares)}, {sum(each < BANDWIDTH_GOAL for each in shares)} are under the goal"
             f" and {sum(each.speedup < 1 for each in streaming)} slower than PyTorch"
         )
     if products:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.utils.dlpack import from_dlpack
 
 import opdock
 from opbench import sides
@@ -52,7 +53,7 @@ class Side:
         block = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
         copy = self.upload(block).clone() if written else self.kept_copy(block)
         # Every layout is some order of dimensions over evenly spaced elements.
-        order = sorted(range(tensor.ndim), key=lambda dim: -tensor.stride(dim))
+        order = sorted(range(tensor.ndim), key=lambda dim: -tensor.stride()[dim])
         step = min((tensor.stride(dim) for dim in order if tensor.size(dim) > 1), default=1)
         elements = copy[tensor.storage_offset() :: step][: tensor.numel()]
         return elements.reshape([tensor.size(dim) for dim in order]).permute([*map(order.index, range(tensor.ndim))])
@@ -70,7 +71,7 @@ class Side:
         if not isinstance(result, self.library.Tensor):
             return [Excerpt((), torch.tensor([result]).double())]
         chosen = result.reshape(-1).index_select(0, self.upload(checked_positions(result.numel())))
-        return [Excerpt(tuple(result.shape), torch.from_dlpack(chosen.to("cpu")).double())]
+        return [Excerpt(tuple(result.shape), from_dlpack(chosen.to("cpu")).double())]
 
     def time(self, timer: timeit.Timer, seconds: float) -> float:
         """Of one call among many that are queued back to back, where one is thought to take `seconds`."""
