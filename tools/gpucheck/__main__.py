@@ -17,8 +17,10 @@ from opcases.schema import Flag, Op
 
 SHARES = {"runtime": 35, "check": 150, "float32": 105, "bfloat16": 55, "memcheck": 80, "racecheck": 35}
 """Of the time, in the order run. What a stage leaves goes to the next."""
-REPORT_SECONDS = 15
-"""By which a benchmark must stop early, to finish its last case and report."""
+STARTUP_SECONDS = 8
+"""Of a benchmark, before its own clock starts."""
+GRACE_SECONDS = 30
+"""For a benchmark to finish its last case and report. They come out of the later stages."""
 TIMED_FIRST = (
     "add",
     "matmul",
@@ -56,6 +58,12 @@ def matches(name: str, pattern: str) -> bool:
     return bool(fnmatch.filter((name, name.partition(".")[0]), pattern))
 
 
+def has_slow_inputs(name: str) -> bool:
+    """Indices, masks and sorted tensors are drawn one element at a time, which takes seconds for a large one."""
+    samples = [each for each in Op(name).checking.get("samples", []) if each.get("timed")]
+    return any(isinstance(value, dict) for sample in samples for value in sample.values())
+
+
 def expose_pytorchs_cublas() -> None:
     """The archive has no cuBLASLt, and the machine may have only the one that came with PyTorch."""
     libraries = [file for folder in sys.path for file in Path(folder).glob("nvidia/*/lib/libcublasLt.so.*")]
@@ -89,12 +97,13 @@ class Session:
         return self.judge(tool, ops, lambda op: checks.sanitize_op(op, self.device, deadline, sanitizer, tool))
 
     def time(self, dtype: str, deadline: float) -> bool:
-        ops = [*(name for name in TIMED_FIRST if name in self.arguments.ops), *self.arguments.op]
-        seconds = max(deadline - time.monotonic() - REPORT_SECONDS, 1)
+        ops = [name for name in TIMED_FIRST if name in self.arguments.ops]
+        ops += sorted(self.arguments.ops, key=has_slow_inputs)
+        seconds = max(deadline - time.monotonic() - STARTUP_SECONDS, 1)
         command = [sys.executable, "-P", "-m", "opbench", "--device", self.device, "--dtype", dtype]
         command += ["--size", *self.arguments.size, "--op", *ops, "--layout", "contiguous", "--worst", "8"]
         command += ["--seconds", f"{seconds:.0f}", "--json", str(self.out / f"{dtype}.json")]
-        return self.show(run_until(deadline, command))
+        return self.show(run_until(deadline + GRACE_SECONDS, command))
 
     def show(self, ending: Ending) -> bool:
         print(ending.output, end="")

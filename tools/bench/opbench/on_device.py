@@ -110,6 +110,12 @@ class Arena:
             timers[side] = timeit.Timer("a.copy_(b)", globals={"a": a, "b": b})
         return 2 * count / min(self.race(timers, effort=3).values())
 
+    def in_float64(self, workload: Workload, call: str) -> list[Excerpt]:
+        """A second opinion: PyTorch's scans and scattered sums round each partial result to the input's dtype."""
+        variables = self.theirs.variables(workload)
+        widened = sides.convert(variables, lambda each: each.double() if each.is_floating_point() else each, torch)
+        return self.theirs.excerpts(eval(call, pytorch.NAMESPACE | widened))
+
     def run_contest(self, workload: Workload, effort: int) -> Result:
         op = workload.op
         if workload.form == "out" and not op.written:
@@ -134,7 +140,10 @@ class Arena:
             if gives_view(workload, op.defaults | workload.arguments):
                 raise NoContestError("it is a view")
             our_variables = self.ours.variables(on_device) | {"opdock": opdock}
-            if not agree(workload, self.ours.excerpts(eval(our_call, our_variables)), their_excerpts):
+            excerpts = self.ours.excerpts(eval(our_call, our_variables))
+            if not agree(workload, excerpts, their_excerpts) and not agree(
+                workload, excerpts, self.in_float64(on_device, their_call)
+            ):
                 raise WrongResultError("the result is not PyTorch's")
             ours = timeit.Timer(our_call, globals=our_variables)
             theirs = timeit.Timer(their_call, globals=their_variables)
