@@ -40,7 +40,7 @@ def run(packed, root, tmp_path_factory):
     }
 
     def run(*words, **more):
-        command = ["gpu-check/run", *words]
+        command = [root / "build/tests/gpu/simulated", "gpu-check/run", *words]
         done = subprocess.run(command, cwd=folder, env=variables | more, capture_output=True, text=True, timeout=600)
         return done.returncode, done.stdout + done.stderr
 
