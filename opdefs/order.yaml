@@ -231,7 +231,7 @@
     (Tensor sorted_sequence, Scalar input, *, bool out_int32 = False, bool right = False, Choice[left|right]? side = None,
     Tensor? sorter = None) -> Tensor
   compose: place_of_number
-  uses: [searchsorted, full]
+  uses: [searchsorted, copy_, select]
   method: false
   examples:
     - {sorted_sequence: [1, 3, 7], input: 2.5, result: 1}

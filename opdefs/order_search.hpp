@@ -79,11 +79,13 @@ inline Tensor place_of_number(const args::searchsorted_number& args) {
   Promotion promotion;
   promotion.add(sequence);
   promotion.add(args.input);
-  DType dtype = promotion.dtype();
-  if (!in_range(args.input, dtype)) dtype = category(dtype) == Category::integer ? DType::int64 : DType::float64;
+  const auto place_of = [&](IntSpan shape, DType dtype) {
+    const Tensor sought = copy_(Tensor::allocate(shape, dtype, sequence.device()), args.input);
+    return searchsorted(sequence, sought, args.out_int32, searches_right(args), std::nullopt, args.sorter);
+  };
+  if (in_range(args.input, promotion.dtype())) return place_of({}, promotion.dtype());
   // With a dimension, the number's dtype counts as much as the sequence's.
-  const Tensor sought = full({1}, args.input, dtype, sequence.device());
-  return select(searchsorted(sequence, sought, args.out_int32, searches_right(args), std::nullopt, args.sorter), 0, 0);
+  return select(place_of({1}, category(promotion.dtype()) == Category::integer ? DType::int64 : DType::float64), 0, 0);
 }
 
 }  // namespace opdock::rules

@@ -15,6 +15,7 @@ def rows_of(length, dtype):
 
     rows = [uniform, np.sort(uniform), np.sort(uniform)[::-1], np.linspace(6e4, -6e4, length), np.full(length, 3.0)]
     rows += [np.arange(length) % 32, np.maximum(uniform, 0), random.integers(0, 3, length), with_a_few(1, 9, base=5)]
+    rows += [random.geometric(0.3, length) * 37, np.where(np.arange(length) % (length // 64 - 1 | 1), uniform, 8)]
     if np.dtype(dtype).kind == "f":
         limits = np.finfo(dtype)
         rows += [with_a_few(np.nan, -np.nan, -0.0, 0.0, np.inf, -np.inf), with_a_few(limits.max, limits.min)]

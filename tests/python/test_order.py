@@ -6,7 +6,7 @@ from ordering import check_selections, check_sorts, rows_of, stable_order
 
 import opdock
 
-LENGTHS = [7, 24, 25, 129, 1000, 8192, 8193, 70_001]
+LENGTHS = [7, 24, 40, 41, 129, 1000, 8192, 8193, 70_001]
 DTYPES = ["float16", "float32", "float64", "uint8", "int16", "int32", "int64"]
 
 

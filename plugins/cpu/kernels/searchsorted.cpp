@@ -141,17 +141,20 @@ class Search {
   void bisect(std::int64_t row) const {
     const std::int64_t first = row * length_;
     for_each_batch(row, 2048, [&](const Key* sought, std::int64_t count, std::int64_t* places) {
-      const Buffer<Key> probed;
+      const Buffer<Key> probed(3 * kBatch);
       std::fill_n(places, count, 0);
-      // Each place lies between the one found so far and `open` more.
-      for (std::int64_t open = length_; open > 0; open /= 2) {
-        const std::int64_t step = open - open / 2;
+      // Each place lies between the one found so far and `open` more. Three probes leave a quarter of those.
+      for (std::int64_t open = length_; open > 0; open /= 4) {
+        const std::int64_t step = open / 4 + 1;
         const auto probe = [&](std::int64_t index) {
-          const std::int64_t rank = places[index] + step - 1;
+          const std::int64_t rank = std::min(places[index / 3] + (index % 3 + 1) * step, length_) - 1;
           return first + (sorter_ != nullptr ? sorter_[first + rank] : rank);
         };
-        sequence_.gather_keys(count, probe, probed.data());
-        for (std::int64_t index = 0; index < count; ++index) places[index] += step * (probed[index] < sought[index]);
+        sequence_.gather_keys(3 * count, probe, probed.data());
+        for (std::int64_t index = 0; index < count; ++index) {
+          const auto passes = [&](int number) { return probed[3 * index + number] < sought[index] ? step : 0; };
+          places[index] = std::min(places[index] + passes(0) + passes(1) + passes(2), length_);
+        }
       }
     });
   }

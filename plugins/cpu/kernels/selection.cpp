@@ -10,6 +10,7 @@
 
 #include "order/panels.hpp"
 #include "order/select.hpp"
+#include "reduce/reduce.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -21,20 +22,22 @@ constexpr std::int64_t kSegment = 8 << 10;
 template <class Key>
 Key bound_of_least(const Key* keys, std::int64_t length, std::int64_t k) {
   constexpr std::int64_t kLanes = Vec<Key>::kLanes;
-  const std::int64_t groups = divide_up(2 * k, 4 * kLanes) * 4 * kLanes;
+  const std::int64_t groups = divide_up(2 * k, kLanes) * kLanes;
   if (length < 2 * groups) return select_key(Row<Key>::of_keys(keys), length, k - 1).key;
   const Buffer<Key> least(groups);
-  for (std::int64_t group = 0; group < groups; group += 4 * kLanes) {
-    std::array<Vec<Key>, 4> lows;
-    lows.fill(std::numeric_limits<Key>::max());
-    for (std::int64_t first = group; first + 4 * kLanes <= length; first += groups) {
-#pragma GCC unroll 4
-      for (int part = 0; part < 4; ++part) lows[part] = at_most(lows[part], load(keys + first + part * kLanes));
+  for (std::int64_t group = 0; group < groups; group += kLanes) {
+    // Two at a time hide the latency of the comparisons of 64 bits.
+    Vec<Key> low = load(keys + group);
+    Vec<Key> other_low = load(keys + group + groups);
+    for (std::int64_t first = group + 2 * groups; first + groups + kLanes <= length; first += 2 * groups) {
+      low = at_most(low, load(keys + first));
+      other_low = at_most(other_low, load(keys + first + groups));
     }
-#pragma GCC unroll 4
-    for (int part = 0; part < 4; ++part) store(&least[group + part * kLanes], lows[part]);
+    store(&least[group], at_most(low, other_low));
   }
-  return select_key(Row<Key>::of_keys(least.data()), groups, k - 1).key;
+  const Buffer<Key> sorted(groups);
+  sort_keys(least.data(), groups, sorted.data());
+  return sorted[k - 1];
 }
 
 /// The positions of the `k` least keys, given that as many do not exceed `bound`.
@@ -110,11 +113,10 @@ void gather_values(Row<Key> input, const Panel& panel, std::int64_t length, std:
 
 template <class Key>
 void topk(const args::topk& args, const Tensor& values, const Tensor& indices) {
-  const SliceGrid grid = SliceGrid::along(args.input, args.dim);
-  const std::int64_t length = grid.length;
+  const std::int64_t length = args.input.size(args.dim);
   const std::int64_t k = values.size(args.dim);
-  const bool sorts = length <= kMostInCache && length <= 48 + 4 * k;
-  for_each_panel(args.input, grid, values, indices, k, length < 256 || sorts ? 96 : 16, [&](const Panel& panel) {
+  const bool sorts = length <= kMostInCache && length <= 12 + 4 * k;
+  Panels(args.input, args.dim, values, indices, k).for_each(length < 256 || sorts ? 96 : 16, [&](const Panel& panel) {
     const Row<Key> input{panel.input, &codec_of<Key>(values.dtype()), args.largest};
     if (sorts) {
       for_each_ordered(input, panel.rows, length, [&](const OrderedRows<Key>& some) {
@@ -170,9 +172,8 @@ std::int64_t find_median(Row<Key> row, std::int64_t length) {
 
 template <class Key>
 void median_of_slices(const args::median_dim& args, const Tensor& values, const Tensor& indices) {
-  const SliceGrid grid = SliceGrid::along(args.input, args.dim);
-  const std::int64_t length = grid.length;
-  for_each_panel(args.input, grid, values, indices, 1, length < 256 ? 96 : 32, [&](const Panel& panel) {
+  const std::int64_t length = args.input.size(args.dim);
+  Panels(args.input, args.dim, values, indices, 1).for_each(length < 256 ? 96 : 32, [&](const Panel& panel) {
     const Row<Key> input{panel.input, &codec_of<Key>(values.dtype()), false};
     if (length <= (sizeof(Key) == 4 ? kMostRanked<Key> : 128)) {
       for_each_ordered(input, panel.rows, length, [&](const OrderedRows<Key>& some) {
@@ -214,7 +215,8 @@ void median(const args::median& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   constexpr DTypeSet kNumbers = dtypes::integer | dtypes::floating;
-  cpu::add_keyed_kernel<cpu::topk<std::int32_t>, cpu::topk<std::int64_t>>(registrar, kNumbers);
+  cpu::add_keyed_kernel<cpu::topk<std::int32_t>, cpu::topk<std::int64_t>>(registrar, kNumbers, cpu::kTakesAnyStrides);
   cpu::add_keyed_kernel<cpu::median<std::int32_t>, cpu::median<std::int64_t>>(registrar, kNumbers);
-  cpu::add_keyed_kernel<cpu::median_of_slices<std::int32_t>, cpu::median_of_slices<std::int64_t>>(registrar, kNumbers);
+  cpu::add_keyed_kernel<cpu::median_of_slices<std::int32_t>, cpu::median_of_slices<std::int64_t>>(
+      registrar, kNumbers, cpu::kTakesAnyStrides);
 }

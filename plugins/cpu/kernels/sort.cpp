@@ -8,56 +8,21 @@
 #include <vector>
 
 #include "order/codecs.hpp"
-#include "order/long_sort.hpp"
 #include "order/panels.hpp"
+#include "order/row_sort.hpp"
+#include "reduce/reduce.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
 constexpr std::int64_t kCost = 128;
 
-/// Keys tell neither the sign of a zero nor the bits of a NaN, so those elements are copied, in the order in which they
-/// came, over their run in the sorted `values`.
-template <class Key>
-void restore_ties(Row<Key> row, std::int64_t length, std::byte* values) {
-  const std::int64_t size = row.codec->size;
-  for (const Key tied : {Key{0}, row.nan_key()}) {
-    std::int64_t place = 0;
-    row.for_each_chunk(0, length, [&](const Key* keys, std::int64_t /*first*/, std::int64_t count) {
-      for (std::int64_t start = 0; start < count; start += 64) {
-        place += std::popcount(bits_where(keys + start, count - start, [=](Vec<Key> some) { return some < tied; }));
-      }
-    });
-    for_each_match(row, length, tied,
-                   [&](std::int64_t index) { copy_element(row.at(index), values + place++ * size, size); });
-  }
-}
-
-/// Writes the results of a row that is in order already, or in the opposite order. Returns whether it is.
-template <class Key>
-bool copy_presorted(Row<Key> row, std::int64_t length, std::byte* values, std::int64_t* indices) {
-  const Buffer<Key> room;
-  const Key* const head = row.read(2, room.data());
-  const bool reversed = head[0] > head[1];
-  for (std::int64_t first = 0; first < length - 1; first += kChunk<Key> - 1) {
-    const std::int64_t count = std::min(kChunk<Key>, length - first);
-    if (!is_presorted(row.from(first).read(count, room.data()), count, reversed)) return false;
-  }
-  parallel_for(length, grain_for(16), [&](std::int64_t begin, std::int64_t end) {
-    const auto source = [=](std::int64_t index) { return reversed ? length - 1 - begin - index : begin + index; };
-    if (values != nullptr) row.gather_elements(end - begin, source, values + begin * row.codec->size);
-    for (std::int64_t index = 0; indices != nullptr && index < end - begin; ++index)
-      indices[begin + index] = source(index);
-  });
-  return true;
-}
-
 template <class Key>
 void sort_slices(const Tensor& input, std::int64_t dim, bool descending, const Tensor& values, const Tensor& indices) {
-  const SliceGrid grid = SliceGrid::along(input, dim);
+  const std::int64_t length = input.size(dim);
   const Codec<Key>& codec = codec_of<Key>(input.dtype());
-  for_each_panel(input, grid, values, indices, grid.length, kCost, [&](const Panel& panel) {
-    sort_rows<Key>({panel.input, &codec, descending}, panel.rows, grid.length, panel.values, panel.indices);
+  Panels(input, dim, values, indices, length).for_each(kCost, [&](const Panel& panel) {
+    sort_rows<Key>({panel.input, &codec, descending}, panel.rows, length, panel.values, panel.indices);
   });
 }
 
@@ -140,23 +105,11 @@ void sort_rows(Row<Key> row, std::int64_t rows, std::int64_t length, std::byte* 
   const auto values_of = [&](std::int64_t number) {
     return values != nullptr ? values + number * length * row.codec->size : nullptr;
   };
-  if (length > kMostInCache) {
+  if (length > (indices != nullptr ? kMostInCache : 256)) {
     for (std::int64_t number = 0; number < rows; ++number) {
-      const Row<Key> own = row.from(number * length);
-      std::int64_t* const own_indices = indices != nullptr ? indices + number * length : nullptr;
-      if (copy_presorted(own, length, values_of(number), own_indices)) continue;
-      const bool lossy = LongSort<Key>(own, values_of(number), own_indices).run(length);
-      if (lossy && values != nullptr) restore_ties(own, length, values_of(number));
+      sort_row(row.from(number * length), length, values_of(number),
+               indices != nullptr ? indices + number * length : nullptr);
     }
-    return;
-  }
-  if (sizeof(Key) == 4 && indices == nullptr && rows == 1) {
-    const Buffer<Key> room(length);
-    const Buffer<Key> sorted(length);
-    bool lossy = false;
-    sort_keys(row.read(length, room.data(), lossy), length, sorted.data());
-    row.codec->decode(sorted.data(), values, length, row.descending);
-    if (lossy) restore_ties(row, length, values);
     return;
   }
   for_each_ordered(row, rows, length, [&](const OrderedRows<Key>& some) {
@@ -172,8 +125,8 @@ void sort_rows(Row<Key> row, std::int64_t rows, std::int64_t length, std::byte* 
 
 template void order_keys(const std::int32_t*, std::int64_t, std::int64_t, bool, std::int32_t*, std::int32_t*);
 template void order_keys(const std::int64_t*, std::int64_t, std::int64_t, bool, std::int64_t*, std::int32_t*);
-template void sort_keys(const std::int32_t*, std::int64_t, std::int32_t*);
-template void sort_keys(const std::int64_t*, std::int64_t, std::int64_t*);
+template void sort_keys(const std::int32_t*, std::int64_t, std::int32_t*, bool);
+template void sort_keys(const std::int64_t*, std::int64_t, std::int64_t*, bool);
 template void sort_rows(Row<std::int32_t>, std::int64_t, std::int64_t, std::byte*, std::int64_t*);
 template void sort_rows(Row<std::int64_t>, std::int64_t, std::int64_t, std::byte*, std::int64_t*);
 
@@ -181,8 +134,9 @@ template void sort_rows(Row<std::int64_t>, std::int64_t, std::int64_t, std::byte
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  cpu::add_keyed_kernel<cpu::sort<std::int32_t>, cpu::sort<std::int64_t>>(registrar, kOrdered);
-  cpu::add_keyed_kernel<cpu::argsort<std::int32_t>, cpu::argsort<std::int64_t>>(registrar, kOrdered);
-  cpu::add_keyed_kernel<cpu::msort<std::int32_t>, cpu::msort<std::int64_t>>(registrar, kOrdered);
+  cpu::add_keyed_kernel<cpu::sort<std::int32_t>, cpu::sort<std::int64_t>>(registrar, kOrdered, cpu::kTakesAnyStrides);
+  cpu::add_keyed_kernel<cpu::argsort<std::int32_t>, cpu::argsort<std::int64_t>>(registrar, kOrdered,
+                                                                                cpu::kTakesAnyStrides);
+  cpu::add_keyed_kernel<cpu::msort<std::int32_t>, cpu::msort<std::int64_t>>(registrar, kOrdered, cpu::kTakesAnyStrides);
   cpu::add_keyed_kernel<cpu::argsort_rows<std::int32_t>, cpu::argsort_rows<std::int64_t>>(registrar, kOrdered);
 }

@@ -39,35 +39,46 @@ struct Range {
   Key high = std::numeric_limits<Key>::min();
 };
 
-/// Cells are equal parts of the range of keys, which for floats is a logarithmic scale, or else of the floats' values.
+/// Cells are equal parts of the range on one of three scales. That of the keys is linear for integers, and logarithmic
+/// for floats.
 template <class Key>
 class Cells {
  public:
   using Tag = hn::Rebind<std::int32_t, TagOf<Key>>;
   static constexpr int kMostBits = std::numeric_limits<float>::digits;
+  static constexpr std::int64_t kSamples = 8;
 
-  /// There are at most `most` <= 2^kMostBits cells.
-  Cells(Range<Key> range, std::int64_t most)
-      : range_(range), shift_(std::max(static_cast<int>(std::bit_width(range.span())) - kMostBits, 0)) {
-    const auto steps = static_cast<std::int64_t>(range.span() >> shift_) + 1;
-    count_ = std::min(most, steps);
-    exact_ = shift_ == 0 && steps <= most;
-    scale_ = static_cast<float>(count_) / static_cast<float>(steps);
-  }
-
-  /// For floats of the keys' own size. It goes by value, unless most of the evenly spaced samples of `keys` would
-  /// then crowd near zero.
-  void fit_to_floats(const Key* keys, std::int64_t count) {
-    constexpr Key kBinade = Key{1} << (std::numeric_limits<Real>::digits - 1);
-    const Key small = std::max(std::abs(range_.low), std::abs(range_.high)) - 6 * kBinade;
-    int crowded = 0;
-    for (std::int64_t sample = 0; sample < 8; ++sample) {
-      const Key magnitude = std::abs(keys[sample * (count / 8)]);
-      crowded += (magnitude > 0) & (magnitude < small);
+  /// There are at most `most` <= 2^kMostBits cells. The scale is one on which the kSamples keys that are `spacing`
+  /// apart do not crowd together. `floats` is `Row::has_full_floats`.
+  Cells(Range<Key> range, std::int64_t most, const Key* samples, std::int64_t spacing, bool floats)
+      : low_(range.low), exact_(range.span() < static_cast<std::uint64_t>(most)), count_(most) {
+    // Samples that equal the start of a scale are not counted: no scale would part them.
+    const auto crowd = [&](auto distance_of, std::uint64_t near) {
+      int crowded = 0;
+      for (std::int64_t sample = 0; sample < kSamples; ++sample) {
+        crowded += distance_of(samples[sample * spacing]) - 1 < near;
+      }
+      return crowded >= kSamples / 2;
+    };
+    if (floats && !exact_) {
+      constexpr Key kBinade = Key{1} << (std::numeric_limits<Real>::digits - 1);
+      const Key small = std::max<Key>(std::max(std::abs(range.low), std::abs(range.high)) - 6 * kBinade, 0);
+      per_value_ = static_cast<Real>(most) / first_lane(value_of(range.high) - value_of(range.low));
+      const auto magnitude = [](Key key) { return static_cast<std::uint64_t>(std::abs(key)); };
+      if (std::isnormal(per_value_) && !crowd(magnitude, small)) {
+        scale_ = Scale::values;
+        return;
+      }
     }
-    start_ = first_lane(value_of(range_.low));
-    const Real scale = static_cast<Real>(count_) / (first_lane(value_of(range_.high)) - start_);
-    if (!exact_ && crowded < 5 && std::isnormal(scale)) value_scale_ = scale;
+    std::uint64_t span = range.span();
+    if (!exact_ && crowd([&](Key key) { return Range<Key>{low_, key}.span(); }, span / 64)) {
+      scale_ = Scale::logarithm_of_distance;
+      span = first_lane(logarithm_of(Vec<Key>(range.high) - low_));
+    }
+    shift_ = std::max(static_cast<int>(std::bit_width(span)) - kMostBits, 0);
+    const auto steps = static_cast<std::int64_t>(span >> shift_) + 1;
+    count_ = std::min(most, steps);
+    per_step_ = static_cast<float>(count_) / static_cast<float>(steps);
   }
 
   std::int64_t count() const { return count_; }
@@ -77,28 +88,40 @@ class Cells {
   /// Calls `take(index, cells)` for each vector of keys, which have slack.
   template <class Take>
   OPDOCK_LANEWISE void find(const Key* keys, std::int64_t count, Take take) const {
+    const auto last = hn::Set(Tag(), static_cast<std::int32_t>(count_ - 1));
     const auto for_each = [&](auto cells_of) OPDOCK_INLINED {
-      const auto last = hn::Set(Tag(), static_cast<std::int32_t>(count_ - 1));
       for (std::int64_t index = 0; index < count; index += Vec<Key>::kLanes) {
         take(index, hn::Min(cells_of(load(keys + index)), last));
       }
     };
-    if (value_scale_ != 0) {
-      for_each([start = Vec<Real>(start_), scale = Vec<Real>(value_scale_)](Vec<Key> some)
-                   OPDOCK_INLINED { return whole_part(((value_of(some) - start) * scale).raw); });
-      return;
-    }
+    const Vec<Key> low = low_;
     const hn::Rebind<float, Tag> floats;
-    for_each([&, low = Vec<Key>(range_.low), shift = shift_, scale = hn::Set(floats, scale_)](Vec<Key> some)
-                 OPDOCK_INLINED {
-                   const hn::RebindToUnsigned<TagOf<Key>> wide;
-                   const auto steps = hn::ShiftRightSame(hn::BitCast(wide, (some - low).raw), shift);
-                   return whole_part(hn::Mul(hn::ConvertTo(floats, narrowed(steps)), scale));
-                 });
+    const auto of_distance = [&, shift = shift_, per_step = hn::Set(floats, per_step_)](Vec<Key> distance)
+                                 OPDOCK_INLINED {
+                                   const auto steps = hn::ShiftRightSame(hn::BitCast(Unsigned(), distance.raw), shift);
+                                   return whole_part(hn::Mul(hn::ConvertTo(floats, narrowed(steps)), per_step));
+                                 };
+    if (scale_ == Scale::keys) {
+      for_each([&](Vec<Key> some) OPDOCK_INLINED { return of_distance(some - low); });
+    } else if (scale_ == Scale::logarithm_of_distance) {
+      for_each([&](Vec<Key> some) OPDOCK_INLINED { return of_distance(logarithm_of(some - low)); });
+    } else {
+      const Vec<Real> start = value_of(low);
+      const Vec<Real> per_value = per_value_;
+      for_each([&](Vec<Key> some) OPDOCK_INLINED { return whole_part(((value_of(some) - start) * per_value).raw); });
+    }
   }
 
  private:
   using Real = hwy::FloatFromSize<sizeof(Key)>;
+  using Unsigned = hn::RebindToUnsigned<TagOf<Key>>;
+  enum class Scale : std::uint8_t { keys, logarithm_of_distance, values };
+
+  /// Roughly in proportion to it, and 0 for 0: the bits of a float rise as its logarithm does.
+  static OPDOCK_LANEWISE Vec<Key> logarithm_of(Vec<Key> distance) {
+    const Vec<Real> real = hn::ConvertTo(TagOf<Real>(), hn::BitCast(Unsigned(), distance.raw));
+    return Vec<Key>(hn::BitCast(TagOf<Key>(), (real + 1).raw)) - std::bit_cast<Key>(Real{1});
+  }
 
   static OPDOCK_LANEWISE Vec<Real> value_of(Vec<Key> keys) {
     return hn::BitCast(TagOf<Real>(), (abs(keys) | (keys & std::numeric_limits<Key>::min())).raw);
@@ -122,13 +145,13 @@ class Cells {
     }
   }
 
-  Range<Key> range_;
-  int shift_;
+  Key low_;
   bool exact_;
   std::int64_t count_;
-  float scale_;
-  Real start_ = 0;
-  Real value_scale_ = 0;  ///< 0 unless it goes by value
+  Scale scale_ = Scale::keys;
+  int shift_ = 0;  ///< a step is 2^shift_ on the scale
+  float per_step_ = 0;
+  Real per_value_ = 0;
 };
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

@@ -43,7 +43,7 @@ struct Coding {
   static void decode(const Key* from, std::byte* to, std::int64_t count, bool descending) {
     const Keys flip = descending ? -1 : 0;
     for_each_vector<Key>(count, [&](std::int64_t index, auto... left) OPDOCK_INLINED {
-      Keys bits = load(from + index) ^ flip;
+      Keys bits = load(from + index, left...) ^ flip;
       if constexpr (kInfinity != 0) bits = abs(bits - flip) | (minus_ones(bits - flip < 0) & kSign);
       if constexpr (sizeof...(left) == 0) {
         packing::write_whole(to + index * sizeof(T), narrow(bits), false);
@@ -75,7 +75,8 @@ const Codec<Key>& codec_of(DType dtype) {
     std::array<Codec<Key>, kDTypeCount> codecs{};
     for_each_dtype<sizeof(Key) == 8 ? kWideKeyed : kOrdered.without(kWideKeyed)>([&]<class T>() {
       using Own = Coding<T>;
-      codecs[to_c(dtype_of<T>)] = {Own::encode, Own::decode, sizeof(T), Own::kInfinity == 0 ? 0 : Own::kInfinity + 1};
+      codecs[to_c(dtype_of<T>)] = {Own::encode, Own::decode, dtype_of<T>, sizeof(T),
+                                   Own::kInfinity == 0 ? 0 : Own::kInfinity + 1};
     });
     return codecs;
   }();

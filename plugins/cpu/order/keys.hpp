@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -21,8 +20,9 @@ template <class Key>
 struct Codec {
   /// `to` has slack. Returns whether there was a -0 or a NaN, which `decode` cannot restore.
   bool (*encode)(const std::byte* from, Key* to, std::int64_t count, bool descending);
-  /// `from` has slack.
+  /// `to` may be `from`.
   void (*decode)(const Key* from, std::byte* to, std::int64_t count, bool descending);
+  DType dtype;
   std::int64_t size;  ///< of an element
   Key nan;            ///< its ascending key, or 0 for integers
 };
@@ -34,9 +34,9 @@ const Codec<Key>& codec_of(DType dtype);
 
 /// Registers the instances of a kernel for keys of 32 and of 64 bits.
 template <auto Narrow, auto Wide>
-void add_keyed_kernel(Registrar& registrar, DTypeSet dtypes) {
-  registrar.add_kernel<Narrow>(dtypes.without(kWideKeyed));
-  registrar.add_kernel<Wide>(kWideKeyed);
+void add_keyed_kernel(Registrar& registrar, DTypeSet dtypes, std::uint32_t takes = 0) {
+  registrar.add_kernel<Narrow>(dtypes.without(kWideKeyed), {.takes = takes});
+  registrar.add_kernel<Wide>(kWideKeyed, {.takes = takes});
 }
 
 OPDOCK_LANEWISE void copy_element(const std::byte* from, std::byte* to, std::int64_t size) {
@@ -139,17 +139,6 @@ OPDOCK_LANEWISE std::uint64_t bits_where(const Key* keys, std::int64_t count, Te
     bits |= hn::BitsFromMask(TagOf<Key>(), test(load(keys + index)).raw) << index;
   }
   return count >= 64 ? bits : bits & ((std::uint64_t{1} << count) - 1);
-}
-
-/// Calls `visit(index)` for each of the first `length` elements of a row whose key is `sought`.
-template <class Key, class Visit>
-void for_each_match(Row<Key> row, std::int64_t length, Key sought, Visit visit) {
-  row.for_each_chunk(0, length, [&](const Key* keys, std::int64_t first, std::int64_t count) {
-    for (std::int64_t start = 0; start < count; start += 64) {
-      std::uint64_t bits = bits_where(keys + start, count - start, [=](Vec<Key> some) { return some == sought; });
-      for (; bits != 0; bits &= bits - 1) visit(first + start + std::countr_zero(bits));
-    }
-  });
 }
 
 /// Minus one in the true lanes, for counting.

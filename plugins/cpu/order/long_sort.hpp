@@ -23,13 +23,7 @@ class LongSort {
   bool run(std::int64_t length) {
     const auto [range, lossy] = survey(row_, length);
     const bool only_counts = indices_ == nullptr && range.span() < std::min<std::uint64_t>(length / 4, kMostCounted);
-    Cells<Key> cells(range, only_counts ? kMostCounted : cell_count(range, length));
-    if (row_.has_full_floats()) {
-      const Buffer<Key> samples;
-      row_.gather_keys(8, [=](std::int64_t sample) { return sample * (length / 8); }, samples.data());
-      cells.fit_to_floats(samples.data(), 8);
-    }
-    const Dealer dealer(row_, length, cells);
+    const Dealer dealer(row_, length, cells_for(row_, length, range, only_counts ? kMostCounted : kMostCells));
     if (only_counts) {
       repeat_keys(range.low, dealer, length);
     } else {
@@ -42,7 +36,7 @@ class LongSort {
 
  private:
   static constexpr std::int64_t kShortestPart = 4096;
-  static constexpr std::int64_t kUsualCell = 384;
+  static constexpr std::int64_t kUsualCell = 768;
   /// More would write to more places at once than the second-level cache has lines for.
   static constexpr std::int64_t kMostCells = 2039;
   static constexpr std::int64_t kMostCounted = 1 << 16;
@@ -76,6 +70,7 @@ class LongSort {
       }
       for_each_key([=](std::int64_t& cursor, Key key, std::int64_t index) {
         const std::int64_t place = cursor++;
+        __builtin_prefetch(to_positions + place + kCacheLineBytes / 8, 1);
         to_keys[place] = key;
         to_positions[place] = positions != nullptr ? positions[index] : index;
       });
@@ -119,8 +114,15 @@ class LongSort {
     Buffer<std::int64_t> starts_;
   };
 
-  static std::int64_t cell_count(Range<Key> range, std::int64_t length) {
-    return range.span() < kMostCells ? kMostCells : std::min(length / kUsualCell | 1, kMostCells);
+  /// There is a cell for each key of the range, if that makes no more than `most_exact`.
+  static Cells<Key> cells_for(Row<Key> row, std::int64_t length, Range<Key> range, std::int64_t most_exact) {
+    constexpr std::int64_t kSamples = Cells<Key>::kSamples;
+    const Buffer<Key> samples;
+    row.gather_keys(kSamples, [=](std::int64_t sample) { return sample * (length / kSamples); }, samples.data());
+    const bool exact = range.span() < static_cast<std::uint64_t>(most_exact);
+    // An odd number keeps the cells of evenly spread keys from sharing their sets of the cache.
+    const std::int64_t count = exact ? most_exact : std::min(length / kUsualCell | 1, kMostCells);
+    return {range, count, samples.data(), 1, row.has_full_floats()};
   }
 
   static std::pair<Range<Key>, bool> survey(Row<Key> row, std::int64_t length) {
@@ -201,9 +203,12 @@ class LongSort {
     {
       const Buffer<Key> old_keys(count);
       const Buffer<std::int64_t> old_indices(indices != nullptr ? count : 0);
-      std::copy_n(keys, count, old_keys.data());
-      if (indices != nullptr) std::copy_n(indices, count, old_indices.data());
-      dealer.emplace(Row<Key>::of_keys(old_keys.data()), count, Cells<Key>(range, cell_count(range, count)));
+      parallel_for(count, 8 * kShortestPart, [&](std::int64_t begin, std::int64_t end) {
+        std::copy(keys + begin, keys + end, &old_keys[begin]);
+        if (indices != nullptr) std::copy(indices + begin, indices + end, &old_indices[begin]);
+      });
+      const Row<Key> row = Row<Key>::of_keys(old_keys.data());
+      dealer.emplace(row, count, cells_for(row, count, range, kMostCells));
       dealer->deal(old_indices.data(), keys, indices);
     }
     sort_cells(*dealer, keys, first, count);

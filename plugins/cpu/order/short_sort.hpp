@@ -7,7 +7,9 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
+#include "copy/copy.hpp"
 #include "order/cells.hpp"
 #include "order/network.hpp"
 #include "order/sort.hpp"
@@ -17,23 +19,27 @@ namespace opdock::cpu::inline OPDOCK_ISA {
 template <class Key>
 OPDOCK_LANEWISE void order_by_ranks(const Key* keys, std::int64_t count, Key* sorted, std::int32_t* order) {
   using Keys = Vec<Key>;
-  std::array<Key, kMostRanked<Key> + Keys::kLanes> ranks;
-  for (std::int64_t first = 0; first < count; first += Keys::kLanes) {
-    const Keys own = load(keys + first);
-    Keys rank = first;
-    std::int64_t other = 0;
-    for (; other < first; ++other) rank += minus_ones(own < keys[other]);
-    Keys ahead = hn::Iota(TagOf<Key>(), 0);
-    for (; other < std::min(count, first + Keys::kLanes); ++other, ahead -= 1) {
-      rank -= minus_ones((own > keys[other]) | ((own == keys[other]) & (ahead > 0)));
+  std::array<Key, kMostRanked<Key> + 2 * Keys::kLanes> ranks;
+  // Keys that tie have one rank, and take the places from there on in turn.
+  std::array<Key, ranks.size()> next_places;
+  for (std::int64_t first = 0; first < count; first += 2 * Keys::kLanes) {
+    const std::array<Keys, 2> own{load(keys + first), load(keys + first + Keys::kLanes)};
+    std::array<Keys, 2> less{0, 0};
+#pragma GCC unroll 4
+    for (std::int64_t other = 0; other < count; ++other) {
+      less = {less[0] - minus_ones(own[0] > keys[other]), less[1] - minus_ones(own[1] > keys[other])};
     }
-    for (; other < count; ++other) rank -= minus_ones(own > keys[other]);
-    store(&ranks[first], rank);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; ++half) {
+      store(&ranks[first + half * Keys::kLanes], less[half]);
+      store(&next_places[first + half * Keys::kLanes], Keys(hn::Iota(TagOf<Key>(), 0)) + first + half * Keys::kLanes);
+    }
   }
+#pragma GCC unroll 4
   for (std::int32_t index = 0; index < count; ++index) {
-    const Key rank = ranks[index];
-    sorted[rank] = keys[index];
-    order[rank] = index;
+    const Key place = next_places[ranks[index]]++;
+    sorted[place] = keys[index];
+    order[place] = index;
   }
 }
 
@@ -49,6 +55,17 @@ bool is_presorted(const Key* keys, std::int64_t count, bool reversed) {
   if (!reversed) return find_descent(keys, 0, count) == count - 1;
   const auto rises = [=](std::int64_t at) { return load(keys + at) <= load(keys + at + 1); };
   return find_first<Key>(0, count - 1, rises) == count - 1;
+}
+
+/// Writes `first` and the numbers after it, or with `down` those before it.
+template <class Position>
+void count_out(Position* to, std::int64_t count, std::int64_t first, bool down) {
+  const Vec<Position> step = down ? -1 : 1;
+  Vec<Position> next = Vec<Position>(hn::Iota(TagOf<Position>(), 0)) * step + first;
+  const Vec<Position> stride = step * Vec<Position>::kLanes;
+  for_each_vector<Position>(count, [&](std::int64_t index, auto... left) OPDOCK_INLINED {
+    store(to + index, std::exchange(next, next + stride), left...);
+  });
 }
 
 /// Sorts the keys of one cell where they are, and their words with them.
@@ -82,8 +99,8 @@ void sort_within_cells(Key* keys, std::int32_t* words, std::int64_t count, int p
 template <class Key>
 void order_by_network(const Key* keys, std::int64_t count, bool floats, Key* sorted, std::int32_t* order) {
   const int position_bits = std::bit_width(static_cast<std::uint64_t>(count - 1));
-  Cells<Key> cells(Range<Key>::of(keys, count), std::int64_t{1} << std::min(32 - position_bits, Cells<Key>::kMostBits));
-  if (floats) cells.fit_to_floats(keys, count);
+  const std::int64_t most_cells = std::int64_t{1} << std::min(32 - position_bits, Cells<Key>::kMostBits);
+  const Cells<Key> cells(Range<Key>::of(keys, count), most_cells, keys, count / Cells<Key>::kSamples, floats);
 
   const typename Cells<Key>::Tag tag;
   auto positions = hn::Iota(tag, std::numeric_limits<std::int32_t>::min());  // the sign bit doubles the cells
@@ -115,22 +132,23 @@ void order_keys(const Key* keys, std::int64_t rows, std::int64_t length, bool fl
       order_by_network(keys, length, floats, sorted, order);
       continue;
     }
-    for (std::int64_t index = 0; index < length; ++index) {
-      order[index] = static_cast<std::int32_t>(reversed ? length - 1 - index : index);
-      sorted[index] = keys[order[index]];
-    }
+    count_out(order, length, reversed ? length - 1 : 0, reversed);
+    const OpdockTile source{const_cast<Key*>(reversed ? keys + length - 1 : keys), 0, reversed ? -1 : 1,
+                            to_c(dtype_of<Key>)};
+    copy_run(source, run_at(sorted), length);
   }
 }
 
 template <class Key>
-void sort_keys(const Key* keys, std::int64_t count, Key* sorted) {
+void sort_keys(const Key* keys, std::int64_t count, Key* sorted, bool floats) {
   if constexpr (sizeof(Key) == 4) {
-    if (count > 16) {
+    if (count > 32) {
       std::copy_n(keys, count, sorted);
-      return network::sort(sorted, count);
+      if (count <= kSlack || !is_presorted(keys, count, false)) network::sort(sorted, count);
+      return;
     }
   }
-  order_keys(keys, 1, count, false, sorted, Buffer<std::int32_t>(count).data());
+  order_keys(keys, 1, count, floats, sorted, Buffer<std::int32_t>(count).data());
 }
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

@@ -11,7 +11,7 @@ namespace opdock::cpu::inline OPDOCK_ISA {
 
 /// Up to this many keys are sorted by counting, for each, those that come before it.
 template <class Key>
-inline constexpr std::int64_t kMostRanked = sizeof(Key) == 4 ? 24 : 20;
+inline constexpr std::int64_t kMostRanked = sizeof(Key) == 4 ? 40 : 24;
 /// Up to this many are sorted in the cache, by one thread.
 inline constexpr std::int64_t kMostInCache = 8192;
 
@@ -22,7 +22,7 @@ void order_keys(const Key* keys, std::int64_t rows, std::int64_t length, bool fl
 
 /// Sorts `count` <= kMostInCache keys into `sorted`. Both have slack.
 template <class Key>
-void sort_keys(const Key* keys, std::int64_t count, Key* sorted);
+void sort_keys(const Key* keys, std::int64_t count, Key* sorted, bool floats = false);
 
 /// Sorts `rows` adjacent rows of any `length`, with threads for a long one. Either result may be null.
 template <class Key>

@@ -77,6 +77,23 @@ struct Ranked {
   std::uint32_t position;
 };
 
+/// A contiguous tensor as `outer` matrices of `length` rows, whose `inner` columns are its slices along one dimension.
+struct SliceGrid {
+  static SliceGrid along(const Tensor& tensor, std::int64_t dim) {
+    SliceGrid grid{.outer = 1, .length = tensor.size(dim), .inner = 1};
+    for (int other = 0; other < tensor.ndim(); ++other) {
+      if (other != dim) (other < dim ? grid.outer : grid.inner) *= tensor.shape()[other];
+    }
+    return grid;
+  }
+
+  constexpr std::int64_t count() const { return outer * inner; }
+
+  std::int64_t outer;
+  std::int64_t length;
+  std::int64_t inner;
+};
+
 /// The slices of an input along one dimension, and those of the results, which have `kept` elements.
 template <class Key>
 struct SlicedCall {

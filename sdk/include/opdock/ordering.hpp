@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <opdock/tensor.hpp>
+#include <opdock/dtype.hpp>
 
 namespace opdock {
 
@@ -25,22 +25,5 @@ template <class Args>
 bool searches_right(const Args& args) {
   return args.right || (args.side && *args.side == Args::Side::right);
 }
-
-/// A contiguous tensor as `outer` matrices of `length` rows, whose `inner` columns are its slices along one dimension.
-struct SliceGrid {
-  static SliceGrid along(const Tensor& tensor, std::int64_t dim) {
-    SliceGrid grid{.outer = 1, .length = tensor.size(dim), .inner = 1};
-    for (int other = 0; other < tensor.ndim(); ++other) {
-      if (other != dim) (other < dim ? grid.outer : grid.inner) *= tensor.shape()[other];
-    }
-    return grid;
-  }
-
-  constexpr std::int64_t count() const { return outer * inner; }
-
-  std::int64_t outer;
-  std::int64_t length;
-  std::int64_t inner;
-};
 
 }  // namespace opdock

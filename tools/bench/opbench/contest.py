@@ -55,7 +55,7 @@ def run_contest(workload: Workload, effort: int) -> Result:
         raise WrongResultError(repr(error)) from error
     oracle = sides.enter_pytorch(workload, variables)
     expected = oracle.excerpts
-    if workload.has_bfloat16 and workload.op.name == "prod":  # PyTorch would round the product after each factor.
+    if workload.has_bfloat16 and workload.op.name in ("prod", "histc"):  # PyTorch would round after each element.
         widened = workload.arguments | {"input": workload.arguments["input"].float()}
         expected = sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
     if not agree(workload, ours.excerpts, expected):
