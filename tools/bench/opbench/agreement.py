@@ -43,6 +43,12 @@ def spoil(output: torch.Tensor) -> None:
     output.put_(positions, output.take(positions).logical_not().to(output.dtype))
 
 
+def reset(written: torch.Tensor) -> None:
+    """Likewise for an argument that the op may keep or add to, which each side must find the same."""
+    positions = checked_positions(written.numel())
+    written.put_(positions, torch.full_like(positions, 7, dtype=written.dtype))
+
+
 def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bool:
     if [each.shape for each in ours] != [each.shape for each in pytorch]:
         return False
@@ -54,7 +60,7 @@ def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bo
     if workload.op.name in ("topk", "median.dim"):  # The peers may give the index of any of the elements that tie.
         ours, pytorch = ours[:1], pytorch[:1]
     for actual, expected in zip(ours, pytorch, strict=True):
-        scale = float(expected.values.nan_to_num(0, 0, 0).abs().mean()) + size_of_sums(workload)
+        scale = float(expected.values.nan_to_num(0, 0, 0).abs().mean().nan_to_num()) + size_of_sums(workload)
         slack = tolerance * max(scale, SMALLEST_SCALE)
         close = torch.isclose(actual.values, expected.values, rtol=tolerance, atol=slack, equal_nan=True)
         if close.double().mean() < share:

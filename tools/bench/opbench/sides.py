@@ -9,7 +9,7 @@ import torch
 
 import opdock
 from opbench import numpy_peer
-from opbench.agreement import spoil
+from opbench.agreement import reset, spoil
 from opbench.entrant import LONG_CALL_SECONDS, Entrant
 from opbench.workloads import Workload
 from opcases import pytorch
@@ -46,9 +46,11 @@ def convert(variables: Variables, tensor: Callable[[torch.Tensor], Any], dtypes:
 
 
 def spoil_outputs(workload: Workload, variables: Variables) -> None:
-    for name in {"out", *workload.op.written} & variables.keys():
-        for output in variables[name] if isinstance(variables[name], tuple) else [variables[name]]:
-            spoil(output)
+    outs = variables.get("out", ())
+    for output in outs if isinstance(outs, tuple) else [outs]:
+        spoil(output)
+    for name in workload.op.written:
+        reset(variables[name])
 
 
 def opdock_call(workload: Workload, variables: Variables) -> tuple[str, Variables]:
