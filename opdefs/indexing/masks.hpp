@@ -69,14 +69,21 @@ inline std::int64_t count_set(const Tensor& tensor) {
   // Two calls would take longer than this loop, which is the most that a small call has to do.
   constexpr std::int64_t kFew = 128;
   constexpr DTypeSet kPlain = DType::boolean | DType::int64 | DType::float32 | DType::float64;
-  if (tensor.numel() > kFew || !tensor.device().is_cpu() || !tensor.is_contiguous() || !kPlain.contains(tensor.dtype())) {
+  const bool is_matrix = tensor.ndim() == 2 && !tensor.is_contiguous();
+  const bool is_simple = tensor.device().is_cpu() && (tensor.ndim() <= 2 || tensor.is_contiguous());
+  if (tensor.numel() > kFew || !is_simple || !kPlain.contains(tensor.dtype())) {
     return item(count_nonzero(tensor)).to<std::int64_t>();
   }
+  const std::int64_t rows = is_matrix ? tensor.size(0) : 1;
+  const std::int64_t columns = is_matrix ? tensor.size(1) : tensor.numel();
+  const std::int64_t stride = tensor.is_contiguous() ? 1 : tensor.stride(-1);
   std::int64_t count = 0;
   visit_dtype<kPlain>(tensor.dtype(), [&]<class T>() {
     using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-    const auto* elements = static_cast<const Stored*>(tensor.raw_data());
-    count = tensor.numel() - std::count(elements, elements + tensor.numel(), Stored{0});
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const auto* const elements = static_cast<const Stored*>(tensor.raw_data()) + (row * tensor.stride(0));
+      for (std::int64_t column = 0; column < columns; ++column) count += elements[column * stride] != 0 ? 1 : 0;
+    }
   });
   return count;
 }

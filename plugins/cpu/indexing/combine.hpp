@@ -1,4 +1,4 @@
-// The loops that add or multiply elements and slices into a list of offsets.
+// The loops that add or multiply elements and slices through indices.
 #pragma once
 
 #include <complex>
@@ -64,10 +64,9 @@ struct Update {
 template <class T, Step kStep>
 void update_elements(const Batch& batch, const Scalar& alpha) {
   const Update<T, kStep> update(alpha);
-  const T* const values = reinterpret_cast<const T*>(batch.dense);
-  for_each_offset(batch, sizeof(T), sizeof(T), [=](std::int64_t at, std::byte* address) {
-    T& element = *reinterpret_cast<T*>(address);
-    element = update(element, values[at]);
+  for_each_element<sizeof(T), true>(batch, [=](std::byte* indexed, const std::byte* dense) {
+    T& element = *reinterpret_cast<T*>(indexed);
+    element = update(element, *reinterpret_cast<const T*>(dense));
   });
 }
 
@@ -88,12 +87,15 @@ template <class T, Step kStep>
 template <class T, Step kStep>
 void update_slices(const Batch& batch, const Scalar& alpha) {
   const Update<T, kStep> update(alpha);
-  const bool is_contiguous = batch.indexed_stride == 1 && batch.dense_stride == 1;
-  for_each_offset(batch, sizeof(T), batch.length * sizeof(T), [=](std::int64_t slice, std::byte* address) {
-    T* const to = reinterpret_cast<T*>(address);
-    const T* const from = reinterpret_cast<const T*>(batch.dense) + (slice * batch.dense_step);
-    for (std::int64_t at = is_contiguous ? update_vectors(to, from, batch.length, update) : 0; at < batch.length; ++at) {
-      to[at * batch.indexed_stride] = update(to[at * batch.indexed_stride], from[at * batch.dense_stride]);
+  const std::int64_t length = batch.length;
+  const std::int64_t to_stride = batch.indexed_steps.slice / std::int64_t{sizeof(T)};
+  const std::int64_t from_stride = batch.dense_steps.slice / std::int64_t{sizeof(T)};
+  const bool has_vectors = to_stride == 1 && from_stride == 1 && length * std::int64_t{sizeof(T)} >= kVectorBytes;
+  for_each_slice(batch, [=](std::byte* indexed, const std::byte* dense) OPDOCK_INLINED {
+    T* const to = reinterpret_cast<T*>(indexed);
+    const T* const from = reinterpret_cast<const T*>(dense);
+    for (std::int64_t at = has_vectors ? update_vectors(to, from, length, update) : 0; at < length; ++at) {
+      to[at * to_stride] = update(to[at * to_stride], from[at * from_stride]);
     }
   });
 }

@@ -1,7 +1,5 @@
-// Turning the indices of a tile into checked offsets, so that the loops that move elements know nothing of indices.
+// Checking indices a vector at a time, and making a tile into a batch.
 #pragma once
-
-#include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +7,7 @@
 #include <opdock/indexing.hpp>
 
 #include "copy/copy.hpp"
+#include "indexing/batch.hpp"
 #include "indexing/flat.hpp"
 #include "indexing/tiling.hpp"
 #include "simd.hpp"
@@ -39,8 +38,12 @@ inline void check_values(const std::int64_t* values, std::int64_t count, const I
 /// Looks at each element of `index` once, however it is broadcast.
 inline void check_index(const IndexedWalk::Index& index) {
   static constexpr std::int64_t kPiece = 2048;
-  Tensor own = *index.tensor;
-  if (!own.is_contiguous()) {
+  const Tensor& given = *index.tensor;
+  if (given.dtype() == DType::int64 && given.numel() <= kPiece && given.is_contiguous()) {
+    return check_values(given.data<std::int64_t>(), given.numel(), index.range);
+  }
+  Tensor own = given;
+  if (std::ranges::count(own.strides(), 0) > 0) {
     Dims shape(own.shape());
     for (int dim = 0; dim < own.ndim(); ++dim) shape[dim] = own.strides()[dim] == 0 ? 1 : shape[dim];
     own = own.as_strided(shape, own.strides());
@@ -54,63 +57,58 @@ inline void check_index(const IndexedWalk::Index& index) {
   });
 }
 
-/// Starts to load the tile below, which the processor would not foresee.
-inline void prefetch_below(const OpdockTile& tile, std::int64_t rows, std::int64_t columns) {
-  const std::int64_t size = size_of(static_cast<DType>(tile.dtype));
-  if (tile.row_stride == 0 || tile.column_stride < 1 || tile.column_stride > 2) return;
-  const std::int64_t reach = (columns * tile.column_stride * size) + kCacheLineBytes - size;
-  for (std::int64_t row = rows; row < 2 * rows; ++row) {
-    const std::byte* const start = advanced(tile.data, row * tile.row_stride, size);
-    for (std::int64_t byte = 0; byte < reach; byte += kCacheLineBytes) hwy::Prefetch(start + byte);
-  }
-}
-
-/// One thread's offsets of the positions of a tile from its origin in the indexed tensor.
-class TileOffsets {
+/// Makes the batches of one thread. Several indices, or one of int32, become checked offsets in a buffer.
+class Batcher {
  public:
-  explicit TileOffsets(const Tiling& tiling) : tiling_(tiling), steps_(tiling.steps(tiling.walk.indexed_strides.data())) {}
+  explicit Batcher(const Tiling& tiling) : tiling_(tiling) {}
 
-  /// Valid until the next call.
-  const std::int64_t* of(const Tile& tile) {
-    const std::span indices = tiling_.walk.indices();
-    const std::int64_t start = tiling_.offset(tile, indices[0].strides.data());
-    const bool same_shape = tile.rows == rows_ && tile.columns == columns_;
-    if (same_shape && indices.size() == 1 && start == start_) return latest_;
-    if (!same_shape) reshape(tile);
-    start_ = start;
-    const std::int64_t* sums = has_pattern_ ? pattern_.data() : nullptr;
-    for (const IndexedWalk::Index& index : indices) {
-      const std::int64_t* const values = values_of(index, tile);
-      const bool is_plain = all_within(values, tile.count(), 0, index.range.size);
-      if (is_plain && sums == nullptr && index.step == 1 && indices.size() == 1) return latest_ = values;
-      if (!is_plain) check_values(values, tile.count(), index.range);
-      add_steps(sums, values, tile.count(), index);
-      sums = offsets_.data();
-    }
-    return latest_ = sums;
+  /// For a target of `dtype`, whose element at the offset `first` is at `indexed`. Valid until the next call.
+  [[gnu::always_inline]] Batch of(const Tile& tile, void* indexed, DType dtype, const Tensor& dense, std::int64_t first = 0) {
+    const IndexedWalk& walk = tiling_.walk;
+    const IndexedWalk::Index& index = walk.indices()[0];
+    const std::int64_t size = size_of(dtype);
+    const std::int64_t dense_size = size_of(dense.dtype());
+    const bool is_plain = tiling_.has_plain_index();
+    return {.indices = is_plain ? static_cast<const std::int64_t*>(start_of(index, tile)) : offsets_of(tile),
+            .index_steps = is_plain ? tiling_.steps(index.strides.data()) : Steps{tile.columns, 1, 0},
+            .range = is_plain ? &index.range : nullptr,
+            .step = is_plain ? index.step * size : size,
+            .indexed = advanced(indexed, tiling_.offset(tile, walk.indexed_strides.data()) - first, size),
+            .indexed_steps = tiling_.steps(walk.indexed_strides.data(), size),
+            .dense = advanced(dense.raw_data(), tiling_.offset(tile, walk.dense_strides.data()), dense_size),
+            .dense_steps = tiling_.steps(walk.dense_strides.data(), dense_size),
+            .rows = tile.rows,
+            .columns = tile.columns,
+            .length = tile.length,
+            .dtype = dtype,
+            .misses = tiling_.misses(),
+            .share = {},
+            .hints = 0};
   }
 
  private:
-  void reshape(const Tile& tile) {
-    rows_ = tile.rows;
-    columns_ = tile.columns;
-    has_pattern_ = (rows_ > 1 && steps_.row != 0) || (columns_ > 1 && steps_.column != 0);
-    const Steps steps = steps_;
-    std::int64_t* next = pattern_.data();
-    for (std::int64_t row = 0, rows = has_pattern_ ? rows_ : 0, columns = columns_; row < rows; ++row) {
-      for (std::int64_t column = 0; column < columns; ++column) *next++ = (row * steps.row) + (column * steps.column);
+  void* start_of(const IndexedWalk::Index& index, const Tile& tile) const {
+    return advanced(index.tensor->raw_data(), tiling_.offset(tile, index.strides.data()), size_of(index.tensor->dtype()));
+  }
+
+  [[gnu::noinline]] const std::int64_t* offsets_of(const Tile& tile) {
+    const std::int64_t* sums = nullptr;
+    for (const IndexedWalk::Index& index : tiling_.walk.indices()) {
+      const std::int64_t* const values = values_of(index, tile);
+      check_values(values, tile.count(), index.range);
+      add_steps(sums, values, tile.count(), index);
+      sums = offsets_.data();
     }
+    return sums;
   }
 
   const std::int64_t* values_of(const IndexedWalk::Index& index, const Tile& tile) {
-    const DType dtype = index.tensor->dtype();
     const Steps steps = tiling_.steps(index.strides.data());
-    void* const data = advanced(index.tensor->raw_data(), tiling_.offset(tile, index.strides.data()), size_of(dtype));
-    if (dtype == DType::int64 && steps.is_packed(tile)) return static_cast<const std::int64_t*>(data);
-    const OpdockTile from{data, steps.row, steps.column, to_c(dtype)};
+    const OpdockTile from{start_of(index, tile), steps.row, steps.column, to_c(index.tensor->dtype())};
+    const bool is_packed = steps.column == 1 && (tile.rows == 1 || steps.row == tile.columns);
+    if (from.dtype == OPDOCK_INT64 && is_packed) return static_cast<const std::int64_t*>(from.data);
     const OpdockTile to{staged_.data(), tile.columns, 1, OPDOCK_INT64};
     copy_tile(&from, &to, tile.rows, tile.columns, 0);
-    if (tiling_.has_strips()) prefetch_below(from, tile.rows, tile.columns);
     return staged_.data();
   }
 
@@ -134,17 +132,9 @@ class TileOffsets {
     }
   }
 
-  /// The part of the offsets that the positions themselves give.
-  alignas(kCacheLineBytes) std::array<std::int64_t, kTileSize> pattern_;
-  std::array<std::int64_t, kTileSize> staged_;
-  std::array<std::int64_t, kTileSize> offsets_;
+  alignas(kCacheLineBytes) std::array<std::int64_t, kBufferedPositions> staged_;
+  std::array<std::int64_t, kBufferedPositions> offsets_;
   const Tiling& tiling_;
-  Steps steps_;
-  std::int64_t rows_ = 0;
-  std::int64_t columns_ = 0;
-  std::int64_t start_ = 0;  ///< in the first index, of the latest tile
-  const std::int64_t* latest_ = nullptr;
-  bool has_pattern_ = false;
 };
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA::indexing

@@ -11,8 +11,11 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 
-/// The most positions in a tile.
-inline constexpr std::int64_t kTileSize = 512;
+/// The most positions in a tile whose indices or elements pass through a buffer.
+inline constexpr std::int64_t kBufferedPositions = 1024;
+
+/// Where the loads of a tile would wait for memory, unless they are prefetched.
+enum class Misses : std::uint8_t { nowhere, between_rows, everywhere };
 
 /// The positions of a walk whose coordinate along `dim` is in [begin, end).
 struct Part {
@@ -33,10 +36,6 @@ struct Tile {
 
 /// The strides of one tensor within a tile.
 struct Steps {
-  bool is_packed(const Tile& tile, std::int64_t unit = 1) const {
-    return (tile.columns == 1 || column == unit) && (tile.rows == 1 || row == tile.columns * unit);
-  }
-
   std::int64_t row;
   std::int64_t column;
   std::int64_t slice;
@@ -45,28 +44,35 @@ struct Steps {
 /// Positions that can meet at one element keep their order.
 class Tiling {
  public:
-  Tiling(const IndexedWalk& walked, std::int64_t element_size, bool allows_slices = true)
+  /// If `converts`, the dense elements pass through a buffer.
+  Tiling(const IndexedWalk& walked, std::int64_t element_size, bool converts = false)
       : walk(walked), element_size_(element_size) {
     for (const IndexedWalk::Index& index : walk.indices()) {
       targets_ *= index.range.size;
       widest_step_ = std::max(widest_step_, std::abs(index.step));
     }
-    has_slices_ = allows_slices && suits_slices(walk.rank() - 1);
+    has_slices_ = !converts && suits_slices(walk.rank() - 1);
     column_ = walk.rank() - (has_slices_ ? 2 : 1);
-    width_ = std::min(size_along(column_), kTileSize);
-    if (walk.count > kTileSize && !has_slices_ && column_ > 0) shape_for_cache();
+    const std::int64_t capacity = converts || !has_plain_index() ? kBufferedPositions : INT64_MAX / 2;
+    width_ = std::min(size_along(column_), capacity);
+    height_ = size_along(column_ - 1);
+    if (walk.count <= kBufferedPositions) return;
+    if (targets_ * slice_length() * element_size_ > kFarBytes) misses_ = Misses::everywhere;
+    if (!has_slices_ && column_ > 0) shape_for_cache();
+    height_ = std::min(height_, capacity / width_);
   }
 
   bool has_slices() const { return has_slices_; }
   std::int64_t slice_length() const { return has_slices_ ? walk.shape[column_ + 1] : 1; }
-  /// Whether tiles go down narrow strips of columns, so that their rows are far apart.
-  bool has_strips() const { return has_strips_; }
-  /// Whether the indices range over more than the nearer caches hold.
-  bool misses_cache() const { return targets_ * slice_length() * element_size_ > kStripBytes; }
+  /// How many values the indices can have together.
+  std::int64_t targets() const { return targets_; }
+  Misses misses() const { return misses_; }
+  /// Whether the indices can be followed where they lie.
+  bool has_plain_index() const { return walk.indices().size() == 1 && walk.indices()[0].tensor->dtype() == DType::int64; }
 
-  Steps steps(const std::int64_t* strides) const {
-    return {column_ > 0 ? strides[column_ - 1] : 0, column_ >= 0 ? strides[column_] : 0,
-            has_slices_ ? strides[column_ + 1] : 0};
+  Steps steps(const std::int64_t* strides, std::int64_t unit = 1) const {
+    return {column_ > 0 ? strides[column_ - 1] * unit : 0, column_ >= 0 ? strides[column_] * unit : 0,
+            has_slices_ ? strides[column_ + 1] * unit : 0};
   }
 
   std::int64_t offset(const Tile& tile, const std::int64_t* strides) const {
@@ -77,7 +83,7 @@ class Tiling {
 
   /// In the unit of kBytesPerThread.
   std::int64_t work() const {
-    return (walk.count * element_size_ * 2) + (walk.count / slice_length() * (misses_cache() ? 96 : 24));
+    return (walk.count * element_size_ * 2) + (walk.count / slice_length() * (misses_ == Misses::nowhere ? 24 : 96));
   }
 
   /// The dimension along which threads best share the work, or -1. For a write, they must not meet at an element.
@@ -85,7 +91,8 @@ class Tiling {
     int best = -1;
     for (int dim = 0; dim < walk.rank(); ++dim) {
       const std::int64_t span = walk.shape[dim] * std::abs(walk.indexed_strides[dim]) * element_size_;
-      if (writes && span < kLeastSharedBytes) continue;
+      const bool cuts_slices = has_slices_ && dim > column_;
+      if (writes && span < (cuts_slices ? kLeastSharedSliceBytes : kLeastSharedBytes)) continue;
       if (has_strips_ && dim == column_) return dim;
       if (best < 0 || (walk.shape[best] < kAmpleSize && walk.shape[dim] > walk.shape[best])) best = dim;
     }
@@ -108,10 +115,9 @@ class Tiling {
     Tile tile;
     for (int dim = 0; dim < walk.rank(); ++dim) tile.origin.push_back(begin(dim));
     tile.length = has_slices_ ? end(column_ + 1) - begin(column_ + 1) : 1;
-    const std::int64_t height = walk.count <= kTileSize ? kTileSize : kTileSize / width_;
     const auto stride = [&](int dim) {
       if (dim == column_) return width_;
-      return dim == column_ - 1 ? height : 1;
+      return dim == column_ - 1 ? height_ : 1;
     };
     const auto extent = [&](int dim) { return dim < 0 ? 1 : std::min(stride(dim), end(dim) - tile.origin[dim]); };
     for (int level = 0; level >= 0;) {
@@ -130,8 +136,14 @@ class Tiling {
   const IndexedWalk& walk;
 
  private:
-  static constexpr std::int64_t kStripBytes = 512 << 10;
+  /// Indices that range over more than this mostly go to memory.
+  static constexpr std::int64_t kFarBytes = 4 << 20;
+  static constexpr std::int64_t kStripBytes = 2 << 20;
+  static constexpr std::int64_t kFirstCacheBytes = 24 << 10;
+  static constexpr std::int64_t kSecondCacheBytes = 512 << 10;
   static constexpr std::int64_t kLeastSharedBytes = 1024;
+  /// The processor loads ahead, and so would take the part of a shorter slice that another thread writes.
+  static constexpr std::int64_t kLeastSharedSliceBytes = 64 << 10;
   /// A dimension of this size divides evenly enough among threads.
   static constexpr std::int64_t kAmpleSize = 64;
   static constexpr std::int64_t kShortestStridedSlice = 32;
@@ -151,21 +163,31 @@ class Tiling {
     const std::int64_t row_stride = std::abs(walk.indexed_strides[column_ - 1]);
     const std::int64_t line = kCacheLineBytes / element_size_;
     if (row_stride == 0 && walk.indexed_strides[column_] != 0) {
-      const std::int64_t fitting = std::max(kStripBytes / (targets_ * element_size_) / line, std::int64_t{1}) * line;
-      has_strips_ = fitting < size_along(column_) && size_along(column_ - 1) * 4 > targets_;
-      if (has_strips_) width_ = std::min(width_, fitting);
-    } else if (row_stride != 0 && row_stride < widest_step_) {
-      width_ = std::min(width_, kTileSize / line);
+      const std::int64_t column_bytes = targets_ * element_size_;
+      // Columns that lie apart take a line for every element, which only the first-level cache gives quickly.
+      const bool lie_apart = std::abs(walk.indexed_strides[column_]) > widest_step_;
+      const std::int64_t room = lie_apart ? kFirstCacheBytes : kStripBytes;
+      const std::int64_t fitting = std::max(room / column_bytes / line, std::int64_t{1}) * line;
+      has_strips_ = size_along(column_) * column_bytes > std::min(room, kSecondCacheBytes) &&
+                    size_along(column_) >= 2 * line && size_along(column_ - 1) * 4 > targets_;
+      if (!has_strips_) return;
+      width_ = std::min(width_, fitting);
+      if (misses_ == Misses::nowhere) misses_ = Misses::between_rows;
+    } else if (row_stride != 0 && row_stride < widest_step_ && targets_ * kCacheLineBytes > kFirstCacheBytes) {
+      height_ = line;
+      width_ = std::min<std::int64_t>(width_, 64);
     }
   }
 
   std::int64_t element_size_;
-  std::int64_t targets_ = 1;  ///< how many values the indices can have together
+  std::int64_t targets_ = 1;
   std::int64_t widest_step_ = 0;
   bool has_slices_;
-  bool has_strips_ = false;
+  bool has_strips_ = false;  ///< whether tiles go down narrow strips of columns
   int column_;  ///< the dimension along a tile's rows; -1 if the walk has none but that of the slices
   std::int64_t width_;
+  std::int64_t height_;
+  Misses misses_ = Misses::nowhere;
 };
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA::indexing

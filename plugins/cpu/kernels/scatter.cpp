@@ -1,21 +1,18 @@
 // `scatter`, `scatter_add`, `index_add`, `index_copy` and `index_put_static_`, in place and into a copy.
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <opdock/args/indexing.hpp>
 #include <opdock/indexing.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
-#include <vector>
 
+#include "indexing/sorted_writes.hpp"
 #include "indexing/write.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 namespace {
 
 constexpr std::int64_t kBlockBytes = 32 << 10;
-/// Widening this many elements of a target takes as long as sorting one write.
-constexpr std::int64_t kSortingCost = 96;
 
 /// Where elements get more writes than this on average, a running float32 total would lose too much.
 constexpr std::int64_t kCrowd = 128;
@@ -38,12 +35,11 @@ bool goes_by_blocks(const IndexedWalk& walk, const Tensor& input, const Tensor& 
 /// The blocks are written as `dtype`, which if it is wider than the target's takes a buffer.
 void write_by_blocks(const IndexedWalk& walk, const Source& source, const Tensor& input, const Tensor& target,
                      DType dtype) {
-  const Tiling tiling(walk, size_of(dtype), dtype == target.dtype());
+  const Tiling tiling(walk, size_of(dtype), dtype != target.dtype());
   const std::int64_t stride = walk.indexed_strides[0];
   const std::int64_t rows = divide_up(kBlockBytes, stride * size_of(dtype));
   const std::int64_t grain = grain_for((tiling.work() / walk.shape[0]) + (2 * stride * size_of(dtype)));
   parallel_for(walk.shape[0], grain, [&](std::int64_t begin, std::int64_t end) {
-    PartWriter writer(tiling, source);
     const bool widens = dtype != target.dtype();
     const Tensor buffer = widens ? Tensor::allocate({std::min(rows, end - begin) * stride}, dtype) : Tensor();
     for (; begin < end; begin += rows) {
@@ -52,71 +48,8 @@ void write_by_blocks(const IndexedWalk& walk, const Source& source, const Tensor
       const std::int64_t count = (part.end - begin) * stride;
       const OpdockTile block = widens ? run_at(buffer, 0) : run_at(target, first);
       copy_run(run_at(input, first), block, count);
-      writer.write(part, {.data = block.data, .dtype = dtype, .first = first});
+      write_part(tiling, part, source, {.data = block.data, .dtype = dtype, .first = first});
       if (widens) copy_run(block, run_at(target, first), count);
-    }
-  });
-}
-
-/// The offsets of one write in the target and in the source.
-struct Pair {
-  std::int64_t indexed;
-  std::int64_t dense;
-};
-
-std::vector<Pair> sorted_writes(const Tiling& tiling) {
-  const IndexedWalk& walk = tiling.walk;
-  const Steps steps = tiling.steps(walk.dense_strides.data());
-  std::vector<Pair> writes;
-  writes.reserve(walk.count / tiling.slice_length());
-  TileOffsets offsets(tiling);
-  tiling.for_each_tile(tiling.whole(), [&](const Tile& tile) {
-    const Pair origin{tiling.offset(tile, walk.indexed_strides.data()), tiling.offset(tile, walk.dense_strides.data())};
-    const std::int64_t* next = offsets.of(tile);
-    for (std::int64_t row = 0; row < tile.rows; ++row) {
-      for (std::int64_t column = 0; column < tile.columns; ++column) {
-        writes.push_back({origin.indexed + *next++, origin.dense + (row * steps.row) + (column * steps.column)});
-      }
-    }
-  });
-  std::ranges::stable_sort(writes, {}, &Pair::indexed);
-  return writes;
-}
-
-/// Combines all the writes to one slice of a half `target` in float32, and touches no other slice.
-void write_in_order(const Tiling& tiling, const Source& source, const Tensor& target) {
-  const std::vector<Pair> writes = sorted_writes(tiling);
-  const std::int64_t length = tiling.slice_length();
-  const std::int64_t indexed_stride = tiling.steps(tiling.walk.indexed_strides.data()).slice;
-  const std::int64_t dense_stride = tiling.steps(tiling.walk.dense_strides.data()).slice;
-  const auto piece_of = [](const Tensor& tensor, std::int64_t offset, std::int64_t stride) {
-    return OpdockTile{advanced(tensor.raw_data(), offset, size_of(tensor.dtype())), 0, stride, to_c(tensor.dtype())};
-  };
-  const auto write_run = [&](std::int64_t first, std::int64_t at) {
-    alignas(kCacheLineBytes) std::array<float, 2048> totals;
-    alignas(kCacheLineBytes) std::array<float, 2048> values;
-    const std::int64_t offset = 0;
-    const Batch batch{.indexed = reinterpret_cast<std::byte*>(totals.data()),
-                      .offsets = &offset,
-                      .dense = reinterpret_cast<std::byte*>(values.data()),
-                      .count = 1,
-                      .dtype = DType::float32,
-                      .prefetches = false,
-                      .length = std::min(std::ssize(totals), length - at)};
-    const OpdockTile piece = piece_of(target, writes[first].indexed + (at * indexed_stride), indexed_stride);
-    copy_run(piece, run_at(totals.data()), batch.length);
-    for (std::int64_t each = first; each < std::ssize(writes) && writes[each].indexed == writes[first].indexed; ++each) {
-      copy_run(piece_of(source.tensor, writes[each].dense + (at * dense_stride), dense_stride), run_at(values.data()),
-               batch.length);
-      source.writer.slices(batch, source.alpha);
-    }
-    copy_run(run_at(totals.data()), piece, batch.length);
-    return batch.length;
-  };
-  parallel_for(std::ssize(writes), grain_for((8 * length) + 1024), [&](std::int64_t begin, std::int64_t end) {
-    for (; begin < end; ++begin) {
-      const bool starts_run = begin == 0 || writes[begin - 1].indexed != writes[begin].indexed;
-      for (std::int64_t at = 0; starts_run && at < length;) at += write_run(begin, at);
     }
   });
 }
@@ -134,10 +67,9 @@ bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor
   };
   if (walk.count == 0) {
     prepare();
-  } else if (const Tiling tiling(walk, size_of(target.dtype()));
-             widens && dtype == DType::float32 && walk.count / tiling.slice_length() * kSortingCost < target.numel()) {
+  } else if (widens && dtype == DType::float32 && pays_to_sort(walk, target)) {
     prepare();
-    write_in_order(tiling, source, target);
+    write_in_order(walk, source, target);
   } else if ((copies || widens) && goes_by_blocks(walk, input, target)) {
     write_by_blocks(walk, source, input, target, dtype);
   } else if (!widens) {
@@ -151,7 +83,8 @@ bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor
 
 template <class Args>
 void write_indexed(const Args& args, const Tensor& target) {
-  const IndexedWalk walk(args, target, source_of(args));
+  IndexedWalk walk(args, target, source_of(args));
+  if (!target.is_contiguous()) walk.end_with_adjacent_slices();
   const DType dtype = working_dtype(target, combine_of(args), walk.count);
   const Source source{source_of(args), writer_for(dtype, combine_of(args), alpha_of(args)), alpha_of(args)};
   if (Args::kResultCount == 0 && walk.count > 0) {

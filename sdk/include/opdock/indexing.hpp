@@ -2,6 +2,7 @@
 // indices and one that writes through them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <complex>
 #include <cstdint>
@@ -105,6 +106,17 @@ class IndexedWalk {
       if (each.strides[dim] != 0) return false;
     }
     return true;
+  }
+
+  /// Makes that dimension the last, if any, along which whole runs of the indexed tensor are written.
+  void end_with_adjacent_slices() {
+    for (int dim = 0; dim < rank() - 1; ++dim) {
+      if (indexed_strides[dim] != 1 || !repeats_indices(dim)) continue;
+      const auto move_last = [&](std::int64_t* list) { std::rotate(list + dim, list + dim + 1, list + rank()); };
+      for (Dims* list : {&shape, &indexed_strides, &dense_strides}) move_last(list->data());
+      for (int each = 0; each < index_count_; ++each) move_last(indices_[each].strides.data());
+      return;
+    }
   }
 
   std::int64_t count = 1;  ///< of positions

@@ -2,6 +2,7 @@
 
 #include "dtypes.hpp"
 #include "elements.hpp"
+#include "small_picks.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -36,10 +37,56 @@ nb::object keep_if_there(Objects positional, PyObject* keywords) {
   return is_there ? nb::borrow(positional[0]) : nb::object();
 }
 
+/// Null unless `object` is a list or tuple of one tensor.
+const Tensor* lone_tensor_in(PyObject* object) {
+  if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) return nullptr;
+  const Objects items = items_of(object);
+  return items.size() == 1 && is_tensor(items[0]) ? &tensor_of(items[0]) : nullptr;
+}
+
+nb::object read_by(PyObject* vector, const Tensor* key) {
+  Tensor picked = key != nullptr ? read_few(tensor_of(vector), *key) : Tensor();
+  return picked.defined() ? wrap(std::move(picked)) : nb::object();
+}
+
+nb::object write_by(PyObject* vector, const Tensor* key, PyObject* values) {
+  const bool wrote = key != nullptr && is_tensor(values) && write_few(tensor_of(vector), *key, tensor_of(values));
+  return wrote ? nb::borrow(vector) : nb::object();
+}
+
+nb::object index_if_few(Objects positional, PyObject* keywords) {
+  return read_by(positional[0], positional.size() == 2 && keywords == nullptr ? lone_tensor_in(positional[1]) : nullptr);
+}
+
+nb::object put_if_few(Objects positional, PyObject* keywords) {
+  const Tensor* key = positional.size() == 3 && keywords == nullptr ? lone_tensor_in(positional[1]) : nullptr;
+  return write_by(positional[0], key, positional.back());
+}
+
+/// Null unless the call is `(vector, 0, index, ...)`, with `count` arguments and a few positions.
+const Tensor* plain_index_in(Objects positional, PyObject* keywords, std::size_t count) {
+  std::int64_t dim = 0;
+  if (positional.size() != count || keywords != nullptr || !read_small_integer(positional[1], dim)) return nullptr;
+  const bool fits = (dim == 0 || dim == -1) && is_tensor(positional[2]) && is_few_positions(tensor_of(positional[2]));
+  return fits ? &tensor_of(positional[2]) : nullptr;
+}
+
+nb::object gather_if_few(Objects positional, PyObject* keywords) {
+  return read_by(positional[0], plain_index_in(positional, keywords, 3));
+}
+
+nb::object scatter_if_few(Objects positional, PyObject* keywords) {
+  return write_by(positional[0], plain_index_in(positional, keywords, 4), positional.back());
+}
+
 }  // namespace
 
 Shortcut find_shortcut(std::string_view op) {
   if (op == "item") return take_element;
+  if (op == "index") return index_if_few;
+  if (op == "index_put_") return put_if_few;
+  if (op == "gather" || op == "index_select") return gather_if_few;
+  if (op == "scatter_" || op == "index_copy_") return scatter_if_few;
   if (op == "real") return keep_if_real;
   return op == "to" ? keep_if_there : nullptr;
 }

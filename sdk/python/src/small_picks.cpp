@@ -75,6 +75,13 @@ class Picks {
 
 }  // namespace
 
+bool is_few_positions(const Tensor& key) {
+  if (!is_cpu_vector(key) || key.dtype() != DType::int64 || key.numel() > kMostPicks) return false;
+  std::int64_t signs = 0;
+  for (std::int64_t at = 0; at < key.numel(); ++at) signs |= key.data<std::int64_t>()[at * key.strides()[0]];
+  return signs >= 0;
+}
+
 Tensor read_few(const Tensor& vector, const Tensor& key) {
   Picks picks;
   if (!picks.find(vector, key)) return {};

@@ -6,6 +6,9 @@
 
 namespace opdock::python {
 
+/// Whether `key` is a short vector of int64 with none negative, which means the same to every indexing op.
+bool is_few_positions(const Tensor& key);
+
 /// `vector[key]`, or no tensor.
 Tensor read_few(const Tensor& vector, const Tensor& key);
 

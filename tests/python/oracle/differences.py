@@ -87,7 +87,9 @@ def stored_value(call):
     if call.op.function not in INDEXING or name is None:
         return None
     value = call[name]
-    if not is_number(value) and (value.ndim > 0 or value.dtype == call.dtype or not call.op.name.startswith("masked")):
+    if not is_number(value) and value.dtype != call.dtype and name == "values":
+        return TypeError()
+    if not is_number(value) and (value.ndim > 0 or value.dtype == call.dtype):
         return None
     number = value if is_number(value) else value.item()
     if not holds(call.dtype, number):
