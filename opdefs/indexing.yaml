@@ -1,4 +1,5 @@
 # Ops that read and write the elements that indices or masks pick. Indices are int32 or int64, and each is checked.
+# A bad one changes no input, but an `out=` tensor may be partly written.
 # Where several name one element, the last write wins. Half types add up in float32 and round once.
 
 - op: gather

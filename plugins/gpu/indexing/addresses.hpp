@@ -63,7 +63,7 @@ struct Dimensions {
 template <class Visit>
 void visit_word(std::int64_t bytes, Visit visit) {
   visit_size(bytes, [&]<class Word>() {
-    visit.template operator()<std::conditional_t<sizeof(Word) == kPackBytes, Pack<std::uint32_t>, Word>>();
+    visit.template operator()<std::conditional_t<sizeof(Word) == kPackBytes, __uint128_t, Word>>();
   });
 }
 

@@ -39,3 +39,13 @@ def test_offsets_past_2_to_the_32(gpu):
     assert x[places].tolist() == ends.tolist() == [11, 12, 13]
     assert ends[ends > 11].tolist() == [12, 13]
     assert ends.nonzero().tolist() == [[0], [1], [2]]
+
+
+def test_more_than_2_to_the_31_positions(gpu, monkeypatch):
+    monkeypatch.setenv("OPDOCK_SIM_ENDS", "2")
+    size = 2**31 + 37
+    x = opdock.empty(size, dtype=opdock.uint8, device=gpu)
+    x[[1, -2]] = [5, 7]
+    assert opdock.nonzero_static(x, size=3).tolist() == [[1], [size - 2], [-1]]
+    index = tensor([size - 2], device=gpu).broadcast_to(size)
+    assert x.gather(0, index)[-2:].tolist() == [7, 7]

@@ -141,6 +141,7 @@ class Builder {
       const bool cannot_repeat = layout == Layout::broadcast && (is_written(arg) || invertible);
       if (tensor.device().is_meta()) tensor = place(tensor, cannot_repeat ? Layout::contiguous : layout);
       filling.follow(pattern != nullptr ? *pattern : TensorPattern{}, symbols_);
+      case_.fails_midway |= sample_.error == OPDOCK_INDEX_ERROR && !filling.range.empty();
       // Sprinkled divisors keep their zeros, which must be refused.
       filling.no_zero = (arg.flags & OPDOCK_ARG_DIVISOR) != 0 && recipe_.values != Values::sprinkled;
       fill(tensor, filling, random_);
@@ -163,7 +164,7 @@ class Builder {
 Case::Case(const Subject& checked, const Recipe& recipe) : subject(&checked) { Builder(*this, recipe).build(); }
 
 std::optional<std::string> Case::find_stray_write() const {
-  if (error != OPDOCK_OK) return arena.find_stray_write({});
+  if (error != OPDOCK_OK) return arena.find_stray_write(fails_midway ? outs : std::vector<Tensor>());
   std::vector<Tensor> written = outs;
   for_each_tensor(arguments, [&](const Tensor& tensor, std::size_t position) {
     if (is_written(subject->args[position])) written.push_back(tensor);

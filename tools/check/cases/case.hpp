@@ -22,6 +22,8 @@ struct Case {
   std::vector<Tensor> outs;  ///< empty, or one per result
   /// The error that the call must give. With none, it must do as its reference does, which may be to refuse.
   OpdockStatus error = OPDOCK_OK;
+  /// Whether that error lies in the values of indices, and so shows only once `outs` are being written.
+  bool fails_midway = false;
   Arena arena;
 };
 
