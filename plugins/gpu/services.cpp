@@ -22,14 +22,16 @@ OpdockStatus enter(const OpdockStream* stream, DeviceVisit* visit) {
 
 void leave(const DeviceVisit* visit) { std::destroy_at(reinterpret_cast<const DeviceScope*>(visit->scope)); }
 
+OpdockStatus report(int vendor_status, const char* action) {
+  return guard([&] { check(vendor_status, action); });
+}
+
+OpdockStatus give_fault_slot(const OpdockStream* stream, FaultSlot* slot) {
+  return guard([&] { *slot = open_fault(*stream); });
+}
+
 constinit Services table{
-    .struct_size = sizeof(Services),
-    .enter = enter,
-    .leave = leave,
-    .fail = [](int status, const char* action) { return guard([&] { check(status, action); }); },
-    .open_fault = [](const OpdockStream* stream,
-                     FaultSlot* slot) { return guard([&] { *slot = open_fault(*stream); }); },
-};
+    .struct_size = sizeof(Services), .enter = enter, .leave = leave, .fail = report, .open_fault = give_fault_slot};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 // are accessed in whole packs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <opdock/gpu/kernel.hpp>
 
@@ -12,7 +13,7 @@ template <class T>
 struct Transpose {
   static constexpr int kThreads = 256;
   static constexpr int kPack = kPackSize<T>;
-  static constexpr int kEdge = sizeof(T) == 1 ? 128 : (sizeof(T) <= 4 ? 64 : 32);
+  static constexpr int kEdge = (sizeof(T) <= 4 ? 64 : 32) * (sizeof(T) == 1 ? 2 : 1);
   static constexpr int kPacksPerLine = kEdge / kPack;
   static constexpr int kLinesAtOnce = kThreads / kPacksPerLine;
   static constexpr int kSteps = kEdge / kLinesAtOnce;
@@ -25,11 +26,11 @@ struct Transpose {
   /// Its strides are the source's, then the target's.
   struct Side {
     std::int64_t size;
-    std::int64_t strides[2];
+    std::array<std::int64_t, 2> strides;
     Divider tiles;
 
     explicit Side(const Layout<2>::Dim& dim)
-        : size(dim.size), strides{dim.strides[0], dim.strides[1]}, tiles(divide_up(dim.size, kEdge)) {}
+        : size(dim.size), strides(dim.strides), tiles(divide_up(dim.size, kEdge)) {}
   };
 
   const T* source;

@@ -94,7 +94,7 @@ class WholeSpacing {
     // The quotient of index * rest by last, which this estimate may miss by one.
     std::uint64_t carried = target::high_product(static_cast<std::uint64_t>(index), fraction_);
     std::uint64_t left = index * rest_ - carried * last_;
-    if (left >= static_cast<std::uint64_t>(last_)) {
+    if (left >= last_) {
       ++carried;
       left -= last_;
     }
@@ -104,7 +104,7 @@ class WholeSpacing {
 
  private:
   std::uint64_t start_;
-  std::int64_t last_;
+  std::uint64_t last_;
   std::uint64_t step_;
   std::uint64_t rest_;
   std::uint64_t fraction_;

@@ -31,7 +31,7 @@ struct Lane {
 };
 
 /// A thread gets a fiber to itself only by waiting: one that ends hands its fiber straight to the next.
-class Scheduler {
+class Scheduler {  // NOLINT(bugprone-random-generator-seed): each launch seeds `random_`
  public:
   /// Returns what went wrong, if anything.
   std::string run(const Program& program, const void* members, int threads, const Grid& grid) {
@@ -187,7 +187,7 @@ class Scheduler {
   std::size_t replaced_ = 0;
   std::string error_;
 
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): each launch seeds it
+  std::minstd_rand random_;
   std::uint32_t order_ = 0;  ///< of the lanes of the warp that starts at `first_`
   int first_ = 0;
   int turn_ = 0;

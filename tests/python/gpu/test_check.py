@@ -42,7 +42,8 @@ def test_every_op_passes(simulator):
     runs += [("sim:1", name) for name in BUILT_IN if Flag.ELEMENTWISE not in Op(name).flags]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         reports = pool.map(lambda run: check(simulator, run[0], "--op", run[1]), runs)
-    results = [result for report in reports for result in report]
+    # A view, or a composite that runs no kernel, has nothing to check and no result under its name.
+    results = [result for report in reports for result in report if result["op"]]
     assert not (failed := failures(results)), failed
     passed = {result["op"] for result in results if result["status"] == "passed"}
     assert passed >= {name for name in BUILT_IN if Flag.COMPOSITE not in Op(name).flags}

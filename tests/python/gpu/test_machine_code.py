@@ -90,7 +90,7 @@ def is_wide(name, loads, stores):
     """A conversion, and a formula with a narrower result, are wide on one side only."""
     if "7Convert" in name:
         return loads or stores
-    return loads and (stores or "9Transpose" not in name and not re.search(r"\d(add|mul|exp|where)_formula", name))
+    return loads and (stores or not re.search(r"9Transpose|\d(add|mul|exp|where)_formula", name))
 
 
 def test_cuda_accesses_are_wide(ptx):

@@ -42,7 +42,8 @@ template <class T>
 OPDOCK_LANEWISE T fitted_erfinv(T x) {
   const T w = -std::log(std::fma(-x, x, T{1}));
   if (!(w > 5)) return x * polynomial<coefficients::kErfinv<T>>(w - 2);
-  return x * (std::isinf(w) ? w : polynomial<coefficients::kErfinvTail<T>>(std::sqrt(w) - (sizeof(T) == 4 ? 3 : 4)));
+  constexpr T kCentre = by_precision<T>(3, 4);
+  return x * (std::isinf(w) ? w : polynomial<coefficients::kErfinvTail<T>>(std::sqrt(w) - kCentre));
 }
 OPDOCK_LANEWISE Lane<float> erfinv(Lane<float> x) { return fitted_erfinv(x.raw); }
 OPDOCK_LANEWISE Lane<double> erfinv(Lane<double> x) { return fitted_erfinv(x.raw); }

@@ -22,7 +22,7 @@ class Divider {
   /// The quotient is `n * ceil(2^(63 + shift) / divisor) >> (63 + shift)`. A divisor of 0 must never be used.
   explicit Divider(std::int64_t divisor) : divisor_(divisor) {
     const std::uint64_t positive = divisor > 0 ? divisor : 1;
-    shift_ = static_cast<int>(std::bit_width(positive - 1));
+    shift_ = 64 - std::countl_zero(positive - 1);
     factor_ = static_cast<std::uint64_t>(((__uint128_t{1} << (63 + shift_)) - 1) / positive) + 1;
     short_factor_ = static_cast<std::uint32_t>(((factor_ - 1) >> 32) + 1);
   }

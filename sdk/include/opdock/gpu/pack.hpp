@@ -27,7 +27,7 @@ template <class T, int N>
 struct Packed {
   using Word = std::conditional_t<(sizeof(T) < 4), Bits<(sizeof(T) * N < 4 ? sizeof(T) * N : 4)>, std::uint32_t>;
   static constexpr int kWords = sizeof(T) * N / sizeof(Word);
-  static constexpr int kPerWord = sizeof(Word) / sizeof(T);
+  static constexpr int kPerWord = N / kWords;
 #ifdef __HIPCC__
   // Only a vector keeps clang from merging a part of the access with a narrow one in another branch.
   typedef Word Whole __attribute__((vector_size(sizeof(Word) * kWords), aligned(alignof(Pack<Word, kWords>))));
