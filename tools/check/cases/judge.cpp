@@ -28,6 +28,12 @@ double largest_finite(const Tensor& tensor) {
   return peak;
 }
 
+/// A product taken in order stays infinite or zero once it has left float64's range, where the true one comes back.
+bool at_same_limit(Complex actual, Complex expected) {
+  if (!is_finite(expected)) return is_finite(actual) && magnitude(actual) > 0x1p960;
+  return magnitude(expected) < 0x1p-960 && magnitude(actual) < 0x1p-960;
+}
+
 /// Walks the result and all that it is compared with in step.
 class Judge {
  public:
@@ -92,6 +98,7 @@ class Judge {
     if (is_same(actual, expected) || (bound_.either_zero && actual == 0.0 && expected == 0.0)) return true;
     if (bound_.is_exact() || category(result_dtype_) < Category::floating) return false;
     const bool complex = category(result_dtype_) == Category::complex;
+    if (bound_.factor_eps > 0 && at_same_limit(actual, expected)) return true;
     // A complex infinity is one point, however its parts spell it.
     if (!is_finite(expected)) return complex && !is_finite(actual);
     const bool zero_has_sign = !complex && case_.subject->is(OPDOCK_OP_ELEMENTWISE) && bound_.input_eps == 0;
