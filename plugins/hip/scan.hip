@@ -1,8 +1,10 @@
 // `scan`, through rocPRIM.
 #include <hip/hip_runtime.h>
 
+#include <chrono>  // rocPRIM 5.2 uses this and <iostream> without including them
 #include <cstddef>
 #include <cstdint>
+#include <iostream>
 #include <rocprim/device/device_scan.hpp>
 
 #include "library/scan.hpp"

@@ -52,8 +52,8 @@ struct LayerNorm {
     const Statistics moments = known != nullptr ? *known : measure(tile);
     const Real scale = 1 / std::sqrt(moments.squares / length + eps);
     tile.each([&](Real& value) { value = (value - moments.pivot - moments.residue) * scale; });
-    if (weight != nullptr) combine(tile, weight, [](Real value, Real factor) { return value * factor; });
-    if (bias != nullptr) combine(tile, bias, [](Real value, Real term) { return value + term; });
+    if (weight != nullptr) tile.combine(weight, [](Real value, Real factor) { return value * factor; });
+    if (bias != nullptr) tile.combine(bias, [](Real value, Real term) { return value + term; });
   }
 
  private:
@@ -73,15 +73,6 @@ struct LayerNorm {
     const Real excess = residue * centred.sum;
     return {pivot, residue, centred.squares == kInfinity<Real> ? centred.squares : std::fdim(centred.squares, excess),
             length};
-  }
-
-  template <class Tile, class Combine>
-  OPDOCK_GPU static void combine(Tile& tile, const Real* parameters, Combine with) {
-    tile.each_pack([&](typename Tile::Values& values, std::int64_t position) {
-      const auto loaded = load_pack<Tile::kWidth>(parameters + position);
-      OPDOCK_UNROLL
-      for (int item = 0; item < Tile::kWidth; ++item) values[item] = with(values[item], loaded[item]);
-    });
   }
 };
 

@@ -64,7 +64,7 @@ void sum_magnitudes(const Queue& queue, const Tensor& input, DimSet reduced, con
 }
 
 void tally_nonzero(const Queue& queue, const Tensor& input, DimSet reduced, Tally tally, const Tensor& result) {
-  Count count{{result}, ~std::uint64_t{0}, -1};
+  Count count{result, ~std::uint64_t{0}, -1};
   if (tally != Tally::count) count.quorum = tally == Tally::any ? 1 : reduced_count(input, result);
   const DType dtype = input.dtype();
   if (category(dtype) == Category::complex) {

@@ -4,59 +4,44 @@
 #include <array>
 #include <cstdint>
 #include <opdock/gpu/elements.hpp>
-#include <opdock/gpu/pack.hpp>
 #include <type_traits>
+
+#include "reduce/loads.hpp"
 
 namespace opdock::gpu::folding {
 
-/// Up to `Depth` loads of `Width` neighbours each. They all start before any is used, which keeps memory busy.
-template <class T, int Width, int Depth>
-class Loads {
- public:
-  /// Loads the first `count`, which lie `step` elements apart.
-  OPDOCK_GPU Loads(const T* from, std::int64_t step, int count) {
-    OPDOCK_UNROLL
-    for (int load = 0; load < Depth; ++load, from += step) {
-      if (load >= count) continue;
-      if constexpr (Width == 1) {
-        raw_[load] = *from;
-      } else {
-        raw_[load] = load_pack<kWords>(reinterpret_cast<const std::uint32_t*>(from));
-      }
-    }
-  }
-
-  OPDOCK_GPU std::array<T, Width> operator[](int load) const { return bit_cast<std::array<T, Width>>(raw_[load]); }
-
- private:
-  static constexpr int kWords = Width * sizeof(T) / 4;
-  // Taking a pack apart would wait for it.
-  std::conditional_t<Width == 1, T, Pack<std::uint32_t, kWords>> raw_[Depth]{};
-};
-
-/// One to `Depth` groups of `Width` elements, in rising order of position.
-template <class T, int Width, int Depth>
+/// One to `Depth` groups of neighbours, in rising order of position. `Get` gives a `Group`, which is a std::array.
+template <int Depth, class Group, class Get>
 struct Batch {
-  T items[Depth][Width];
+  using Element = typename Group::value_type;
+  static constexpr int kDepth = Depth;
+  static constexpr int kWidth = std::tuple_size_v<Group>;
+
+  Get group;
   int groups;
   std::int64_t first_position;
   int group_distance;
 
-  OPDOCK_GPU int size() const { return groups * Width; }
-  OPDOCK_GPU T front() const { return items[0][0]; }
+  OPDOCK_GPU int size() const { return groups * kWidth; }
+  OPDOCK_GPU Element front() const { return group(0)[0]; }
   OPDOCK_GPU std::int64_t position(unsigned index) const {
-    return first_position + (index / Width * group_distance + index % Width);
+    return first_position + (index / kWidth * group_distance + index % kWidth);
   }
 
   /// Calls `visit(element, index)`.
   template <class Visit>
   OPDOCK_GPU void each(Visit visit) const {
-    OPDOCK_UNROLL
-    for (int group = 0; group < Depth; ++group) {
-      if (group > 0 && group >= groups) continue;
+    for_first<Depth>(groups, [&](int number) {
+      const Group elements = group(number);
       OPDOCK_UNROLL
-      for (int item = 0; item < Width; ++item) visit(items[group][item], group * Width + item);
-    }
+      for (int item = 0; item < kWidth; ++item) visit(elements[item], number * kWidth + item);
+    });
+  }
+
+  /// The batch whose groups `get` gives.
+  template <class Other>
+  OPDOCK_GPU auto with(Other get) const {
+    return Batch<Depth, decltype(get(0)), Other>{get, groups, first_position, group_distance};
   }
 };
 

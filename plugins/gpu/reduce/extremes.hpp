@@ -23,8 +23,7 @@ class Keys {
 
   /// `magnitudes` is for floats.
   explicit Keys(Extreme extreme, bool magnitudes = false)
-      : mask_(magnitudes ? ~kSignBit<Key> : ~Word{0}),
-        flip_(extreme == Extreme::largest ? 0 : (kIsFloat ? kSignBit<Key> : ~Word{0})) {}
+      : mask_(magnitudes ? ~kSignBit<Key> : ~Word{0}), flip_(extreme == Extreme::largest ? 0 : kReversal) {}
 
   template <class T>
   OPDOCK_GPU Key of(T element) const {
@@ -38,6 +37,7 @@ class Keys {
 
  private:
   using Word = Bits<sizeof(Key)>;
+  static constexpr Word kReversal = kIsFloat ? kSignBit<Key> : ~Word{0};
   Word mask_;
   Word flip_;
 };

@@ -5,23 +5,24 @@
 #include <cstdint>
 #include <opdock/gpu/kernel.hpp>
 
-#include "reduce/batch.hpp"
 #include "reduce/collectives.hpp"
+#include "reduce/loads.hpp"
 #include "reduce/slices.hpp"
 
 namespace opdock::gpu::folding {
 
-/// The elements that a thread holds. They take half of the 64 registers that each of 1024 threads may have.
+/// The elements that a thread holds, in 32 registers.
 template <class T>
 inline constexpr int kHeldElements = 128 / sizeof(Wide<T>);
+/// The threads for which a multiprocessor has registers. Arithmetic on doubles takes more of them.
+template <class T>
+inline constexpr int kResidentThreads = sizeof(T) < 8 ? 1024 : 512;
 
 /// One thread's share of a tile, as packs of `Width` neighbours.
 template <class T, int Width, class Exchange, int Threads>
 class HeldTile {
  public:
   using Real = Wide<T>;
-  using Values = Pack<Real, Width>;
-  static constexpr int kWidth = Width;
 
   OPDOCK_GPU HeldTile(Thread thread, const Tiling& tiling, Tiling::Tile tile, TeamMemory<Exchange, Threads>& memory,
                       const T* input)
@@ -37,24 +38,41 @@ class HeldTile {
     for (int pack = 0; pack < kPacks; ++pack) {
       const auto loaded = loads[pack];
       OPDOCK_UNROLL
-      for (int item = 0; item < Width; ++item) values_[pack][item] = widen(loaded[item]);
+      for (int item = 0; item < Width; ++item) {
+        auto bits = bit_cast<Bits<sizeof(Real)>>(widen(loaded[item]));
+        // Or else the compiler keeps the halves too, to widen them again.
+        if constexpr (kIsHalf<T>) forget_origin(bits);
+        values_[pack][item] = bit_cast<Real>(bits);
+      }
     }
   }
 
-  /// Calls `visit(pack, position)`, which may change the pack.
-  template <class Visit>
-  OPDOCK_GPU void each_pack(Visit visit) {
-    OPDOCK_UNROLL
-    for (int pack = 0; pack < kPacks; ++pack) {
-      if (pack < count_) visit(values_[pack], position_ + pack * Width * team_.size());
-    }
-  }
   /// Calls `visit(element)`, which may change it.
   template <class Visit>
   OPDOCK_GPU void each(Visit visit) {
-    each_pack([&](Values& values, std::int64_t) {
+    for_first<kPacks>(count_, [&](int pack) {
       OPDOCK_UNROLL
-      for (int item = 0; item < Width; ++item) visit(values[item]);
+      for (int item = 0; item < Width; ++item) visit(values_[pack][item]);
+    });
+  }
+
+  /// Replaces each element by `with(element, parameters[its position])`.
+  template <class Combine>
+  OPDOCK_GPU void combine(const Real* parameters, Combine with) {
+    // A quarter at a time, as there are no registers for more. That of halves is one pack, and takes two loads.
+    constexpr int kQuarter = kPacks / 4;
+    constexpr int kLoaded = std::min(Width, int{kPackSize<Real>});
+    constexpr bool kInParts = kLoaded < Width;
+    const int step = team_.size() * Width;
+    for_first<4>((count_ + kQuarter - 1) / kQuarter, [&](int quarter) {
+      const int first = quarter * kQuarter;
+      const Loads<Real, kLoaded, kQuarter * Width / kLoaded> loads(
+          parameters + position_ + first * step, kInParts ? kLoaded : step, kInParts ? 2 : count_ - first);
+      OPDOCK_UNROLL
+      for (int item = 0; item < kQuarter * Width; ++item) {
+        Real& value = values_[first + item / Width][item % Width];
+        value = with(value, loads[item / kLoaded][item % kLoaded]);
+      }
     });
   }
 
@@ -66,10 +84,10 @@ class HeldTile {
 
   OPDOCK_GPU void store(T* output) {
     output += offset_;
-    each_pack([&](const Values& values, std::int64_t) {
+    for_first<kPacks>(count_, [&](int pack) {
       Pack<T, Width> rounded;
       OPDOCK_UNROLL
-      for (int item = 0; item < Width; ++item) rounded[item] = convert<T>(values[item]);
+      for (int item = 0; item < Width; ++item) rounded[item] = convert<T>(values_[pack][item]);
       store_pack(output, rounded);
       output += step_;
     });
@@ -85,7 +103,7 @@ class HeldTile {
   std::int64_t position_;
   std::int64_t offset_;
   std::int64_t step_;
-  Values values_[kPacks];
+  Real values_[kPacks][Width];
 };
 
 /// `Norm` turns a HeldTile into its results: `norm(tile, statistics)`. The statistics of the slice are null where the
@@ -94,6 +112,7 @@ template <class Norm, class T, int Width, int Threads>
 struct Normalise {
   using Exchange = typename Norm::Exchange;
   static constexpr int kThreads = Threads;
+  static constexpr int kResidentBlocks = kResidentThreads<T> / Threads;
   struct Shared {
     TeamMemory<Exchange, Threads> memory;
   };
@@ -120,7 +139,7 @@ template <class T, class Norm, class Find>
 void normalise(const Queue& queue, const Tensor& input, const Slices& slices, const Norm& norm, bool aligned,
                Find find_statistics, const Tensor& result) {
   constexpr int kFew = 256;
-  constexpr int kMany = 1024;
+  constexpr int kMany = kResidentThreads<T>;
   constexpr int kWidth = sizeof(T) < 8 ? kPackSize<T> : 1;
   constexpr int kLine = 128 / sizeof(T);
   constexpr int kSector = 32 / sizeof(T);
@@ -129,11 +148,13 @@ void normalise(const Queue& queue, const Tensor& input, const Slices& slices, co
                      is_aligned(input.raw_data(), kPackBytes) && is_aligned(result.raw_data(), kPackBytes);
   const int width = packs ? kWidth : 1;
 
-  // More threads than hold a slice, where that takes whole cache lines at once or the device would be idle.
+  // More threads than hold a slice, to read whole cache lines while each has 16 bytes, or to fill the device.
   const std::int64_t needed = divide_up(slices.length, kHeldElements<T>);
-  const std::int64_t useful = std::max(divide_up(std::min(kLine / width, int{kMinWarpSize}), columns),
-                                       divide_up(std::int64_t{queue.multiprocessors()} * kMany, slices.count));
-  const std::int64_t members = std::max(needed, std::min(useful, slices.length / width));
+  const std::int64_t for_lines =
+      std::min(divide_up(std::min(kLine / width, int{kMinWarpSize}), columns), divide_up(slices.length, kPackSize<T>));
+  const std::int64_t for_device =
+      std::min(divide_up(std::int64_t{queue.multiprocessors()} * kMany, slices.count), slices.length / width);
+  const std::int64_t members = std::max({needed, for_lines, for_device});
   Team team = Team::fitting(members, columns, std::min(kLine, int{kMinWarpSize}), kFew);
   const Team large = Team::fitting(needed, columns, kSector, kMany);
   const bool takes_many = team.size() < needed && large.size() >= needed;

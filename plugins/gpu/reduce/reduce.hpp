@@ -19,7 +19,7 @@ constexpr int depth_for(int bytes) {
   if constexpr (requires { F::kDepth; }) {
     return F::kDepth;
   } else {
-    return bytes <= 2 ? 16 : bytes <= 8 ? 8 : 4;
+    return bytes <= 2 ? 16 : std::clamp(64 / bytes, 4, 8);
   }
 }
 
@@ -31,7 +31,11 @@ struct Reduce {
     Partial of[Across];
   };
   static constexpr int kThreads = kReductionThreads;
-  static constexpr Abilities::Load kLoad{Along * Across, depth_for<F>(Along * Across * sizeof(T))};
+  /// Large partials need more registers.
+  static constexpr int kResidentBlocks =
+      sizeof(Partials) > 32 || (sizeof(Partial) >= 16 && sizeof(T) >= 8) ? 2 : kResidentReductionBlocks;
+  static constexpr int kDepth = depth_for<F>(Along * Across * sizeof(T));
+  static constexpr Abilities::Load kLoad{Along * Across, kDepth};
   struct Shared {
     TeamMemory<Partials, kThreads> memory;
   };
@@ -49,13 +53,14 @@ struct Reduce {
     Partials partials;
     OPDOCK_UNROLL
     for (Partial& partial : partials.of) partial = F::identity();
-    const std::int64_t begin = block.quotient * walk.pieces_per_split;
-    const std::int64_t end = is_idle ? 0 : std::min(begin + walk.pieces_per_split, walk.piece_count);
-    const int crews = walk.team.size() >> walk.crew_bits;
+    const Divider::Result split = walk.pieces_per_run.divide(block.quotient);
+    const std::int64_t first_run = split.quotient * walk.runs_per_split;
+    const int runs =
+        is_idle ? 0 : static_cast<int>(std::min<std::int64_t>(walk.runs_per_split, walk.run_count - first_run));
+    const T* const input = static_cast<const T*>(walk.input) + offsets[0];
     OPDOCK_NO_UNROLL
-    for (std::int64_t piece = begin + (member >> walk.crew_bits); piece < end; piece += crews) {
-      const Divider::Result run = walk.pieces_per_run.divide(piece);
-      add_piece(partials, static_cast<const T*>(walk.input) + offsets[0] + walk.runs.at(run.quotient)[0], run.remainder,
+    for (int run = member >> walk.crew_bits; run < runs; run += walk.team.size() >> walk.crew_bits) {
+      add_piece(partials, input + walk.runs.at(first_run + run)[0], split.remainder * walk.piece_loads,
                 member & ((1 << walk.crew_bits) - 1));
     }
 
@@ -69,38 +74,47 @@ struct Reduce {
   }
 
  private:
-  /// Adds the share that `hand`, of a crew, has in one piece of `run`.
-  OPDOCK_GPU void add_piece(Partials& partials, const T* run, std::int64_t piece, int hand) const {
+  /// Adds the share that `hand`, of a crew, has in the piece of `run` that starts with the load `first`.
+  OPDOCK_GPU void add_piece(Partials& partials, const T* run, std::int64_t first, int hand) const {
     const int crew = 1 << walk.crew_bits;
     // The elements before the first whole pack.
     const auto head = static_cast<int>(-reinterpret_cast<std::uintptr_t>(run) / sizeof(T) % Along);
     const std::int64_t loads = static_cast<std::uint64_t>(walk.run_length - head) / Along;
-    const std::int64_t first = piece * (crew * kLoad.depth) + hand;
-    if (first < loads) {
-      const auto left = static_cast<int>(std::min<std::int64_t>(loads - first, crew * kLoad.depth));
-      add<Along, kLoad.depth>(partials, run, head + first * Along, crew * Along, (left + crew - 1) >> walk.crew_bits);
-    }
     if constexpr (Along > 1) {
-      const int loose = piece == 0 ? static_cast<int>(walk.run_length - loads * Along) : 0;
+      const int loose = first == 0 ? static_cast<int>(walk.run_length - loads * Along) : 0;
       OPDOCK_NO_UNROLL
-      for (int end = hand; end < loose; end += crew)
-        add<1, 1>(partials, run, end + (end < head ? 0 : loads * Along), 0, 1);
+      for (int end = hand; end < loose; end += crew) {
+        const std::int64_t position = end + (end < head ? 0 : loads * Along);
+        add<1, 1>(partials, Loads<T, 1, 1>(run + position, 0, 1), 1, position);
+      }
+    }
+    const auto in_piece = static_cast<int>(std::min<std::int64_t>(loads - first, walk.piece_loads));
+    std::int64_t position = head + (first + hand) * Along;
+    const std::int64_t stride = Along > 1 ? 1 : walk.run_stride;
+    const std::int64_t step = crew * Along * stride;
+    const T* from = run + position * stride;
+    OPDOCK_NO_UNROLL
+    for (int left = (in_piece - hand + crew - 1) >> walk.crew_bits; left > 0; left -= kDepth) {
+      const int count = std::min(left, int{kDepth});
+      add<Along, kDepth>(partials, Loads<T, Along * Across, kDepth>(from, step, count), count, position);
+      from += kDepth * step;
+      position += kDepth * Along * crew;
     }
   }
 
-  template <int Width, int Depth>
-  OPDOCK_GPU void add(Partials& partials, const T* run, std::int64_t position, int distance, int count) const {
-    const std::int64_t stride = Along > 1 ? 1 : walk.run_stride;
-    const Loads<T, Width * Across, Depth> loads(run + position * stride, distance * stride, count);
+  template <int Width, int Depth, class Loaded>
+  OPDOCK_GPU void add(Partials& partials, const Loaded& loads, int count, std::int64_t position) const {
+    using Group = std::array<T, Width>;
     OPDOCK_UNROLL
     for (int column = 0; column < Across; ++column) {
-      Batch<T, Width, Depth> batch{{}, count, position, distance};
-      OPDOCK_UNROLL
-      for (int load = 0; load < Depth; ++load) {
-        const auto pack = loads[load];
-        OPDOCK_UNROLL
-        for (int item = 0; item < Width; ++item) batch.items[load][item] = pack[column + item];
-      }
+      const auto group = [&](int load) -> Group {
+        if constexpr (Across > 1) {
+          return {loads[load][column]};
+        } else {
+          return loads[load];
+        }
+      };
+      const Batch<Depth, Group, decltype(group)> batch{group, count, position, Width << walk.crew_bits};
       partials.of[column] = F::merge(partials.of[column], fold_batch(fold, batch));
     }
   }

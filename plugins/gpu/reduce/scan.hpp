@@ -17,6 +17,7 @@ template <Fold F, class Input>
 struct Scan {
   using Partial = typename F::Partial;
   static constexpr int kThreads = 256;
+  static constexpr int kResidentBlocks = sizeof(Partial) > 8 ? 3 : 4;
   static constexpr int kItems = 64 / sizeof(Partial);
   struct Shared {
     Partial slots[kThreads * (kItems + 1)];
@@ -42,21 +43,17 @@ struct Scan {
 
     input.visit([&](const auto* elements) { load(shared, elements, moved); });
     sync_block();
-    Partial items[kItems];
+    Partial items[kItems]{};
     Partial total = F::identity();
-    OPDOCK_UNROLL
-    for (int item = 0; item < kItems; ++item) {
-      if (item < own.count) total = F::merge(total, placed(shared[own.slot + item], tile.position + skipped + item));
+    for_first<kItems>(own.count, [&](int item) {
+      total = F::merge(total, placed(shared[own.slot + item], tile.position + skipped + item));
       items[item] = total;
-    }
+    });
     const Scanned<Partial> scanned = team_scan(thread, tiling.team, shared.memory, total, F::identity(),
                                                [](Partial a, Partial b) { return F::merge(a, b); });
     Partial before = scanned.before;
     if (chained) before = F::merge(look_back.before(thread, tiling, tile, shared.memory, scanned.total), before);
-    OPDOCK_UNROLL
-    for (int item = 0; item < kItems; ++item) {
-      if (item < own.count) shared[own.slot + item] = F::merge(before, items[item]);
-    }
+    for_first<kItems>(own.count, [&](int item) { shared[own.slot + item] = F::merge(before, items[item]); });
     sync_block();
     OPDOCK_NO_UNROLL
     for (int item = 0; item < moved.count; ++item) {
@@ -93,10 +90,8 @@ struct Scan {
   template <class T>
   OPDOCK_GPU void load(Shared& shared, const T* elements, Share share) const {
     const Loads<T, 1, kItems> loads(elements + share.offset, share.step, share.count);
-    OPDOCK_UNROLL
-    for (int item = 0; item < kItems; ++item) {
-      if (item < share.count) shared[share.slot + item * share.slot_step] = fold.read(loads[item][0]);
-    }
+    for_first<kItems>(share.count,
+                      [&](int item) { shared[share.slot + item * share.slot_step] = fold.read(loads[item][0]); });
   }
 
   OPDOCK_GPU static Partial placed(Partial partial, [[maybe_unused]] std::int64_t position) {

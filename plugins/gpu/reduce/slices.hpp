@@ -12,11 +12,11 @@ namespace opdock::gpu::folding {
 /// The tensor is slabs of `length` rows, whose `columns` are the slices.
 struct Slices {
   std::int64_t count;
-  std::int64_t length;
+  std::int64_t length = 1;
   Divider columns;
 
   /// Along the dimensions from `first` to `last`.
-  Slices(const Tensor& tensor, std::int64_t first, std::int64_t last) : length(1) {
+  Slices(const Tensor& tensor, std::int64_t first, std::int64_t last) {
     std::int64_t width = 1;
     for (std::int64_t dim = first; dim < tensor.ndim(); ++dim) (dim <= last ? length : width) *= tensor.shape()[dim];
     count = tensor.numel() / length;

@@ -1,6 +1,7 @@
 // The folds behind variances, norms and sums of exponentials. `Real` is float or double.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -95,13 +96,11 @@ struct PowerNorm : LogSumExp<Real> {
   static constexpr int kDepth = 4;
   Real power;
 
-  template <class T, int Width, int Depth>
-  OPDOCK_GPU Exponentials<Real> fold(const Batch<T, Width, Depth>& batch) const {
-    Batch<Real, Width, Depth> logarithms{{}, batch.groups, 0, 0};
-    batch.each([&](T element, int index) {
-      logarithms.items[index / Width][index % Width] = power * std::log(std::abs(widen(element)));
-    });
-    return LogSumExp<Real>::fold(logarithms);
+  template <class Elements>
+  OPDOCK_GPU Exponentials<Real> fold(const Elements& batch) const {
+    std::array<Real, 1> logarithms[Elements::kDepth]{};
+    batch.each([&](auto element, int index) { logarithms[index] = {power * std::log(std::abs(widen(element)))}; });
+    return LogSumExp<Real>::fold(batch.with([&](int group) { return logarithms[group]; }));
   }
 
   OPDOCK_GPU void store(std::int64_t index, Exponentials<Real> partial) const {
@@ -139,10 +138,10 @@ struct EuclideanNorm {
   }
 
   OPDOCK_GPU void store(std::int64_t index, Partial sums) const {
-    const bool small = sums.plain < kSmallestPlain;
-    const bool large = sums.plain == kInfinity<Real>;
-    const Real root = std::sqrt(small ? sums.enlarged : large ? sums.shrunk : sums.plain);
-    results.store(index, small ? root * (1 / kScale) : large ? root * kScale : root);
+    Real norm = std::sqrt(sums.plain);
+    if (sums.plain < kSmallestPlain) norm = std::sqrt(sums.enlarged) * (1 / kScale);
+    if (sums.plain == kInfinity<Real>) norm = std::sqrt(sums.shrunk) * kScale;
+    results.store(index, norm);
   }
 };
 

@@ -1,6 +1,7 @@
 // The folds that add, multiply and count.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <type_traits>
 
@@ -29,11 +30,11 @@ struct Sum {
 
 /// A batch of narrow integers adds up in 32 bits.
 struct IntegerSum : Sum<std::uint64_t> {
-  template <class T, int Width, int Depth>
-    requires(sizeof(T) < 4)
-  OPDOCK_GPU std::uint64_t fold(const Batch<T, Width, Depth>& batch) const {
+  template <class Elements>
+    requires(sizeof(typename Elements::Element) < 4)
+  OPDOCK_GPU std::uint64_t fold(const Elements& batch) const {
     std::int32_t total = 0;
-    batch.each([&](T element, int) { total += element; });
+    batch.each([&](auto element, int) { total += element; });
     return static_cast<std::int64_t>(total);
   }
 };
@@ -78,27 +79,31 @@ struct Product {
 };
 
 /// Counts the elements that are not zero. It reads real ones as their bits.
-struct Count : Sum<std::uint64_t> {
+struct Count {
+  using Partial = std::int64_t;
+  TensorOf<std::uint64_t> results;
   std::uint64_t mask;   ///< of the bits that make an element nonzero
   std::int64_t quorum;  ///< if not negative, the result is whether there are this many
 
-  template <class T, int Width, int Depth>
-  OPDOCK_GPU std::uint64_t fold(const Batch<T, Width, Depth>& batch) const {
+  OPDOCK_GPU static Partial identity() { return 0; }
+  OPDOCK_GPU static Partial merge(Partial a, Partial b) { return a + b; }
+  template <class Elements>
+  OPDOCK_GPU Partial fold(const Elements& batch) const {
     std::uint32_t count = 0;
-    if constexpr (sizeof(T) == 1 && Width > 1) {
+    if constexpr (Elements::kWidth == kPackBytes) {
       // Four bytes at once: adding 127 to the low bits of one carries into its top bit unless they are zero.
-      Batch<std::uint32_t, Width / 4, Depth> words{{}, batch.groups, 0, 0};
-      __builtin_memcpy(words.items, batch.items, sizeof(batch.items));
+      using Words = std::array<std::uint32_t, kPackBytes / 4>;
+      const auto words = batch.with([&](int group) { return bit_cast<Words>(batch.group(group)); });
       words.each(
           [&](std::uint32_t word, int) { count += (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >> 7 & 0x01010101; });
       return count * 0x01010101 >> 24;
     } else {
-      batch.each([&](T element, int) { count += is_nonzero(element) ? 1 : 0; });
+      batch.each([&](auto element, int) { count += is_nonzero(element) ? 1 : 0; });
       return count;
     }
   }
-  OPDOCK_GPU void store(std::int64_t index, std::uint64_t count) const {
-    results.store(index, quorum < 0 ? count : std::uint64_t{count >= static_cast<std::uint64_t>(quorum)});
+  OPDOCK_GPU void store(std::int64_t index, Partial count) const {
+    results.store(index, quorum < 0 ? count : Partial{count >= quorum});
   }
 
  private:

@@ -21,9 +21,6 @@ constexpr std::int64_t kMostSteps = 32;
 constexpr std::int64_t kFewSteps = 8;
 /// What a team aims for when there are results enough to fill the device.
 constexpr std::int64_t kUsualSteps = 4;
-/// Blocks for each multiprocessor: as many as it holds at once, and as many as keep it busy while they wait for memory.
-constexpr std::int64_t kResidentBlocks = 8;
-constexpr std::int64_t kEnoughBlocks = 4;
 /// The bytes of a row that a block reads at once, where its teams lie side by side.
 constexpr int kRowBytes = 256;
 
@@ -79,33 +76,36 @@ Offsets<K, kMostAxes> offsets_of(const Axes& axes, int first, int step) {
   return Offsets<K, kMostAxes>(Layout<K>(shape, all));
 }
 
-/// Sets the team and the splits, given how many threads would load a run in one step, and how many groups adjoin.
-void share_out(Walk& walk, std::int64_t multiprocessors, std::int64_t runs, std::int64_t threads_per_run,
-               std::int64_t columns, int narrowest) {
-  const std::int64_t batches = runs * threads_per_run;
-  const std::int64_t to_fill_device =
-      divide_up(multiprocessors * kResidentBlocks * kReductionThreads, walk.group_count);
+/// `hands` would load a run in one step, and `columns` groups lie side by side in memory.
+void form_teams(Walk& walk, std::int64_t resident_blocks, std::int64_t hands, std::int64_t columns, int narrowest) {
+  const std::int64_t batches = walk.run_count * hands;
+  const std::int64_t to_fill_device = divide_up(resident_blocks * kReductionThreads, walk.group_count);
   const std::int64_t to_fill_warp = divide_up(kMinWarpSize, columns);
   // Teams side by side exchange through shared memory, which a few more steps are worth avoiding.
   const std::int64_t steps = columns > 1 ? kFewSteps : kUsualSteps;
   const std::int64_t members = std::min(batches, std::max({to_fill_device, to_fill_warp, batches / steps}));
   walk.team = Team::fitting(members, columns, narrowest, kReductionThreads);
-  walk.crew_bits =
-      std::min(walk.team.size_bits(), static_cast<int>(std::bit_width<std::uint64_t>(threads_per_run - 1)));
-  walk.pieces_per_run = Divider(divide_up(threads_per_run, std::int64_t{1} << walk.crew_bits));
-  walk.piece_count = runs * walk.pieces_per_run.divisor();
+  walk.crew_bits = std::min<int>(walk.team.size_bits(), std::bit_width<std::uint64_t>(hands - 1));
+  walk.blocks_per_split = Divider(divide_up(walk.group_count, kReductionThreads / walk.team.size()));
+}
 
-  const std::int64_t blocks = divide_up(walk.group_count, kReductionThreads / walk.team.size());
-  const std::int64_t crews = walk.team.size() >> walk.crew_bits;
-  const std::int64_t all_steps = divide_up(walk.piece_count, crews);
-  walk.blocks_per_split = Divider(blocks);
-  walk.pieces_per_split = walk.piece_count;
-  walk.splits = 1;
-  if (all_steps > (blocks < multiprocessors * kEnoughBlocks ? kFewSteps : kMostSteps)) {
-    const std::int64_t for_two_waves = all_steps * blocks / (2 * multiprocessors * kResidentBlocks);
-    walk.pieces_per_split = crews * std::clamp<std::int64_t>(for_two_waves, 2, kMostSteps);
-    walk.splits = divide_up(walk.piece_count, walk.pieces_per_split);
-  }
+void split(Walk& walk, std::int64_t resident_blocks, std::int64_t hands, int depth) {
+  const std::int64_t crew = std::int64_t{1} << walk.crew_bits;
+  const std::int64_t crews = walk.team.size() / crew;
+  const std::int64_t run_steps = divide_up(hands, crew);
+  const std::int64_t all_steps = std::max<std::int64_t>(divide_up(walk.run_count, crews), 1) * run_steps;
+  // With fewer than two waves of blocks, the last ones would leave the device half idle for long.
+  const std::int64_t blocks = walk.blocks_per_split.divisor();
+  const std::int64_t two_waves = 2 * resident_blocks;
+  const bool splits = all_steps > (blocks < two_waves ? kFewSteps : kMostSteps);
+  const std::int64_t steps =
+      splits ? std::clamp<std::int64_t>(all_steps * blocks / two_waves, 2, kMostSteps) : all_steps;
+
+  const std::int64_t pieces = divide_up(run_steps, steps);
+  walk.pieces_per_run = Divider(pieces);
+  walk.piece_loads = static_cast<int>(divide_up(run_steps, pieces) * crew * depth);
+  walk.runs_per_split = static_cast<int>(crews * std::max<std::int64_t>(steps / run_steps, 1));
+  walk.splits = pieces * std::max<std::int64_t>(divide_up(walk.run_count, walk.runs_per_split), 1);
 }
 
 }  // namespace
@@ -139,9 +139,10 @@ void Pass::plan(const Queue& queue, const reduction::Layout& layout, const Abili
   results_ = layout.kept_count;
   walk_.input = data<const std::byte>(input_) + (empty ? 0 : layout.input_offset * abilities.element_bytes);
   access_ = empty ? Access::single : choose_access(layout, walk_.input, abilities);
-  const int along = access_ == Access::along_run ? abilities.along_run.width : 1;
-  const int across = access_ == Access::across_results ? abilities.across_results.width : 1;
-  const int depth = (along > 1 ? abilities.along_run : across > 1 ? abilities.across_results : abilities.single).depth;
+  const Abilities::Load load =
+      std::array{abilities.single, abilities.along_run, abilities.across_results}[static_cast<int>(access_)];
+  const int along = access_ == Access::along_run ? load.width : 1;
+  const int across = load.width / along;
 
   walk_.groups = offsets_of<2>(layout.kept, 0, across);
   walk_.runs = offsets_of<1>(layout.reduced, 1, 1);
@@ -151,9 +152,13 @@ void Pass::plan(const Queue& queue, const reduction::Layout& layout, const Abili
   walk_.run_length = run.size;
   walk_.run_stride = run.stride;
   walk_.partials = nullptr;
-  share_out(walk_, queue.multiprocessors(), empty ? 0 : layout.reduced_count / run.size,
-            empty ? 1 : divide_up(run.size / along, depth), kept.spacing() < run.spacing() ? kept.size / across : 1,
-            std::min(kMinWarpSize, kRowBytes / (across * abilities.element_bytes)));
+  walk_.run_count = empty ? 0 : layout.reduced_count / run.size;
+
+  const std::int64_t resident_blocks = std::int64_t{queue.multiprocessors()} * kResidentReductionBlocks;
+  const std::int64_t hands = empty ? 1 : divide_up(run.size / along, load.depth);
+  form_teams(walk_, resident_blocks, hands, kept.spacing() < run.spacing() ? kept.size / across : 1,
+             std::min(kMinWarpSize, kRowBytes / (across * abilities.element_bytes)));
+  split(walk_, resident_blocks, hands, load.depth);
 }
 
 }  // namespace opdock::gpu::folding

@@ -15,11 +15,13 @@ namespace opdock::gpu::folding {
 inline constexpr std::uint32_t kTakesAnyInput = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
 
 inline constexpr int kReductionThreads = 256;
+/// On each multiprocessor. That leaves a thread 64 registers.
+inline constexpr int kResidentReductionBlocks = 4;
 /// An input with more, of the kept or of the reduced, is first copied. More would slow every launch.
 inline constexpr int kMostAxes = 4;
 
-/// Each team makes one group of results. Their elements lie in runs along the closest reduced axis, which are cut into
-/// pieces. A crew is part of a team, and loads a piece in one step.
+/// Each team makes one group of results. Their elements lie in runs along the closest reduced axis. A crew is the team
+/// or part of it, and goes along one run at a time, in steps of a few loads by each hand.
 struct Walk {
   const void* input;
   Offsets<2, kMostAxes> groups;  ///< into the input and the results
@@ -29,14 +31,15 @@ struct Walk {
   std::int64_t result_stride;  ///< within a group
   std::int64_t run_length;
   std::int64_t run_stride;
-  Divider pieces_per_run;
-  std::int64_t piece_count;
+  std::int64_t run_count;
   Team team;
   int crew_bits;  ///< the logarithm of a crew's size
 
-  // Too many pieces for one team are split among the teams of several blocks.
+  // Too many steps for one team are split among several blocks, which each take some of the runs or a piece of one.
   Divider blocks_per_split;
-  std::int64_t pieces_per_split;
+  Divider pieces_per_run;
+  int piece_loads;
+  int runs_per_split;
   std::int64_t splits;
   void* partials;  ///< one for each result and split; null to store finished results
 };

@@ -12,7 +12,7 @@ import opdock
 PLUGINS = Path(opdock.__file__).parents[2] / "lib" / "opdock"
 # The mangled names of all our kernels, and of those that must use packs.
 OURS = "6opdock3gpu6target3run"
-PACKED = re.compile(r"8formulas5Apply|7Convert|9Transpose")
+PACKED = re.compile(r"8formulas5Apply|7Convert|9Transpose|6Reduce.*Li(4|8|16)ELi1E|9Normalise.*Li[48]ELi")
 # These reduce a huge angle in an array on the stack.
 ANGLES = re.compile(r"\d(sin|cos|tan|sinc)_formula|_formula.*7Complex")
 

@@ -100,7 +100,7 @@ SLICES = {
     "rows of one thread": ((700, 1), 1),
     "short rows in packs": ((300, 16), 1),
     "short rows singly": ((300, 7), 1),
-    "rows of several warps": ((5, 3000), 1),
+    "rows of several warps": ((5, 6000), 1),
     "rows of a large block, in packs": ((3, 16_000), 1),
     "rows of a large block, singly": ((3, 16_001), 1),
     "rows in tiles, in packs": ((2, 40_000), 1),

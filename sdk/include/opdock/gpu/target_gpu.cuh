@@ -101,9 +101,20 @@ OPDOCK_GPU std::uint16_t to_bfloat16(float value) {
 
 // ---- Both ----
 
+/// The blocks that a multiprocessor must hold at once; 0 leaves it to the compiler. With a number, nvcc neither takes
+/// more registers than that allows, nor spills to fit in more blocks. HIP would read it as warps.
 template <class Kernel>
-__global__ __launch_bounds__(kThreadsOf<Kernel>) void run(const OPDOCK_IN_PLACE_PARAMETER Kernel kernel,
-                                                          const std::int64_t first_block) {
+inline constexpr int kResidentBlocksOf = 0;
+#ifndef __HIPCC__
+template <class Kernel>
+  requires requires { Kernel::kResidentBlocks; }
+inline constexpr int kResidentBlocksOf<Kernel> = Kernel::kResidentBlocks;
+#endif
+
+template <class Kernel>
+__global__ __launch_bounds__(kThreadsOf<Kernel>,
+                             kResidentBlocksOf<Kernel>) void run(const OPDOCK_IN_PLACE_PARAMETER Kernel kernel,
+                                                                 const std::int64_t first_block) {
   const std::int64_t block = first_block + blockIdx.x;
   const Thread thread{block, block * kThreadsOf<Kernel> + threadIdx.x, static_cast<int>(threadIdx.x), warp_size()};
   if constexpr (HasShared<Kernel>) {
