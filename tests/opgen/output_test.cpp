@@ -193,7 +193,7 @@ TEST_F(Output, KeepsTextOutOfCommentsAndMarkup) {
 TEST_F(Output, DescribesEachOpInTheReference) {
   EXPECT_THAT(generated(primitive("f", ", aliases: [g], examples: [{input: [1.0], result: [2.0]}]"), "reference.md"),
               testing::EndsWith("## a\n\n### `f`\n\n```\nf(Tensor input) -> Tensor\n```\n\nText.\n\nAliases: `g`\n\n"
-                                "Dtypes: float32\n\n```\nf(input=[1.0]) -> [2.0]\n```\n"));
+                                "Dtypes: float32\n\nForms: method, `out=`\n\n```\nf(input=[1.0]) -> [2.0]\n```\n"));
 }
 
 TEST_F(Output, CopesWithALongChainOfOps) {

@@ -60,13 +60,21 @@ def test_lists_choices_and_named_results(with_spice):
     """)
 
 
-def test_a_deprecated_op_warns_once_at_the_callers_line(with_spice):
+def test_a_deprecated_op_still_works_and_warns_once_at_the_callers_line(with_spice):
     with_spice("""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            spice.pepper(x), spice.pepper(x)
-        (warning,) = caught
-        assert "use spice::season" in str(warning.message) and warning.filename == "<string>"
+            assert opdock.stack([x, x + x], 1).tolist() == [[1, 2], [-2, -4]] and not caught
+            for _ in range(2):
+                assert spice.pack([x, x + x], axis=1).tolist() == [[1, 2], [-2, -4]]
+                assert spice.plus(x, 1).tolist() == spice.tensor_add(x, 1, out=opdock.empty(2)).tolist() == [2, -1]
+            assert spice.tensor_add_(x, x).tolist() == [2, -4]
+        assert [str(warning.message) for warning in caught] == [
+            "spice::pack is deprecated since 1.2; use stack",
+            "spice::tensor_add is deprecated since 1.1; use add",
+        ]
+        assert {warning.filename for warning in caught} == {"<string>"}
+        assert "Deprecated since 1.2: use stack." in spice.pack.__doc__
     """)
 
 

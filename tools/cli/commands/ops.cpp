@@ -73,6 +73,7 @@ void print_op(const OpdockOpDef& def, Device device, bool with_doc) {
   if (with_doc && def.doc != nullptr) std::cout << "    " << def.doc << '\n';
   if (const Words aliases = words_of(def.aliases); !aliases.empty())
     std::cout << "    aliases: " << join(aliases) << '\n';
+  if (def.replacement != nullptr) std::cout << "    deprecated: use " << def.replacement << '\n';
   for (const auto& [route, served] : support_of(def, device)) {
     std::cout << "    " << route << ": " << describe_dtypes(served) << '\n';
   }

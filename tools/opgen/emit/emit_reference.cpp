@@ -5,6 +5,14 @@
 namespace opgen {
 namespace {
 
+Strings other_forms(const Op& op) {
+  Strings forms;
+  if (op.is_method()) forms.emplace_back("method");
+  if (op.has_out()) forms.emplace_back("`out=`");
+  if (op.has_in_place()) forms.push_back("`" + op.scope + op.name.text + "_`");
+  return forms;
+}
+
 void write_section(Code& code, const Op& op) {
   const std::string name = op.scope + op.name.text;
   code.line("\n### `{}`\n", op.full_name());
@@ -20,6 +28,7 @@ void write_section(Code& code, const Op& op) {
     const auto dtypes = dtype_names(op.dtypes);
     code.line("\nDtypes: {}", join(Strings(dtypes.begin(), dtypes.end())));
   }
+  if (const Strings forms = other_forms(op); !forms.empty()) code.line("\nForms: {}", join(forms));
   if (!op.examples.empty()) code.append("\n" + markdown_block(name + join(op.examples, "\n" + name)));
 }
 

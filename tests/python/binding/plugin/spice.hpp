@@ -3,7 +3,8 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
-#include <opdock/ops.hpp>
+#include <opdock/ops/binary.hpp>
+#include <opdock/ops/shapes.hpp>
 #include <spice/args.hpp>
 #include <thread>
 #include <tuple>
@@ -12,7 +13,7 @@ namespace spice::rules {
 
 using opdock::Tensor;
 
-inline Tensor negated(const args::pepper& args) { return opdock::neg(args.input); }
+inline Tensor packed(const args::pack& args) { return opdock::stack(args.tensors, args.axis); }
 
 inline Tensor blended(const args::blend& args) {
   if (args.tensors.empty() || args.tensors.size() != args.weights.size()) {

@@ -7,12 +7,20 @@
   dtypes: [float32]
   formula: input + pinch
 
-- op: pepper
-  doc: Negates each element.
-  signature: "(Tensor input) -> Tensor"
-  deprecated: {since: "0.1", use: season}
-  compose: negated
-  uses: [neg]
+- op: tensor_add
+  doc: A retired formula, replaced by a built-in op.
+  signature: "(Operand input, Operand other) -> Tensor"
+  deprecated: {since: "1.1", use: add}
+  aliases: [plus]
+  dtypes: [float32]
+  formula: input + other
+
+- op: pack
+  doc: A retired composite.
+  signature: "(Tensor[] tensors, int axis = 0) -> Tensor"
+  deprecated: {since: "1.2", use: stack}
+  compose: packed
+  uses: [stack]
 
 - op: blend
   doc: Combines weighted tensors.
