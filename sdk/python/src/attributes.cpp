@@ -10,6 +10,7 @@
 #include <opdock/print.hpp>
 #include <optional>
 
+#include "call.hpp"
 #include "dtypes.hpp"
 #include "elements.hpp"
 #include "long_calls.hpp"
@@ -136,6 +137,14 @@ void define_plain_methods(nb::module_& module) {
       "stride",
       [](const Tensor& self, Dim dim) { return dim ? nb::int_(self.stride(*dim)) : tuple_of(self.strides()); },
       nb::arg("dim") = nb::none(), "The step along `dim`, or along every dimension, in elements.");
+  define_method(
+      "where",
+      [](nb::handle self, nb::handle condition, nb::handle other) {
+        static const Callee kWhere{Op("where").handle(), false};
+        const std::array operands{condition.ptr(), self.ptr(), other.ptr()};
+        return checked(call(kWhere, operands.data(), operands.size()));
+      },
+      nb::arg("condition"), nb::arg("other"), "This tensor's elements where `condition` holds, and else `other`'s.");
   define_method("__complex__",
                 [](const Tensor& self) { return number_object(read_item(self).to<std::complex<double>>()); });
   define_method("__format__", [](const Tensor& self, const nb::str& format) {

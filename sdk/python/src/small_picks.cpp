@@ -86,7 +86,8 @@ Tensor read_few(const Tensor& vector, const Tensor& key) {
   Picks picks;
   if (!picks.find(vector, key)) return {};
   Tensor result = Tensor::allocate({picks.count()}, vector.dtype());
-  picks.pair(vector, result.raw_data(), 1, [](auto* picked, auto* other, auto size) { std::memcpy(other, picked, size); });
+  picks.pair(vector, result.raw_data(), 1,
+             [](auto* picked, auto* other, auto size) { std::memcpy(other, picked, size); });
   return result;
 }
 

@@ -115,6 +115,13 @@ def test_other_operators():
     assert x.tolist() == [1, -2]
 
 
+def test_where_as_a_method_takes_the_condition_second():
+    x = opdock.tensor([1.0, -2.0])
+    assert x.where(x > 0, other=7).tolist() == [1, 7]
+    with pytest.raises(TypeError, match="condition"):
+        x.where(x, 7)
+
+
 def test_in_looks_at_every_element():
     x = tensor([[1, 2], [3, 4]])
     assert [each in x for each in (3, 4.0, tensor(1), 5, 2.5, None, "1")] == [True] * 3 + [False] * 4

@@ -64,6 +64,7 @@ Json op_as_json(const OpdockOpDef& def, Device device) {
           {"signature", def.signature},
           {"doc", def.doc != nullptr ? def.doc : ""},
           {"aliases", words_of(def.aliases)},
+          {"elementwise", (def.flags & OPDOCK_OP_ELEMENTWISE) != 0},
           {"primitive", def.decompose == nullptr},
           {"support", support}};
 }
