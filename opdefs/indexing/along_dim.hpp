@@ -26,8 +26,9 @@ inline void check_covers(const Tensor& tensor, std::string_view name, const Tens
     covers = dim == free_dim || index.shape()[dim] <= tensor.size(dim);
   }
   if (!covers) {
-    fail<ValueError>("'index' must have the rank of '", name, "' and be no larger", free_dim < 0 ? "" : " but along 'dim'",
-                     ", got the shapes ", index.shape(), " and ", tensor.shape());
+    fail<ValueError>("'index' must have the rank of '", name, "' and be no larger",
+                     free_dim < 0 ? "" : " but along 'dim'", ", got the shapes ", index.shape(), " and ",
+                     tensor.shape());
   }
 }
 

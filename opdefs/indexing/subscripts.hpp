@@ -134,8 +134,9 @@ inline Tensor subscripted(const args::index& args, const Tensor& out) {
 
 inline Tensor put_by_subscript(const args::index_put_& args) {
   const Tensor& input = args.input;
-  const bool is_one_value = !args.values.is_tensor() || (args.values.tensor().ndim() == 0 && args.values.tensor().dtype() == input.dtype() &&
-                                                         args.values.tensor().device() == input.device());
+  const bool is_one_value =
+      !args.values.is_tensor() || (args.values.tensor().ndim() == 0 && args.values.tensor().dtype() == input.dtype() &&
+                                   args.values.tensor().device() == input.device());
   if (is_one_value && !args.accumulate && is_one_mask(args)) {
     Tensor mask = args.indices[0];
     while (args.dim + mask.ndim() < input.ndim()) mask = unsqueeze(mask, -1);

@@ -22,7 +22,9 @@ def random_slice(rng):
 def random_positions(rng, size, shape):
     """Of a shape that broadcasts to `shape`, and now and then with one out of range."""
     own = [rng.choice([1, each, each]) for each in shape[rng.randint(0, len(shape)) :]]
-    values = [rng.randrange(-size, size) if size and rng.random() < 0.99 else size for _ in range(np.prod(own, dtype=int))]
+    values = [
+        rng.randrange(-size, size) if size and rng.random() < 0.99 else size for _ in range(np.prod(own, dtype=int))
+    ]
     return np.array(values, dtype=rng.choice(["int64", "int64", "int32", "int8"])).reshape(own)
 
 

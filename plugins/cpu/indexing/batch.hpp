@@ -9,10 +9,10 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 
-/// The offsets from indices, in bytes, that one thread writes: `span` of them from `low` on.
+/// The values of a batch's indices that one thread follows: `span` of them from `low` on.
 struct Share {
   bool is_whole() const { return span == UINT64_MAX; }
-  bool holds(std::int64_t offset) const { return static_cast<std::uint64_t>(offset) - low < span; }
+  bool holds(std::int64_t index) const { return static_cast<std::uint64_t>(index) - low < span; }
 
   std::int64_t low = INT64_MIN / 2;
   std::uint64_t span = UINT64_MAX;
@@ -33,7 +33,7 @@ struct Batch {
   std::int64_t length;
   DType dtype;
   Misses misses;
-  Share share;
+  Share share;  ///< for slices
   std::uint32_t hints;
 };
 

@@ -72,6 +72,13 @@ std::int64_t pack_marked(const void* elements, const std::uint64_t* words, std::
   return done;
 }
 
+using Packer = std::int64_t (*)(const void*, const std::uint64_t*, std::int64_t, void*, std::int64_t);
+
+inline Packer packer_for(DType dtype) {
+  static constexpr std::array kBySize{pack_marked<1>, pack_marked<2>, pack_marked<4>, pack_marked<8>, pack_marked<16>};
+  return kBySize[std::countr_zero(static_cast<std::uint64_t>(size_of(dtype)))];
+}
+
 /// The elements in [begin, end), whose marked ones get the numbers from `first` up to but not including `limit`.
 struct Stretch {
   std::int64_t begin;

@@ -4,8 +4,6 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <opdock/indexing.hpp>
@@ -14,11 +12,6 @@
 #include "simd.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
-
-[[gnu::noinline, gnu::cold]] inline std::int64_t wrapped(std::int64_t index, const IndexRange& range) {
-  range.check(index);
-  return index + range.size;
-}
 
 /// Starts to load the indices and the dense elements of a later row, which the processor would not foresee.
 [[gnu::noinline]] inline void prefetch_row(const Batch& batch, std::int64_t row) {
@@ -30,12 +23,6 @@ namespace opdock::cpu::inline OPDOCK_ISA::indexing {
   };
   load(batch.indices + (row * batch.index_steps.row), batch.index_steps.column * std::int64_t{sizeof(std::int64_t)});
   load(batch.dense + (row * batch.dense_steps.row), batch.dense_steps.column);
-}
-
-/// In arithmetic, since a compiler may make a branch of `?:`.
-[[gnu::always_inline]] inline std::byte* either(bool is_first, std::byte* first, std::byte* second) {
-  const auto distance = reinterpret_cast<std::uintptr_t>(first) - reinterpret_cast<std::uintptr_t>(second);
-  return std::bit_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(second) + (distance & -std::uintptr_t{is_first}));
 }
 
 /// What the loop over a row may assume.
@@ -86,31 +73,34 @@ class RowFollower {
  private:
   static constexpr bool kAdjacent = kAccess == Access::adjacent;
 
-  OPDOCK_LANEWISE std::int64_t offset_of(std::int64_t index) const {
-    if (static_cast<std::uint64_t>(index) > highest_) [[unlikely]] index = wrapped(index, *range_);
-    return index * step_;
+  OPDOCK_LANEWISE std::int64_t checked(std::int64_t index) const {
+    if (static_cast<std::uint64_t>(index) <= highest_) [[likely]] {
+      return index;
+    }
+    if (index >= 0 || index < range_->lowest()) range_->refuse(index);
+    return index + range_->size;
   }
+  OPDOCK_LANEWISE std::int64_t offset_of(std::int64_t index) const { return checked(index) * step_; }
 
   template <class Visit>
   OPDOCK_LANEWISE void follow_far(const std::int64_t* index, std::byte* indexed, std::byte* dense, Visit visit) const {
-    // Elements of another thread go here, which costs less than a branch that cannot be predicted.
-    alignas(kCacheLineBytes) std::array<std::byte, 16 * std::max<std::int64_t>(kSize, 1)> bin{};
-    const std::int64_t ahead = kSize == 0 && second_line_ == kCacheLineBytes ? 4 : 64;
+    const std::int64_t ahead = kSize == 0 && second_line_ == kCacheLineBytes ? 4 : 32;
     const std::int64_t unprefetched = prefetches_ ? ahead : columns_;
-    for (std::int64_t left = columns_; left > 0; --left, index += index_step_, indexed += indexed_step_, dense += dense_step_) {
+    for (std::int64_t left = columns_; left > 0; --left) {
       if (left > unprefetched) {
-        // That index has not been checked, so its product may wrap.
-        const auto later = static_cast<std::int64_t>(static_cast<std::uint64_t>(index[ahead * index_step_]) * step_);
-        const std::byte* const line = either(share_.holds(later), indexed + later, bin.data());
-        hwy::Prefetch(line + (ahead * indexed_step_));
-        if (kSize == 0) hwy::Prefetch(line + (ahead * indexed_step_) + second_line_);
+        const std::int64_t later = checked(index[ahead * index_step_]);
+        // In place of another thread's slice it asks for its own first one, with no branch to mispredict.
+        const std::int64_t own =
+            kSize > 0 ? later : later - ((later - share_.low) * std::int64_t{!share_.holds(later)});
+        const std::byte* const line = indexed + (own * step_) + (ahead * indexed_step_);
+        hwy::Prefetch(line);
+        if (kSize == 0) hwy::Prefetch(line + second_line_);
       }
-      const std::int64_t offset = offset_of(*index);
-      if (kSize > 0) {
-        visit(either(share_.holds(offset), indexed + offset, &bin[(left & 15) * kSize]), dense);
-      } else if (share_.holds(offset)) {
-        visit(indexed + offset, dense);
-      }
+      const std::int64_t value = checked(*index);
+      if (kSize > 0 || share_.holds(value)) visit(indexed + (value * step_), dense);
+      index += index_step_;
+      indexed += indexed_step_;
+      dense += dense_step_;
     }
   }
 
@@ -147,7 +137,7 @@ template <Access kAccess, std::int64_t kSize, class Visit>
 template <std::int64_t kSize, bool kWrites, class Visit>
 void for_each_element(const Batch& batch, Visit visit) {
   if constexpr (kWrites) {
-    if (batch.misses == Misses::everywhere || !batch.share.is_whole()) return follow<Access::far, kSize>(batch, visit);
+    if (batch.misses == Misses::everywhere) return follow<Access::far, kSize>(batch, visit);
   }
   if (batch.index_steps.column == 0) return follow<Access::repeated, kSize>(batch, visit);
   const bool is_adjacent = batch.index_steps.column == 1 && batch.step == kSize && batch.indexed_steps.column == 0 &&

@@ -21,7 +21,8 @@ template <Direction kDirection>
 
 template <Direction kDirection, std::int64_t kSize>
 void move_sized_elements(const Batch& batch) {
-  for_each_element<kSize, kDirection == Direction::write>(batch, [](std::byte* indexed, std::byte* dense) { copy_bytes<kDirection>(indexed, dense, kSize); });
+  for_each_element<kSize, kDirection == Direction::write>(
+      batch, [](std::byte* indexed, std::byte* dense) { copy_bytes<kDirection>(indexed, dense, kSize); });
 }
 
 template <Direction kDirection>

@@ -63,7 +63,8 @@ class Batcher {
   explicit Batcher(const Tiling& tiling) : tiling_(tiling) {}
 
   /// For a target of `dtype`, whose element at the offset `first` is at `indexed`. Valid until the next call.
-  [[gnu::always_inline]] Batch of(const Tile& tile, void* indexed, DType dtype, const Tensor& dense, std::int64_t first = 0) {
+  [[gnu::always_inline]] Batch of(const Tile& tile, void* indexed, DType dtype, const Tensor& dense,
+                                  std::int64_t first = 0) {
     const IndexedWalk& walk = tiling_.walk;
     const IndexedWalk::Index& index = walk.indices()[0];
     const std::int64_t size = size_of(dtype);
@@ -88,7 +89,8 @@ class Batcher {
 
  private:
   void* start_of(const IndexedWalk::Index& index, const Tile& tile) const {
-    return advanced(index.tensor->raw_data(), tiling_.offset(tile, index.strides.data()), size_of(index.tensor->dtype()));
+    return advanced(index.tensor->raw_data(), tiling_.offset(tile, index.strides.data()),
+                    size_of(index.tensor->dtype()));
   }
 
   [[gnu::noinline]] const std::int64_t* offsets_of(const Tile& tile) {

@@ -68,7 +68,9 @@ class Tiling {
   std::int64_t targets() const { return targets_; }
   Misses misses() const { return misses_; }
   /// Whether the indices can be followed where they lie.
-  bool has_plain_index() const { return walk.indices().size() == 1 && walk.indices()[0].tensor->dtype() == DType::int64; }
+  bool has_plain_index() const {
+    return walk.indices().size() == 1 && walk.indices()[0].tensor->dtype() == DType::int64;
+  }
 
   Steps steps(const std::int64_t* strides, std::int64_t unit = 1) const {
     return {column_ > 0 ? strides[column_ - 1] * unit : 0, column_ >= 0 ? strides[column_] * unit : 0,
@@ -184,7 +186,7 @@ class Tiling {
   std::int64_t widest_step_ = 0;
   bool has_slices_;
   bool has_strips_ = false;  ///< whether tiles go down narrow strips of columns
-  int column_;  ///< the dimension along a tile's rows; -1 if the walk has none but that of the slices
+  int column_;               ///< the dimension along a tile's rows; -1 if the walk has none but that of the slices
   std::int64_t width_;
   std::int64_t height_;
   Misses misses_ = Misses::nowhere;

@@ -9,6 +9,7 @@
 
 #include "indexing/combine.hpp"
 #include "indexing/offsets.hpp"
+#include "indexing/sieve.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 
@@ -27,13 +28,18 @@ struct Target {
   Share share{};
 };
 
-[[gnu::noinline]] inline void write_part(const Tiling& tiling, const Part& part, const Source& source, const Target& target) {
-  const WriteFn write = tiling.has_slices() ? source.writer.slices : source.writer.elements;
+[[gnu::noinline]] inline void write_part(const Tiling& tiling, const Part& part, const Source& source,
+                                         const Target& target) {
+  const auto write = [&](const Batch& batch) {
+    if (tiling.has_slices()) return source.writer.slices(batch, source.alpha);
+    if (target.share.is_whole()) return source.writer.elements(batch, source.alpha);
+    sieve(batch, target.share, [&](const Batch& own) { source.writer.elements(own, source.alpha); });
+  };
   Batcher batcher(tiling);
   tiling.for_each_tile(part, [&](const Tile& tile) {
     Batch batch = batcher.of(tile, target.data, target.dtype, source.tensor, target.first);
     batch.share = target.share;
-    if (source.tensor.dtype() == target.dtype) return write(batch, source.alpha);
+    if (source.tensor.dtype() == target.dtype) return write(batch);
     alignas(kCacheLineBytes) std::array<std::byte, kBufferedPositions * sizeof(std::complex<double>)> converted;
     const Steps steps = tiling.steps(tiling.walk.dense_strides.data());
     const OpdockTile from{batch.dense, steps.row, steps.column, to_c(source.tensor.dtype())};
@@ -41,23 +47,26 @@ struct Target {
     copy_tile(&from, &to, tile.rows, tile.columns, 0);
     batch.dense = converted.data();
     batch.dense_steps = {tile.columns * size_of(target.dtype), size_of(target.dtype), 0};
-    write(batch, source.alpha);
+    write(batch);
   });
 }
 
-/// Where no dimension can be shared out, each thread goes through all the indices, and follows those within its share of
-/// their range. That pays only if the writes cost more than the indices.
+/// Where no dimension can be shared out, each thread goes through all the indices, and follows those within its share
+/// of their range. That pays only if the writes cost more than the indices.
 inline void write_by_shares(const Tiling& tiling, const Source& source, const Tensor& target) {
-  constexpr std::int64_t kLeastBytes = 4 << 20;
+  constexpr std::int64_t kLeastBytes = 512 << 10;
   const std::int64_t size = size_of(target.dtype());
   std::int64_t low = 0;
   std::int64_t span = 1;
   for (const IndexedWalk::Index& index : tiling.walk.indices()) {
-    const std::int64_t reach = (index.range.size - 1) * index.step * size;
+    const std::int64_t reach = (index.range.size - 1) * (tiling.has_plain_index() ? 1 : index.step);
     low += std::min<std::int64_t>(reach, 0);
     span += std::abs(reach);
   }
-  const bool pays = target.numel() * size >= kLeastBytes || tiling.slice_length() * size >= kCacheLineBytes;
+  const bool is_large = target.numel() * size >= kLeastBytes;
+  const bool pays = tiling.has_slices()
+                        ? tiling.misses() == Misses::everywhere || tiling.slice_length() * size >= kCacheLineBytes
+                        : is_large && tiling.walk.rank() == 1 && tiling.walk.indexed_strides[0] == 0;
   const std::int64_t shares = pays ? std::max<std::int64_t>(tiling.work() / kBytesPerThread, 1) : 1;
   parallel_for(span, std::max<std::int64_t>(span / shares, 1), [&](std::int64_t begin, std::int64_t end) {
     const Share share = end - begin < span ? Share{low + begin, static_cast<std::uint64_t>(end - begin)} : Share{};

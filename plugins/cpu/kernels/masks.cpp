@@ -1,7 +1,6 @@
 // `masked_select_static` and `nonzero_static`.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <numeric>
@@ -14,9 +13,8 @@ namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 namespace {
 
 void select_masked(const args::masked_select_static& args, const Tensor& result) {
-  static constexpr std::array kPackers{pack_marked<1>, pack_marked<2>, pack_marked<4>, pack_marked<8>, pack_marked<16>};
   const std::int64_t size = size_of(result.dtype());
-  const auto pack = kPackers[std::countr_zero(static_cast<std::uint64_t>(size))];
+  const Packer pack = packer_for(result.dtype());
   Dims shape(args.input.shape());
   broadcast_into(shape, args.mask.shape());
   const std::int64_t found = for_each_stretch(args.mask, shape, args.size, 4 * size, [&](const Stretch& stretch) {
@@ -88,18 +86,19 @@ void write_positions(const std::uint32_t* distances, std::int64_t count, std::in
 void find_nonzero(const args::nonzero_static& args, const Tensor& result) {
   const IntSpan shape = args.input.shape();
   auto* const rows = result.data<std::int64_t>();
-  const std::int64_t found = for_each_stretch(args.input, shape, args.size, 24 * shape.rank(), [&](const Stretch& stretch) {
-    std::array<std::uint32_t, kBlock> distances;
-    const std::uint64_t* words = stretch.words;
-    for (std::int64_t at = stretch.begin, done = stretch.first; done < stretch.limit; at += kBlock) {
-      const std::int64_t count = std::min(kBlock, stretch.end - at);
-      const std::int64_t marked = pack_marked<sizeof(std::uint32_t)>(kDistances.data(), words, count, distances.data(),
-                                                                     std::min(kBlock, stretch.limit - done));
-      if (marked > 0) write_positions(distances.data(), marked, at, shape, rows + (done * shape.rank()));
-      done += marked;
-      words += divide_up(count, kWordBits);
-    }
-  });
+  const std::int64_t found =
+      for_each_stretch(args.input, shape, args.size, 24 * shape.rank(), [&](const Stretch& stretch) {
+        std::array<std::uint32_t, kBlock> distances;
+        const std::uint64_t* words = stretch.words;
+        for (std::int64_t at = stretch.begin, done = stretch.first; done < stretch.limit; at += kBlock) {
+          const std::int64_t count = std::min(kBlock, stretch.end - at);
+          const std::int64_t marked = pack_marked<sizeof(std::uint32_t)>(
+              kDistances.data(), words, count, distances.data(), std::min(kBlock, stretch.limit - done));
+          if (marked > 0) write_positions(distances.data(), marked, at, shape, rows + (done * shape.rank()));
+          done += marked;
+          words += divide_up(count, kWordBits);
+        }
+      });
   std::fill(rows + (found * shape.rank()), rows + result.numel(), args.fill_value);
 }
 

@@ -119,6 +119,7 @@ void add_kernels(Registrar& registrar) {
 
 OPDOCK_REGISTER(registrar) {
   namespace args = opdock::args;
-  opdock::cpu::indexing::add_kernels<args::scatter, args::scatter_, args::scatter_add, args::scatter_add_, args::index_add,
-                           args::index_add_, args::index_copy, args::index_copy_, args::index_put_static_>(registrar);
+  opdock::cpu::indexing::add_kernels<args::scatter, args::scatter_, args::scatter_add, args::scatter_add_,
+                                     args::index_add, args::index_add_, args::index_copy, args::index_copy_,
+                                     args::index_put_static_>(registrar);
 }

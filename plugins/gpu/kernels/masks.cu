@@ -82,10 +82,11 @@ void with_places(Queue& queue, const Tensor& mask, IntSpan shape, std::int64_t s
     const Offsets<1> offsets(Layout<1>(shape, {broadcast_strides(mask, shape)}));
     visit_size(size_of(real_part(mask.dtype())), [&]<class Part>() {
       if constexpr (std::is_integral_v<Part>) {
-        const auto significant = static_cast<Part>(static_cast<Part>(-1) >> (category(mask.dtype()) >= Category::floating));
-        queue.launch_threads(
-            divide_up(word_count, Mark<Part>::kWordsPerWarp) * queue.warp_size(),
-            Mark<Part>{offsets, data<Part>(mask), parts_of(mask.dtype()), significant, count, words, words + word_count});
+        const auto significant =
+            static_cast<Part>(static_cast<Part>(-1) >> (category(mask.dtype()) >= Category::floating));
+        queue.launch_threads(divide_up(word_count, Mark<Part>::kWordsPerWarp) * queue.warp_size(),
+                             Mark<Part>{offsets, data<Part>(mask), parts_of(mask.dtype()), significant, count, words,
+                                        words + word_count});
       }
     });
     scan(queue, words + word_count, words + word_count, word_count);

@@ -105,7 +105,8 @@ void write_walk(Queue& queue, const IndexedWalk& walk, const Tensor& target, con
     return;
   }
   const std::int64_t threads = list.set_slices(within);
-  const Tensor groups = queue.scratch({list.writes.count / kGroup, list.writes.length.divisor()}, widened(target.dtype()));
+  const Tensor groups =
+      queue.scratch({list.writes.count / kGroup, list.writes.length.divisor()}, widened(target.dtype()));
   constexpr DTypeSet kCombined = dtypes::all.without(dtypes::integer) | DType::uint8;
   visit_stored<kCombined>(without_sign(target.dtype()), [&]<class T>() {
     CombineRuns<T> kernel{list.writes,    data<Wide<T>>(groups),        factor_from<T>(alpha),

@@ -157,7 +157,8 @@ class IndexedWalk {
       dense_strides.push_back(dense);
     }
     count *= size;
-    for (int each = 0; each < index_count_; ++each) indices_[each].strides[merges ? last : last + 1] = index_stride(each);
+    for (int each = 0; each < index_count_; ++each)
+      indices_[each].strides[merges ? last : last + 1] = index_stride(each);
   }
 
   void by_elements(const Tensor& indexed, std::int64_t along, const Tensor& index, const Tensor& dense) {

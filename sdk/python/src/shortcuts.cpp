@@ -55,7 +55,8 @@ nb::object write_by(PyObject* vector, const Tensor* key, PyObject* values) {
 }
 
 nb::object index_if_few(Objects positional, PyObject* keywords) {
-  return read_by(positional[0], positional.size() == 2 && keywords == nullptr ? lone_tensor_in(positional[1]) : nullptr);
+  return read_by(positional[0],
+                 positional.size() == 2 && keywords == nullptr ? lone_tensor_in(positional[1]) : nullptr);
 }
 
 nb::object put_if_few(Objects positional, PyObject* keywords) {

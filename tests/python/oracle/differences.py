@@ -19,7 +19,9 @@ STORAGE_ONLY = {torch.uint16, torch.uint32, torch.uint64}
 FILLERS = {"full": "fill_value", "full_like": "fill_value", "fill_": "value", "copy_": "src"}
 INDEXING = {"gather", "index_select", "index", "index_static", "index_put_", "index_put_static_", "masked_select"}
 INDEXING |= {"masked_select_static"}
-INDEXING |= {name + end for name in ("scatter", "scatter_add", "index_add", "index_copy", "masked_fill") for end in ("", "_")}
+INDEXING |= {
+    name + end for name in ("scatter", "scatter_add", "index_add", "index_copy", "masked_fill") for end in ("", "_")
+}
 RULES = []
 
 
