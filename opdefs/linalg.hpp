@@ -12,6 +12,7 @@
 #include <opdock/ops/unary.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
+#include <opdock/promotion.hpp>
 #include <opdock/vector_pairs.hpp>
 
 #include "products.hpp"
@@ -35,11 +36,18 @@ inline Tensor vecdot_by_matmul(const args::vecdot& args, const Tensor& out) {
   return dots_by_matmul(left, args.y, args.dim, out);
 }
 
-inline Tensor outer_product(const args::outer& args, const Tensor& out) {
+inline void outer_product(const args::outer& args, Plan& plan) {
   require_dimensions("input", args.input, 1);
   require_dimensions("vec2", args.vec2, 1);
-  const Tensor column = args.input.as_strided({args.input.numel(), 1}, {args.input.stride(0), 1});
-  return out.defined() ? mul_out(out, column, args.vec2) : mul(column, args.vec2);
+  const DType dtype = promote_types(args.input.dtype(), args.vec2.dtype());
+  plan.convert(args.input, dtype);
+  plan.convert(args.vec2, dtype);
+  plan.dispatch_on(dtype);
+  plan.result({args.input.numel(), args.vec2.numel()}, dtype);
+}
+
+inline Tensor outer_by_mul(const args::outer& args, const Tensor& out) {
+  return out.defined() ? mul_out(out, as_column(args.input), args.vec2) : mul(as_column(args.input), args.vec2);
 }
 
 inline Tensor diagonal_sum(const args::trace& args) {

@@ -86,7 +86,7 @@
   doc: "`addmm` in place."
   signature: "(Tensor! input, Tensor mat1, Tensor mat2, *, Scalar beta = 1, Scalar alpha = 1) -> Tensor!"
   compose: addmm_in_place
-  uses: [addmm]
+  uses: [copy_, addmm]
   examples:
     - {input: [[.nan]], mat1: [[1.0, 2.0]], mat2: [[3.0], [4.0]], beta: 0, alpha: 2, result: [[22.0]]}
   bound: {terms: true, reason: Terms of opposite signs cancel.}
@@ -112,8 +112,13 @@
   examples:
     - {input: [[[10]]], batch1: [[[1, 2]]], batch2: [[[3], [4]]], beta: 2, result: [[[31]]]}
   bound: {terms: true, reason: Terms of opposite signs cancel.}
+  oracle:
+    call: >-
+      torch.baddbmm(input, batch1, batch2, beta=beta, alpha=alpha) if alpha - alpha == 0
+      else torch.baddbmm(input, batch1, batch2, beta=beta, alpha=0) + alpha * (batch1 @ batch2)
+    timed: torch.baddbmm(input, batch1, batch2, beta=beta, alpha=alpha)
   samples:
-    - {input: [b, m, n], batch1: [b, m, k], batch2: [b, k, n], timed: true}
+    - {input: [b, m, n], batch1: [b, m, k], batch2: [b, k, n], beta: 1, alpha: 1, timed: true}
     - {input: [m, n], batch1: [b, m, k], batch2: [b, k, n], beta: 0, alpha: 2, timed: true}
     - {input: [b, 1, n], batch1: [b, m, k], batch2: [b, k, n], beta: -2}
     - {input: [b, 2, 1], batch1: [b, 2, 5], batch2: [b, 5, 3]}
@@ -124,12 +129,17 @@
   doc: "`baddbmm` in place."
   signature: "(Tensor! input, Tensor batch1, Tensor batch2, *, Scalar beta = 1, Scalar alpha = 1) -> Tensor!"
   compose: baddbmm_in_place
-  uses: [baddbmm]
+  uses: [copy_, baddbmm]
   examples:
     - {input: [[[10]]], batch1: [[[1, 2]]], batch2: [[[3], [4]]], beta: 2, result: [[[31]]]}
   bound: {terms: true, reason: Terms of opposite signs cancel.}
+  oracle:
+    call: >-
+      input.baddbmm_(batch1, batch2, beta=beta, alpha=alpha) if alpha - alpha == 0
+      else input.baddbmm_(batch1, batch2, beta=beta, alpha=0) + alpha * (batch1 @ batch2)
+    timed: input.baddbmm_(batch1, batch2, beta=beta, alpha=alpha)
   samples:
-    - {input: [b, m, n], batch1: [b, m, k], batch2: [b, k, n], timed: true}
+    - {input: [b, m, n], batch1: [b, m, k], batch2: [b, k, n], beta: 1, alpha: 1, timed: true}
     - {input: [b, m, n], batch1: [b, m, k], batch2: [b, k, n], beta: 0, alpha: -2}
     - {input: [2], batch1: [1, 2, 2], batch2: [1, 2, 2], error: value}
 
@@ -175,7 +185,9 @@
 - op: outer
   doc: The matrix of each element of one vector times each of another, in their common dtype.
   signature: "(Tensor input, Tensor vec2) -> Tensor"
-  compose: outer_product
+  dtypes: [bool, integer, floating, complex]
+  shape: outer_product
+  decompose: outer_by_mul
   uses: [mul]
   examples:
     - {input: [1, 2], vec2: [1, 10, 100], result: [[1, 10, 100], [2, 20, 200]]}

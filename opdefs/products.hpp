@@ -142,7 +142,8 @@ Tensor scaled_product_by_matmul(const Args& args, const Tensor& out) {
   return result;
 }
 
-inline void require_shape_of_product(const Tensor& input, const Tensor& left, const Tensor& right) {
+inline void require_room_for_product(const Tensor& input, const Tensor& left, const Tensor& right) {
+  copy_(input, input);  // moves nothing, but refuses a tensor that cannot be written
   if (left.ndim() < 2 || left.ndim() != right.ndim()) return;  // the op itself refuses these
   Dims shape(left.shape());
   shape.back() = right.shape().back();
@@ -152,12 +153,12 @@ inline void require_shape_of_product(const Tensor& input, const Tensor& left, co
 }
 
 inline Tensor addmm_in_place(const args::addmm_& args) {
-  require_shape_of_product(args.input, args.mat1, args.mat2);
+  require_room_for_product(args.input, args.mat1, args.mat2);
   return addmm_out(args.input, args.input, args.mat1, args.mat2, args.beta, args.alpha);
 }
 
 inline Tensor baddbmm_in_place(const args::baddbmm_& args) {
-  require_shape_of_product(args.input, args.batch1, args.batch2);
+  require_room_for_product(args.input, args.batch1, args.batch2);
   return baddbmm_out(args.input, args.input, args.batch1, args.batch2, args.beta, args.alpha);
 }
 

@@ -1,6 +1,7 @@
 // Copies of tiles that keep the dtype, and so depend only on the size of an element.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -108,12 +109,18 @@ void gather_rows(const Transfer& transfer) {
 
 template <std::int64_t Size>
 void move_one_by_one(Transfer transfer) {
-  if (transfer.columns < 8 && transfer.rows > transfer.columns) transfer.swap_axes();
+  // Short rows are taken column by column, as many at a time as stay in the cache.
+  const bool swaps = transfer.columns < 8 && transfer.rows > transfer.columns;
+  if (swaps) transfer.swap_axes();
   const auto [from, to, rows, columns, streaming] = transfer;
-  for (std::int64_t row = 0; row < rows; ++row) {
+  const std::int64_t width = swaps ? 128 : columns;
+  for (std::int64_t start = 0; start < columns; start += width) {
+    const std::int64_t end = std::min(start + width, columns);
+    for (std::int64_t row = 0; row < rows; ++row) {
 #pragma GCC unroll 4
-    for (std::int64_t column = 0; column < columns; ++column)
-      std::memcpy(to.at(row, column), from.at(row, column), Size);
+      for (std::int64_t column = start; column < end; ++column)
+        std::memcpy(to.at(row, column), from.at(row, column), Size);
+    }
   }
 }
 

@@ -150,7 +150,7 @@ class Distances {
     };
     // A band from the top and one from the bottom make an equal share of the triangle.
     const std::int64_t bands = divide_up(rows_ - 1, height);
-    const std::int64_t work = height * rows_ * (columns_ + 4) * sizeof(T) * Norm::kCost;
+    const std::int64_t work = height * rows_ * (columns_ / 2 + 4) * sizeof(T) * Norm::kCost;
     parallel_for(divide_up(bands, 2), grain_for(work), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t band = begin; band < end; ++band) {
         compute_band(band);

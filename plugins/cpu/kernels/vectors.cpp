@@ -1,4 +1,4 @@
-// `cross` and `vecdot`. Each lane has a pair of vectors of its own, so their components are first laid out in rows.
+// `cross`, `vecdot` and `outer`. Where each lane has a pair of vectors, their components are first laid out in rows.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -240,6 +240,27 @@ void dot_products(const args::vecdot& args, const Tensor& result) {
   }
 }
 
+/// `mul` would write each element of `input` out as a row before using it.
+void outer_product(const args::outer& args, const Tensor& result) {
+  const std::int64_t columns = args.vec2.numel();
+  const std::int64_t bytes = result.numel() * size_of(result.dtype());
+  constexpr DTypeSet kByRows = DType::float32 | DType::float64;
+  if (!kByRows.contains(result.dtype()) || columns < 16 || args.input.numel() < 8 || hints_for(bytes) != 0) {
+    mul_out(result, as_column(args.input), args.vec2);
+    return;
+  }
+  visit_dtype<kByRows>(result.dtype(), [&]<class T>() {
+    parallel_for(args.input.numel(), grain_for(2 * columns * sizeof(T)), [&](std::int64_t begin, std::int64_t end) {
+      const T* const others = args.vec2.data<T>();
+      for (std::int64_t row = begin; row < end; ++row) {
+        const Vec<T> factor = args.input.data<T>()[row];
+        map_row(result.data<T>() + row * columns, columns,
+                [&](std::int64_t at, auto... part) OPDOCK_INLINED { return factor * load(others + at, part...); });
+      }
+    });
+  });
+}
+
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA
 
@@ -248,5 +269,6 @@ OPDOCK_REGISTER(registrar) {
   const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES |
                                        OPDOCK_TAKES_STRIDED_RESULTS};
   registrar.add_kernel<cpu::cross_products>(args::cross::kDTypes, options);
+  registrar.add_kernel<cpu::outer_product>(args::outer::kDTypes);
   registrar.add_kernel<cpu::dot_products>(dtypes::floating, options);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <opdock/gpu/kernel.hpp>
+#include <opdock/ops/binary.hpp>
 #include <opdock/vector_pairs.hpp>
 
 #include "gemm/product.hpp"
@@ -49,6 +50,11 @@ void cross_products(Queue& queue, const args::cross& args, const Tensor& result)
                             result.raw_data(),     {pairs.left_step, pairs.right_step, result.strides()[*args.dim]},
                             layout.numel(),        Offsets<3>(layout)};
   visit_multiplied(result.dtype(), [&]<class T>() { queue.launch_threads(kernel.count, Cross<T>{kernel}); });
+}
+
+/// The decomposition would compute half types in a float32 matrix.
+void outer_product(Queue& /*queue*/, const args::outer& args, const Tensor& result) {
+  mul_out(result, as_column(args.input), args.vec2);
 }
 
 enum class Norm : std::uint8_t { hamming, manhattan, euclidean, chebyshev, minkowski };
@@ -155,5 +161,6 @@ void distances(Queue& queue, const args::pdist& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   gpu::add_kernel<gpu::cross_products>(registrar, args::cross::kDTypes, gpu::kTakesAnyStrides);
+  gpu::add_kernel<gpu::outer_product>(registrar, dtypes::half, gpu::kTakesAnyStrides);
   gpu::add_kernel<gpu::distances>(registrar, args::pdist::kDTypes);
 }

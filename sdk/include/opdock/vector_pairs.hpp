@@ -13,6 +13,8 @@ inline Dims paired_shape(const Tensor& left, const Tensor& right) {
   return shape;
 }
 
+inline Tensor as_column(const Tensor& vector) { return vector.as_strided({vector.numel(), 1}, {vector.stride(0), 1}); }
+
 /// The shape and strides of the pairs, and apart from those the dimension along which each runs.
 struct VectorPairs {
   VectorPairs(const Tensor& left, const Tensor& right, std::int64_t dim)

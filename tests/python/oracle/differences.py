@@ -119,6 +119,18 @@ def indexed_storage(call):
 
 
 @rule
+def moved_storage(call):
+    if (
+        call.op.function not in ("flip", "roll", "repeat_interleave", "repeat_interleave_static")
+        or call.dtype not in STORAGE_ONLY
+    ):
+        return None
+    signed = getattr(torch, str(call.dtype).removeprefix("torch.u"))
+    outcome = call.replace(input=call["input"].view(signed)).outcome
+    return outcome if isinstance(outcome, Exception) else [outcome[0].view(call.dtype)]
+
+
+@rule
 def storage_only(call):
     computes = Flag.COMPOSITE not in call.op.flags and not call.op.written
     return TypeError() if computes and call.dtype in STORAGE_ONLY else None
@@ -326,18 +338,11 @@ def negative_size(call):
 
 
 @rule
-def moved_storage(call):
-    if call.op.function not in ("flip", "roll", "repeat_interleave") or call.dtype not in STORAGE_ONLY:
-        return None
-    signed = getattr(torch, str(call.dtype).removeprefix("torch.u"))
-    outcome = call.replace(input=call["input"].view(signed)).outcome
-    return outcome if isinstance(outcome, Exception) else [outcome[0].view(call.dtype)]
-
-
-@rule
 def product_dtypes(call):
-    refused = {"outer": STORAGE_ONLY} | dict.fromkeys(("bmm", "addmm_", "baddbmm_"), STORAGE_ONLY | {torch.bool})
-    return TypeError() if call.dtype in refused.get(call.op.name, ()) else None
+    if call.op.name == "pdist" and call.dtype not in (torch.float32, torch.float64):
+        return TypeError()
+    refuses = call.op.name in ("bmm", "addmm_", "baddbmm_") and call.dtype in STORAGE_ONLY | {torch.bool}
+    return TypeError() if refuses else None
 
 
 @rule

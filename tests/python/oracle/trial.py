@@ -12,7 +12,7 @@ from .reference import list_references
 
 ERRORS = {2: TypeError, 3: ValueError, 4: IndexError}
 """By OpdockStatus."""
-DATA_DEPENDENT = {"nonzero", "masked_select", "index", "index_put_", "unique"}
+DATA_DEPENDENT = {"nonzero", "masked_select", "index", "index_put_", "unique", "repeat_interleave"}
 """The ops that may need elements to tell a shape, and so refuse `meta`."""
 
 

@@ -93,7 +93,7 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
     for probe, sketch in zip(probes, sketches, strict=True):
         strided = draw.choice(("stepped", "transposed"))
         domain = find_domain(op, probe, dtype, inputs)
-        if domain is None or not reaches_size(sketch, size):
+        if domain is None or not reaches_size(op, sketch, size):
             continue
         for layout in selection.layouts:
             if layout == "strided" and not any(each.shape for each in tensors_in(sketch.values())):
@@ -112,8 +112,10 @@ def has_form(op: Op, form: str) -> bool:
     return not op.written if form == "new" else bool(op.written) or Flag.HAS_OUT in op.flags
 
 
-def reaches_size(sketch: dict[str, Any], size: str) -> bool:
-    """False for a call that cannot grow so large, such as `item`."""
+def reaches_size(op: Op, sketch: dict[str, Any], size: str) -> bool:
+    """False for a call that cannot grow so large, such as `item`. An `extent` says that its result does."""
+    if any("extent" in sample for sample in op.checking.get("samples", [])):
+        return True
     counts = [math.prod(each.shape) for each in tensors_in(sketch.values())]
     return not counts or SIZES[size] == min(SIZES.values()) or max(counts) >= SIZES[size] / 8
 

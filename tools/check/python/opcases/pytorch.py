@@ -22,7 +22,21 @@ def batch_to_space(tensor: torch.Tensor, factors: list[int], crops: list[int]) -
     return tensor
 
 
-NAMESPACE: dict[str, Any] = {"torch": torch, "F": torch.nn.functional, "batch_to_space": batch_to_space}
+def repeat_to_size(tensor: torch.Tensor, repeats: torch.Tensor, dim: int, size: int) -> torch.Tensor:
+    """`repeat_interleave_static`."""
+    if repeats.dtype not in (torch.int32, torch.int64) or repeats.shape != (tensor.shape[dim],) or size < 0:
+        raise ValueError("the repeats or the size do not fit")
+    positions = torch.repeat_interleave(repeats.long().clamp(0, size))
+    padded = torch.cat([positions, torch.full([size], len(repeats) - 1)])[:size]
+    return tensor.movedim(dim, 0)[padded].movedim(0, dim)
+
+
+NAMESPACE: dict[str, Any] = {
+    "repeat_to_size": repeat_to_size,
+    "torch": torch,
+    "F": torch.nn.functional,
+    "batch_to_space": batch_to_space,
+}
 """What a spelling may use besides the op's arguments."""
 
 _HOMES = {"torch": torch, "F": torch.nn.functional, "torch.Tensor": torch.Tensor}
