@@ -26,7 +26,7 @@ struct alignas(sizeof(T) * N < kPackBytes ? sizeof(T) * N : kPackBytes) Pack {
 template <class T, int N>
 struct Packed {
   using Word = std::conditional_t<(sizeof(T) < 4), Bits<(sizeof(T) * N < 4 ? sizeof(T) * N : 4)>, std::uint32_t>;
-  static constexpr int kWords = sizeof(T) * N / sizeof(Word);
+  static constexpr int kWords = sizeof(T) * N / sizeof(Word);  // NOLINT(bugprone-sizeof-expression)
   static constexpr int kPerWord = N / kWords;
 #ifdef __HIPCC__
   // Only a vector keeps clang from merging a part of the access with a narrow one in another branch.
@@ -68,7 +68,9 @@ struct Packed {
   OPDOCK_GPU static Packed load(const T* from) {
     target::note_access(from, sizeof(Packed));
     const Whole whole = *reinterpret_cast<const Whole*>(from);
-    return bit_cast<Packed>(whole);
+    Packed packed;  // As an argument of bit_cast, a vector would lose its stated alignment.
+    __builtin_memcpy(&packed, &whole, sizeof packed);
+    return packed;
   }
 
   /// See `gather_pack`.
