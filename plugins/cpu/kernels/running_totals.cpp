@@ -222,8 +222,11 @@ Tensor parts_of(const Tensor& tensor, std::int64_t dim) {
 
 void add_up(const Tensor& input, std::int64_t dim, const Tensor& result) {
   const Scanner& scanner = scanner_for<Add>(real_part(input.dtype()));
-  if (category(input.dtype()) != Category::complex) return scan(scanner, input, dim, result);
-  scan(scanner, parts_of(contiguous(input), dim), 1, parts_of(result, dim));
+  if (category(input.dtype()) == Category::complex) {
+    scan(scanner, parts_of(contiguous(input), dim), 1, parts_of(result, dim));
+  } else {
+    scan(scanner, input, dim, result);
+  }
 }
 
 void multiply(const Tensor& input, std::int64_t dim, const Tensor& result) {

@@ -89,7 +89,8 @@ class Choice {
       }
       return;
     }
-    const std::int64_t batch = columns > 4 * kPiece ? 1 : columns > kPiece ? 4 : kBatch;
+    const std::int64_t long_rows = columns > 4 * kPiece ? 1 : 4;
+    const std::int64_t batch = columns > kPiece ? long_rows : kBatch;
     std::array<Lane, kBatch> extremes;
     for (std::int64_t first = 0; first < rows; first += batch) {
       const std::int64_t count = std::min(batch, rows - first);

@@ -53,7 +53,7 @@ OPDOCK_LANEWISE LanesOf<Op> fold_chained(std::int64_t count, TermAt term_at) {
 }
 
 /// From this length, four chains each read a quarter of a row, which memory serves faster than one run.
-inline constexpr std::int64_t kQuarteredBytes = 64 << 10;
+inline constexpr std::int64_t kQuarteredBytes = 20 << 10;
 
 /// Folds kChainedVectors at a time, and combines those pairwise in the way that a binary counter carries.
 template <class Op, class T, class Term>

@@ -35,8 +35,9 @@ template <class T, bool Largest>
 struct Extreme {
   using Lane = T;
   using Limits = std::numeric_limits<T>;
-  static constexpr T kIdentity = Largest ? (Limits::has_infinity ? -Limits::infinity() : Limits::lowest())
-                                         : (Limits::has_infinity ? Limits::infinity() : Limits::max());
+  static constexpr T kLowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+  static constexpr T kHighest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  static constexpr T kIdentity = Largest ? kLowest : kHighest;
 
   static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) {
     const Vec<T> chosen = Largest ? hn::Max(a.raw, b.raw) : hn::Min(a.raw, b.raw);

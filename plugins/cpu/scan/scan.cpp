@@ -27,6 +27,40 @@ struct alignas(kCacheLineBytes) CarryStore {
 
 struct alignas(kCacheLineBytes) TileBuffer : std::array<std::byte, kTileBytes> {};
 
+/// Slot k holds the carries before segment k of a round. The first pass leaves that segment's own in slot k + 1.
+class SegmentCarries {
+ public:
+  SegmentCarries(const Scanner& scanner, std::int64_t segments, std::int64_t lines)
+      : scanner_(scanner),
+        lines_(lines),
+        bytes_(divide_up(lines, kLineMultiple) * kLineMultiple * scanner.carry_bytes),
+        spare_(segments + 1),
+        slots_(Tensor::allocate({spare_ + 1, 2, bytes_}, DType::uint8)) {
+    std::fill(slot(0), slot(spare_ + 1), std::byte{0});
+  }
+
+  Carries operator[](std::int64_t index) const { return {slot(index), slot(index) + bytes_}; }
+  void copy(std::int64_t from, std::int64_t to) const { std::copy_n(slot(from), 2 * bytes_, slot(to)); }
+
+  /// Puts the carries before each of these segments in front of its own.
+  void accumulate(std::int64_t begin, std::int64_t end) const {
+    for (std::int64_t index = begin; index < end; ++index) {
+      copy(index + 1, spare_);
+      copy(index, index + 1);
+      scanner_.merge((*this)[index + 1], (*this)[spare_], lines_);
+    }
+  }
+
+ private:
+  std::byte* slot(std::int64_t index) const { return static_cast<std::byte*>(slots_.raw_data()) + 2 * index * bytes_; }
+
+  const Scanner& scanner_;
+  std::int64_t lines_;
+  std::int64_t bytes_;
+  std::int64_t spare_;
+  Tensor slots_;
+};
+
 /// Some steps of a track.
 struct Stretch {
   std::int64_t begin;
@@ -94,38 +128,29 @@ class Walk {
     const std::int64_t length = kSegmentElements / track.lines / multiple * multiple;
     const std::int64_t segments = divide_up(track.steps, length);
     const std::int64_t round = std::min(segments, num_threads() * kSegmentsPerThread);
-    // Slot k holds the carries before segment k of a round. The first pass leaves that segment's own in slot k + 1.
-    const std::int64_t bytes = divide_up(track.lines, kLineMultiple) * kLineMultiple * scanner_.carry_bytes;
-    const Tensor scratch = Tensor::allocate({round + 2, 2, bytes}, DType::uint8);
-    const auto slot = [&](std::int64_t index) {
-      return static_cast<std::byte*>(scratch.raw_data()) + 2 * index * bytes;
-    };
-    const auto carries_in = [&](std::int64_t index) { return Carries{slot(index), slot(index) + bytes}; };
+    const SegmentCarries carries(scanner_, round, track.lines);
     const Tensor gathered = Tensor::allocate({gathers_ ? round : 0, length, track.lines}, scanner_.element);
-    const std::int64_t segment_bytes = length * track.lines * size_of(scanner_.element);
-    std::fill(slot(0), slot(round + 2), std::byte{0});
+    const auto gathered_for = [&](std::int64_t index) {
+      const std::int64_t bytes = length * track.lines * size_of(scanner_.element);
+      return gathers_ ? static_cast<std::byte*>(gathered.raw_data()) + index * bytes : nullptr;
+    };
     for (std::int64_t first = 0; first < segments; first += round) {
       const std::int64_t count = std::min(round, segments - first);
       const auto pass = [&](bool writes) {
         parallel_for(count, 1, [&](std::int64_t begin, std::int64_t end) {
           for (std::int64_t index = begin; index < end; ++index) {
             const std::int64_t start = (first + index) * length;
-            const Stretch segment{
-                start, std::min(start + length, track.steps), writes && start > 0, writes,
-                gathers_ ? static_cast<std::byte*>(gathered.raw_data()) + index * segment_bytes : nullptr};
-            scan_stretch(track, segment, carries_in(writes ? index : index + 1));
+            const Stretch segment{start, std::min(start + length, track.steps), writes && start > 0, writes,
+                                  gathered_for(index)};
+            scan_stretch(track, segment, carries[writes ? index : index + 1]);
           }
-          if (writes) finish_writes(hints_);
+          finish_writes(hints_);
         });
       };
       pass(false);
-      for (std::int64_t index = first == 0 ? 1 : 0; index < count; ++index) {
-        std::copy_n(slot(index + 1), 2 * bytes, slot(round + 1));
-        std::copy_n(slot(index), 2 * bytes, slot(index + 1));
-        scanner_.merge(carries_in(index + 1), carries_in(round + 1), track.lines);
-      }
+      carries.accumulate(first == 0 ? 1 : 0, count);
       pass(true);
-      std::copy_n(slot(count), 2 * bytes, slot(0));
+      carries.copy(count, 0);
     }
   }
 

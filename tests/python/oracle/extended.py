@@ -32,7 +32,7 @@ def axes(input, dim):
 def var(input, dim, unbiased, keepdim, correction):
     axis = axes(input, dim)
     count = input.size if axis is None else np.prod([input.shape[each] for each in axis])
-    distances = input - input.sum(axis, keepdims=True) / count
+    distances = input - input.max(axis, keepdims=True, initial=-np.inf)
     distances -= distances.sum(axis, keepdims=True) / count
     lost = unbiased is not False if correction is None else correction
     return np.sum(np.abs(distances) ** 2, axis, keepdims=keepdim) / max(count - lost, 0) / (count > 0)

@@ -25,6 +25,16 @@ def complex_infinities(call, actual, expected):
     return None
 
 
+def partial_products(call, actual, expected):
+    """Only where the factors above 1, or those below, are together out of float64's range."""
+    if call.op.name != "prod" or not is_rounded(expected.dtype):
+        return None
+    logs = call["input"].to(torch.complex128).abs().log().nan_to_num(0, 0, 0)
+    reach = torch.maximum(*((logs * sign).clamp(min=0).sum(call["dim"]) for sign in (1, -1))).reshape(expected.shape)
+    results = torch.stack([torch.from_dlpack(actual.dense_copy()).to(torch.complex128), expected])
+    return (reach > 708) & ((results == 0) | ~results.isfinite()).any(0)
+
+
 def lost_phase(call, actual, expected):
     if call.op.name == "pow" and expected.is_complex():
         base, exponent = call.converted(torch.complex128).tensors
@@ -55,7 +65,7 @@ def float_to_integer(call, actual, expected):
     return ~((whole >= float(limits.min)) & (whole < limits.max + 1.0))
 
 
-RULES = (tied_zeros, complex_infinities, lost_phase, nearer_end, infinite_ends, float_to_integer)
+RULES = (tied_zeros, complex_infinities, partial_products, lost_phase, nearer_end, infinite_ends, float_to_integer)
 
 
 def find(call, actual, expected):

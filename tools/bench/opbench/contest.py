@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch.utils.dlpack import from_dlpack
 
 from opbench import sides
@@ -17,6 +18,9 @@ OPEN_ROUNDS = 3
 """The first of them, in which a peer also runs if it seems outpaced: it may only have started cold."""
 ROUNDS_OF_LONG_CALLS = 1
 """Besides the checked call, which for a long one is as good as a round."""
+CHECKED_WIDER = {(name, dtype): torch.float64 for name in ("prod", "norm") for dtype in ("bfloat16", "float32")}
+CHECKED_WIDER["histc", "bfloat16"] = torch.float32
+"""Where PyTorch's own long results drift, all sides are checked against its result in this dtype."""
 
 
 class WrongResultError(Exception):
@@ -55,13 +59,13 @@ def run_contest(workload: Workload, effort: int) -> Result:
         raise WrongResultError(repr(error)) from error
     oracle = sides.enter_pytorch(workload, variables)
     expected = oracle.excerpts
-    if workload.has_bfloat16 and workload.op.name in ("prod", "histc"):  # PyTorch would round after each element.
-        widened = workload.arguments | {"input": workload.arguments["input"].float()}
+    if wider := CHECKED_WIDER.get((workload.op.function, workload.dtype)):
+        widened = workload.arguments | {"input": workload.arguments["input"].to(wider)}
         expected = sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
     if not agree(workload, ours.excerpts, expected):
         raise WrongResultError("the result is not PyTorch's")
     candidates = sides.enter_numpy(workload, variables, oracle.seconds)
-    peers = [oracle, *(each for each in candidates if agree(workload, each.excerpts, oracle.excerpts))]
+    peers = [oracle, *(each for each in candidates if agree(workload, each.excerpts, expected))]
 
     race(ours, peers, effort)
     seconds = {each.side: each.seconds for each in sorted([ours, *peers], key=lambda each: -each.seconds)}
