@@ -1,4 +1,4 @@
-"""Sorting, selection and search on data that takes the kernels' rarer paths. The oracle suite has the ordinary cases."""
+"""Sorting, selection and search on data that takes the kernels' rarer paths. The oracle suite has the rest."""
 
 import numpy as np
 import pytest

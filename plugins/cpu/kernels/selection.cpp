@@ -200,7 +200,8 @@ void median(const args::median& args, const Tensor& result) {
   auto* const value = static_cast<std::byte*>(result.raw_data());
   if (length == 0) {
     const float nan = std::numeric_limits<float>::quiet_NaN();
-    return copy_run(run_at(&nan), run_at(result, 0), 1);
+    copy_run(run_at(&nan), run_at(result, 0), 1);
+    return;
   }
   const Selected<Key> middle = select_key(row, length, (length - 1) / 2);
   if (middle.lossy)

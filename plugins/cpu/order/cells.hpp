@@ -75,7 +75,7 @@ class Cells {
       scale_ = Scale::logarithm_of_distance;
       span = first_lane(logarithm_of(Vec<Key>(range.high) - low_));
     }
-    shift_ = std::max(static_cast<int>(std::bit_width(span)) - kMostBits, 0);
+    shift_ = std::max(std::bit_width(span) - kMostBits, 0);
     const auto steps = static_cast<std::int64_t>(span >> shift_) + 1;
     count_ = std::min(most, steps);
     per_step_ = static_cast<float>(count_) / static_cast<float>(steps);

@@ -35,22 +35,23 @@ class FrequentKeys {
 
   bool empty() const { return count_ == 0; }
 
-  /// Counts them, and copies the other keys into `rest`, which has room for the row and slack for each thread. Returns
-  /// the number of those, and whether the row was lossy.
-  std::pair<std::int64_t, bool> take_out(Key* rest) {
+  /// Counts them, and moves the other keys to the end of `keys`, which is as long as the row and may be its memory.
+  /// Returns the number of those, and whether the row was lossy.
+  std::pair<std::int64_t, bool> take_out(Key* keys) {
     const Parts parts(length_, 8 << 10);
     std::vector<Tally> tallies(parts.count);
     parts.for_each([&](std::int64_t part, std::int64_t begin, std::int64_t end) {
-      tallies[part] = sift(begin, end, rest + begin + part * kSlack);
+      tallies[part] = sift(begin, end, keys + begin);
     });
-    Key* next = rest;
+    Key* rest = keys + length_;
     bool lossy = false;
-    for (const Tally& tally : tallies) {
-      next = tally.rest == next ? tally.rest_end : std::copy(tally.rest, tally.rest_end, next);
+    for (std::int64_t part = parts.count - 1; part >= 0; --part) {
+      const Tally& tally = tallies[part];
+      rest = tally.rest_end == rest ? tally.rest : std::copy_backward(tally.rest, tally.rest_end, rest);
       lossy |= tally.lossy;
       for (int key = 0; key < count_; ++key) totals_[key] += tally.counts[key];
     }
-    return {next - rest, lossy};
+    return {keys + length_ - rest, lossy};
   }
 
   /// Fills `keys`, as long as the row, whose last `rest_count` are the sorted rest.
@@ -96,7 +97,8 @@ class FrequentKeys {
               counts[key] -= minus_ones(sizeof...(left) > 0 ? same & present : same);
               other = other & ~same;
             }
-            next += hn::CompressStore(some.raw, other.raw, TagOf<Key>(), next);
+            next += sizeof...(left) == 0 ? hn::CompressStore(some.raw, other.raw, TagOf<Key>(), next)
+                                         : hn::CompressBlendedStore(some.raw, other.raw, TagOf<Key>(), next);
           });
           tally.rest_end = next;
           for (int key = 0; key < frequent; ++key) tally.counts[key] += hn::ReduceSum(TagOf<Key>(), counts[key].raw);

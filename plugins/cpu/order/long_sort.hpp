@@ -19,10 +19,15 @@ class LongSort {
  public:
   LongSort(Row<Key> row, std::byte* values, std::int64_t* indices) : row_(row), values_(values), indices_(indices) {}
 
+  /// Whether the values follow from a count of each key of the range.
+  static bool can_count(Range<Key> range, std::int64_t length) {
+    return range.span() < std::min<std::uint64_t>(length / 4, kMostCounted);
+  }
+
   /// Returns whether the row was lossy.
   bool run(std::int64_t length) {
     const auto [range, lossy] = survey(row_, length);
-    const bool only_counts = indices_ == nullptr && range.span() < std::min<std::uint64_t>(length / 4, kMostCounted);
+    const bool only_counts = indices_ == nullptr && can_count(range, length);
     const Dealer dealer(row_, length, cells_for(row_, length, range, only_counts ? kMostCounted : kMostCells));
     if (only_counts) {
       repeat_keys(range.low, dealer, length);
@@ -36,7 +41,7 @@ class LongSort {
 
  private:
   static constexpr std::int64_t kShortestPart = 4096;
-  static constexpr std::int64_t kUsualCell = 768;
+  static constexpr std::int64_t kUsualCell = 448;
   /// More would write to more places at once than the second-level cache has lines for.
   static constexpr std::int64_t kMostCells = 2039;
   static constexpr std::int64_t kMostCounted = 1 << 16;
@@ -70,7 +75,6 @@ class LongSort {
       }
       for_each_key([=](std::int64_t& cursor, Key key, std::int64_t index) {
         const std::int64_t place = cursor++;
-        __builtin_prefetch(to_positions + place + kCacheLineBytes / 8, 1);
         to_keys[place] = key;
         to_positions[place] = positions != nullptr ? positions[index] : index;
       });

@@ -1,4 +1,4 @@
-// A bitonic sorting network for 32-bit words. It has no branch that depends on them.
+// A bitonic sorting network for 32-bit words. It branches on them only to skip merging runs that are in order.
 #pragma once
 
 #include <algorithm>
@@ -137,6 +137,15 @@ OPDOCK_LANEWISE void exchange_across(std::int32_t* words, std::int64_t count, st
   }
 }
 
+/// Merges a sorted run of `run` words with the shorter or equal one after it.
+OPDOCK_LANEWISE void merge(std::int32_t* words, std::int64_t count, std::int64_t run) {
+  exchange_across<true>(words, count, run);
+  for (std::int64_t distance = run / 2; distance >= kBlockWords; distance /= 2) {
+    exchange_across<false>(words, count, distance);
+  }
+  change_blocks(words, count, [](Block& block) OPDOCK_INLINED { clean<8>(block); });
+}
+
 /// Sorts words that have slack, which it overwrites.
 [[gnu::noinline]] inline void sort(std::int32_t* words, std::int64_t count) {
   const Words largest = hn::Set(Tag(), std::numeric_limits<std::int32_t>::max());
@@ -146,14 +155,9 @@ OPDOCK_LANEWISE void exchange_across(std::int32_t* words, std::int64_t count, st
   count = divide_up(count, kBlockWords) * kBlockWords;
   change_blocks(words, count, [](Block& block) OPDOCK_INLINED { sort_block(block); });
   for (std::int64_t run = kBlockWords; run < count; run *= 2) {
-    // A last run that has no partner stays as it is.
-    const std::int64_t rest = count & (2 * run - 1);
-    const std::int64_t paired = rest > run ? count : count - rest;
-    exchange_across<true>(words, paired, run);
-    for (std::int64_t distance = run / 2; distance >= kBlockWords; distance /= 2) {
-      exchange_across<false>(words, paired, distance);
+    for (std::int64_t first = 0; first + run < count; first += 2 * run) {
+      if (words[first + run - 1] > words[first + run]) merge(words + first, std::min(2 * run, count - first), run);
     }
-    change_blocks(words, paired, [](Block& block) OPDOCK_INLINED { clean<8>(block); });
   }
 }
 

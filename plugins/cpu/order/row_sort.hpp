@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -35,16 +36,23 @@ void restore_ties(Row<Key> row, std::int64_t length, std::byte* values) {
   }
 }
 
-/// Writes the results of a row that is in order already, or in the opposite order. Returns whether it is.
+/// Writes the results of a row of at least kSlack that is in order already, or in the opposite order. Returns whether
+/// it is.
 template <class Key>
 bool copy_presorted(Row<Key> row, std::int64_t length, std::byte* values, std::int64_t* indices) {
   const Buffer<Key> room;
   const Key* const head = row.read(2, room.data());
   const bool reversed = head[0] > head[1];
-  for (std::int64_t first = 0, count = kSlack; first < length - 1; first += count - 1, count = kChunk<Key>) {
-    count = std::min(count, length - first);
-    if (!is_presorted(row.from(first).read(count, room.data()), count, reversed)) return false;
-  }
+  if (!is_presorted(row.read(kSlack, room.data()), kSlack, reversed)) return false;
+  std::atomic_flag disordered;
+  parallel_for(length - 1, grain_for(16), [&](std::int64_t begin, std::int64_t end) {
+    const Buffer<Key> own_room;
+    for (std::int64_t first = begin; first < end && !disordered.test(); first += kChunk<Key> - 1) {
+      const std::int64_t count = std::min(kChunk<Key>, end + 1 - first);
+      if (!is_presorted(row.from(first).read(count, own_room.data()), count, reversed)) disordered.test_and_set();
+    }
+  });
+  if (disordered.test()) return false;
   const OpdockDType dtype = to_c(row.codec->dtype);
   parallel_for(length, grain_for(16), [&](std::int64_t begin, std::int64_t end) {
     const std::int64_t source = reversed ? length - 1 - begin : begin;
@@ -56,14 +64,19 @@ bool copy_presorted(Row<Key> row, std::int64_t length, std::byte* values, std::i
   return true;
 }
 
-/// Returns whether the row was lossy.
+/// `values` may be the row's own memory. Returns whether the row was lossy.
 template <class Key>
-bool sort_by_keys(Row<Key> row, std::int64_t length, std::byte* values, std::int64_t* indices) {
-  if (length > kMostInCache) return LongSort<Key>(row, values, indices).run(length);
+bool sort_by_keys(Row<Key> row, std::int64_t length, std::byte* values) {
+  constexpr std::int64_t kFewestCounted = 1024;
+  if (length > kMostInCache) return LongSort<Key>(row, values, nullptr).run(length);
   const Buffer<Key> room(length);
   const Buffer<Key> sorted(length);
   bool lossy = false;
-  sort_keys(row.read(length, room.data(), lossy), length, sorted.data(), row.has_full_floats());
+  const Key* const keys = row.read(length, room.data(), lossy);
+  if (length >= kFewestCounted && LongSort<Key>::can_count(Range<Key>::of(keys, length), length / 8)) {
+    return LongSort<Key>(row, values, nullptr).run(length);
+  }
+  sort_keys(keys, length, sorted.data(), row.has_full_floats());
   row.codec->decode(sorted.data(), values, length, row.descending);
   return lossy;
 }
@@ -72,26 +85,28 @@ bool sort_by_keys(Row<Key> row, std::int64_t length, std::byte* values, std::int
 template <class Key>
 bool sort_values(Row<Key> row, std::int64_t length, std::byte* values) {
   FrequentKeys<Key> frequent(row, length);
-  if (frequent.empty()) return sort_by_keys(row, length, values, nullptr);
-  const Buffer<Key> rest(length + num_threads() * kSlack);
-  const auto [rest_count, lossy] = frequent.take_out(rest.data());
+  if (frequent.empty()) return sort_by_keys(row, length, values);
   Key* const keys = reinterpret_cast<Key*>(values);
-  auto* const sorted_rest = reinterpret_cast<std::byte*>(keys + length - rest_count);
+  const auto [rest_count, lossy] = frequent.take_out(keys);
+  auto* const rest = reinterpret_cast<std::byte*>(keys + length - rest_count);
+  // It has no slack, so it is read as any integers are.
+  const Row<Key> rest_row{rest, &codec_of<Key>(dtype_of<Key>), false};
   if (rest_count > length / 4 * 3) {
-    sort_by_keys(Row<Key>::of_keys(rest.data()), rest_count, sorted_rest, nullptr);
+    sort_by_keys(rest_row, rest_count, rest);
   } else if (rest_count > 0) {
-    sort_values(Row<Key>::of_keys(rest.data()), rest_count, sorted_rest);
+    sort_values(rest_row, rest_count, rest);
   }
   frequent.put_back(keys, rest_count);
-  if (!row.holds_keys) row.codec->decode(keys, values, length, row.descending);
+  if (row.has_full_floats() || row.descending) row.codec->decode(keys, values, length, row.descending);
   return lossy;
 }
 
 template <class Key>
 void sort_row(Row<Key> row, std::int64_t length, std::byte* values, std::int64_t* indices) {
   if (copy_presorted(row, length, values, indices)) return;
-  const bool lossy = indices == nullptr && row.codec->size == sizeof(Key) ? sort_values(row, length, values)
-                                                                          : sort_by_keys(row, length, values, indices);
+  const auto values_alone = row.codec->size == sizeof(Key) ? sort_values<Key> : sort_by_keys<Key>;
+  const bool lossy =
+      indices != nullptr ? LongSort<Key>(row, values, indices).run(length) : values_alone(row, length, values);
   if (lossy && values != nullptr) restore_ties(row, length, values);
 }
 

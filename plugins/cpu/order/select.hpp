@@ -81,7 +81,7 @@ template <class Key>
 std::pair<Key, Key> bracket(Row<Key> row, std::int64_t length, std::int64_t rank) {
   // It changes from call to call, so that no input is slow every time. Results do not depend on it.
   static constinit thread_local std::uint64_t calls = 0;
-  const int bits = std::clamp(2 * static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length))) / 3 - 1, 5, 12);
+  const int bits = std::clamp(2 * std::bit_width(static_cast<std::uint64_t>(length)) / 3 - 1, 5, 12);
   const std::int64_t count = std::int64_t{1} << bits;
   const std::int64_t stride = length >> bits;
   const auto position = [stride, seed = calls += count](std::int64_t sample) {

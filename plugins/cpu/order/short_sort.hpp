@@ -16,28 +16,31 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
-template <class Key>
+/// Ranks `Vectors` vectors of keys at a time.
+template <int Vectors, class Key>
 OPDOCK_LANEWISE void order_by_ranks(const Key* keys, std::int64_t count, Key* sorted, std::int32_t* order) {
   using Keys = Vec<Key>;
-  std::array<Key, kMostRanked<Key> + 2 * Keys::kLanes> ranks;
+  std::array<Key, kMostRanked<Key> + Vectors * Keys::kLanes> ranks;
   // Keys that tie have one rank, and take the places from there on in turn.
   std::array<Key, ranks.size()> next_places;
-  for (std::int64_t first = 0; first < count; first += 2 * Keys::kLanes) {
-    const std::array<Keys, 2> own{load(keys + first), load(keys + first + Keys::kLanes)};
-    std::array<Keys, 2> less{0, 0};
+  for (std::int64_t first = 0; first < count; first += Vectors * Keys::kLanes) {
+    std::array<Keys, Vectors> less;
+    network::unrolled<Vectors>([&](int part) OPDOCK_INLINED { less[part] = 0; });
 #pragma GCC unroll 4
     for (std::int64_t other = 0; other < count; ++other) {
-      less = {less[0] - minus_ones(own[0] > keys[other]), less[1] - minus_ones(own[1] > keys[other])};
+      network::unrolled<Vectors>([&](int part) OPDOCK_INLINED {
+        less[part] -= minus_ones(load(keys + first + part * Keys::kLanes) > keys[other]);
+      });
     }
-#pragma GCC unroll 2
-    for (int half = 0; half < 2; ++half) {
-      store(&ranks[first + half * Keys::kLanes], less[half]);
-      store(&next_places[first + half * Keys::kLanes], Keys(hn::Iota(TagOf<Key>(), 0)) + first + half * Keys::kLanes);
-    }
+    network::unrolled<Vectors>([&](int part) OPDOCK_INLINED {
+      const std::int64_t start = first + part * Keys::kLanes;
+      store(&ranks[start], less[part]);
+      store(&next_places[start], Keys(hn::Iota(TagOf<Key>(), 0)) + start);
+    });
   }
 #pragma GCC unroll 4
   for (std::int32_t index = 0; index < count; ++index) {
-    const Key place = next_places[ranks[index]]++;
+    const std::int64_t place = next_places[ranks[index]]++;
     sorted[place] = keys[index];
     order[place] = index;
   }
@@ -124,7 +127,8 @@ void order_keys(const Key* keys, std::int64_t rows, std::int64_t length, bool fl
                 std::int32_t* order) {
   const Key* const end = keys + rows * length;
   for (; keys < end && length <= kMostRanked<Key>; keys += length, sorted += length, order += length) {
-    order_by_ranks(keys, length, sorted, order);
+    length <= Vec<Key>::kLanes ? order_by_ranks<1>(keys, length, sorted, order)
+                               : order_by_ranks<2>(keys, length, sorted, order);
   }
   for (; keys < end; keys += length, sorted += length, order += length) {
     const bool reversed = keys[0] > keys[1];

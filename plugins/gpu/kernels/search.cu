@@ -46,8 +46,8 @@ struct Bisect {
     }
   }
 
-  Keys<Key> sequence;
-  Keys<Key> input;
+  SortKeys<Key> sequence;
+  SortKeys<Key> input;
   const std::int64_t* sorter;
   void* places;
   std::int64_t count;
@@ -68,7 +68,7 @@ void searchsorted(Queue& queue, const args::searchsorted& args, const Tensor& re
   const Divider per_row(sequence.ndim() == 1 ? result.numel() : result.size(-1));
   visit_key(sequence.dtype(), [&]<class Key>() {
     queue.launch_threads(result.numel(),
-                         Bisect<Key>{Keys<Key>(sequence), Keys<Key>(args.input), sorter, result.raw_data(),
+                         Bisect<Key>{SortKeys<Key>(sequence), SortKeys<Key>(args.input), sorter, result.raw_data(),
                                      result.numel(), length, per_row, searches_right(args), args.out_int32});
   });
 }

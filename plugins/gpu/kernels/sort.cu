@@ -1,6 +1,5 @@
 // `sort`, `argsort`, `msort`, `topk`, `median` and `argsort_rows`.
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <opdock/args/order.hpp>
 #include <opdock/gpu/kernel.hpp>
@@ -88,7 +87,7 @@ struct MergeRows {
     return a < b;
   }
 
-  Keys<Key> keys;
+  SortKeys<Key> keys;
   std::int64_t rows;
   std::int64_t width;
   int run_bits;
@@ -98,12 +97,12 @@ struct MergeRows {
 
 void argsort_rows(Queue& queue, const args::argsort_rows& args, const Tensor& result) {
   const std::int64_t rows = result.numel();
-  const int rounds = std::max(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows - 1))), 1);
+  const int rounds = std::max(bits_for(rows), 1);
   const Tensor spare = queue.scratch({rows}, DType::int64);
   visit_key(args.input.dtype(), [&]<class Key>() {
     for (int round = 0; round < rounds; ++round) {
       const bool to_result = (rounds - round) % 2 == 1;
-      queue.launch_threads(rows, MergeRows<Key>{Keys<Key>(args.input), rows, args.input.size(1), round,
+      queue.launch_threads(rows, MergeRows<Key>{SortKeys<Key>(args.input), rows, args.input.size(1), round,
                                                 data<std::int64_t>(to_result ? spare : result),
                                                 data<std::int64_t>(to_result ? result : spare)});
     }

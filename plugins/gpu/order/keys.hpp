@@ -2,11 +2,15 @@
 // for keys of 64 bits and once for all narrower ones.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <opdock/gpu/kernel.hpp>
 #include <opdock/ordering.hpp>
 
 namespace opdock::gpu {
+
+/// The bits that number `count` > 0 things.
+inline int bits_for(std::int64_t count) { return 64 - std::countl_zero(static_cast<std::uint64_t>(count - 1)); }
 
 /// Calls `visit.template operator()<Key>()` with the type that holds the keys of `dtype`.
 template <class Visit>
@@ -16,9 +20,9 @@ void visit_key(DType dtype, Visit visit) {
 
 /// The elements of a contiguous tensor.
 template <class Key>
-class Keys {
+class SortKeys {
  public:
-  explicit Keys(const Tensor& tensor, bool descending = false)
+  explicit SortKeys(const Tensor& tensor, bool descending = false)
       : data_(tensor.raw_data()),
         bits_(static_cast<int>(8 * size_of(tensor.dtype()))),
         is_bool_(tensor.dtype() == DType::boolean),
@@ -123,7 +127,7 @@ struct SlicedCall {
     return (split.quotient * length + position) * grid.inner + split.remainder;
   }
 
-  Keys<Key> keys;
+  SortKeys<Key> keys;
   SliceGrid grid;
   Divider inner;
   void* values;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "order/tile_sort.hpp"
@@ -174,8 +173,7 @@ void select_by_radix(Queue& queue, const SlicedCall<Key>& call, Kept kept) {
                                  data<std::uint32_t>(counts), kept == Kept::median};
 
   const auto rank = static_cast<std::uint32_t>(kept == Kept::median ? (call.grid.length - 1) / 2 : call.kept - 1);
-  const auto position_bits =
-      static_cast<int>(8 * divide_up(std::bit_width(static_cast<std::uint64_t>(call.grid.length)), 8));
+  const int position_bits = (bits_for(call.grid.length) + 7) / 8 * 8;
   queue.launch(slices, StartHunts<Key>{selection, call.keys.all_ones(), kNoPosition >> (32 - position_bits), rank});
   for (const bool in_key : {true, false}) {
     for (int shift = (in_key ? call.keys.bits() : position_bits) - 8; shift >= 0; shift -= 8) {

@@ -1,7 +1,6 @@
 // Sorts long slices with the vendor's sort: all elements by key, and then, if there are several slices, by slice.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include "library/sort_pairs.hpp"
@@ -69,8 +68,7 @@ void sort_by_radix(Queue& queue, const SlicedCall<Key>& call) {
     auto* const reused = static_cast<std::uint32_t*>(key_memory.raw_data());
     DoubleBuffer<std::uint32_t> slices{reused, reused + count};
     queue.launch_threads(count, ListSlices{count, length, numbers.current, slices.current});
-    const auto last_slice = static_cast<std::uint64_t>(call.grid.count() - 1);
-    sort_pairs(queue, slices, numbers, count, static_cast<int>(std::bit_width(last_slice)));
+    sort_pairs(queue, slices, numbers, count, bits_for(call.grid.count()));
   }
   queue.launch_threads(call.grid.count() * call.kept, WriteSorted<Key>{call, Divider(call.kept), numbers.current});
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "order/keys.hpp"
@@ -88,9 +87,6 @@ enum class Kept : std::uint8_t { first, median };
 /// Sorts slices of at most kTile elements, or with `chosen` the `call.kept` <= kTile of each that it lists.
 template <class Key>
 void sort_tiles(Queue& queue, const SlicedCall<Key>& call, Kept kept, const std::uint32_t* chosen = nullptr) {
-  const auto bits_for = [](std::int64_t count) {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
-  };
   const std::int64_t length = chosen != nullptr ? call.kept : call.grid.length;
   // A few slices are spread over the multiprocessors, as long as each thread has a pair to compare.
   const int spread = bits_for(divide_up(call.grid.count(), 4 * queue.multiprocessors())) + bits_for(length);
