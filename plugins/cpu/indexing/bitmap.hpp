@@ -43,20 +43,20 @@ inline std::int64_t mark(const std::uint8_t* bytes, std::int64_t count, std::uin
   return marked;
 }
 
-/// Copies the marked ones of `count` elements of kSize bytes to `target`, until that has `room` of them. Gives how many
+/// Copies the marked ones of `count` elements of Size bytes to `target`, until that has `room` of them. Gives how many
 /// it copied, and may leave garbage in the rest of the room.
-template <std::int64_t kSize>
+template <std::int64_t Size>
 std::int64_t pack_marked(const void* elements, const std::uint64_t* words, std::int64_t count, void* target,
                          std::int64_t room) {
-  using Word = hwy::UnsignedFromSize<std::min<std::size_t>(kSize, 8)>;
+  using Word = hwy::UnsignedFromSize<std::min<std::size_t>(Size, 8)>;
   const hn::CappedTag<Word, 8> tag;
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
   std::int64_t done = 0;
   for (std::int64_t first = 0; first < count && done < room; first += kWordBits) {
     std::uint64_t word = *words++;
-    const std::byte* const from = advanced(elements, first, kSize);
+    const std::byte* const from = advanced(elements, first, Size);
     const bool is_whole = first + kWordBits <= count && done + kWordBits <= room;
-    if (kSize == sizeof(Word) && is_whole && std::popcount(word) > kWordBits / lanes) {
+    if (Size == sizeof(Word) && is_whole && std::popcount(word) > kWordBits / lanes) {
 #pragma GCC unroll 8
       for (std::int64_t at = 0; at < kWordBits; at += lanes, word >>= lanes) {
         const std::uint64_t bits = word & ((1U << lanes) - 1);
@@ -66,7 +66,7 @@ std::int64_t pack_marked(const void* elements, const std::uint64_t* words, std::
       }
     }
     for (; word != 0 && done < room; word &= word - 1) {
-      std::memcpy(advanced(target, done++, kSize), from + (std::countr_zero(word) * kSize), kSize);
+      std::memcpy(advanced(target, done++, Size), from + (std::countr_zero(word) * Size), Size);
     }
   }
   return done;

@@ -44,26 +44,26 @@ T times(T a, T b) {
 
 enum class Step : std::uint8_t { add, add_scaled, multiply };
 
-template <class T, Step kStep>
+template <class T, Step Rule>
 struct Update {
   explicit Update(const Scalar& number) {
-    if constexpr (kStep == Step::add_scaled && std::is_same_v<T, Truth>) {
+    if constexpr (Rule == Step::add_scaled && std::is_same_v<T, Truth>) {
       alpha = static_cast<T>(number.to<bool>());
-    } else if constexpr (kStep == Step::add_scaled) {
+    } else if constexpr (Rule == Step::add_scaled) {
       alpha = number.to<T>();
     }
   }
   T operator()(T old, T value) const {
-    if constexpr (kStep == Step::multiply) return times(old, value);
-    return plus(old, kStep == Step::add_scaled ? times(alpha, value) : value);
+    if constexpr (Rule == Step::multiply) return times(old, value);
+    return plus(old, Rule == Step::add_scaled ? times(alpha, value) : value);
   }
 
   T alpha{};
 };
 
-template <class T, Step kStep>
+template <class T, Step Rule>
 void update_elements(const Batch& batch, const Scalar& alpha) {
-  const Update<T, kStep> update(alpha);
+  const Update<T, Rule> update(alpha);
   for_each_element<sizeof(T), true>(batch, [=](std::byte* indexed, const std::byte* dense) {
     T& element = *reinterpret_cast<T*>(indexed);
     element = update(element, *reinterpret_cast<const T*>(dense));
@@ -71,9 +71,9 @@ void update_elements(const Batch& batch, const Scalar& alpha) {
 }
 
 /// Loops of a fixed length become vectors. Gives how many elements it has done.
-template <class T, Step kStep>
+template <class T, Step Rule>
 [[gnu::always_inline]] inline std::int64_t update_vectors(T* to, const T* from, std::int64_t length,
-                                                          Update<T, kStep> update) {
+                                                          Update<T, Rule> update) {
   constexpr std::int64_t kLanes = kVectorBytes / sizeof(T);
   std::int64_t at = 0;
   for (; at + kLanes <= length; at += kLanes) {
@@ -84,9 +84,9 @@ template <class T, Step kStep>
   return at;
 }
 
-template <class T, Step kStep>
+template <class T, Step Rule>
 void update_slices(const Batch& batch, const Scalar& alpha) {
-  const Update<T, kStep> update(alpha);
+  const Update<T, Rule> update(alpha);
   const std::int64_t length = batch.length;
   const std::int64_t to_stride = batch.indexed_steps.slice / std::int64_t{sizeof(T)};
   const std::int64_t from_stride = batch.dense_steps.slice / std::int64_t{sizeof(T)};

@@ -4,6 +4,7 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <opdock/indexing.hpp>
@@ -34,8 +35,8 @@ enum class Access : std::uint8_t {
 };
 
 /// Goes along the rows of a batch, with what it needs in registers: the stores could change the batch for all the
-/// compiler knows. kSize is that of an element, or 0 for slices.
-template <Access kAccess, std::int64_t kSize>
+/// compiler knows. Size is that of an element, or 0 for slices.
+template <Access Kind, std::int64_t Size>
 class RowFollower {
  public:
   explicit RowFollower(const Batch& batch)
@@ -43,25 +44,25 @@ class RowFollower {
         highest_(range_ != nullptr ? range_->size - 1 : UINT64_MAX),
         columns_(batch.columns),
         index_step_(kAdjacent ? 1 : batch.index_steps.column),
-        step_(kAdjacent ? kSize : batch.step),
+        step_(kAdjacent ? Size : batch.step),
         indexed_step_(kAdjacent ? 0 : batch.indexed_steps.column),
-        dense_step_(kAdjacent ? kSize : batch.dense_steps.column),
+        dense_step_(kAdjacent ? Size : batch.dense_steps.column),
         second_line_(std::min((batch.length * size_of(batch.dtype)) - 1, kCacheLineBytes)),
         prefetches_(batch.misses == Misses::everywhere),
         share_(batch.share) {}
 
   template <class Visit>
   OPDOCK_LANEWISE void follow(const std::int64_t* index, std::byte* indexed, std::byte* dense, Visit visit) const {
-    if constexpr (kAccess == Access::far) return follow_far(index, indexed, dense, visit);
-    if constexpr (kAccess == Access::repeated) indexed += offset_of(*index);
+    if constexpr (Kind == Access::far) return follow_far(index, indexed, dense, visit);
+    if constexpr (Kind == Access::repeated) indexed += offset_of(*index);
     const auto take = [&]() OPDOCK_INLINED {
-      visit(kAccess == Access::repeated ? indexed : indexed + offset_of(*index), dense);
+      visit(Kind == Access::repeated ? indexed : indexed + offset_of(*index), dense);
       index += index_step_;
       indexed += indexed_step_;
       dense += dense_step_;
     };
     std::int64_t left = columns_;
-    for (; kSize > 0 && left >= 4; left -= 4) {
+    for (; Size > 0 && left >= 4; left -= 4) {
       take();
       take();
       take();
@@ -71,10 +72,10 @@ class RowFollower {
   }
 
  private:
-  static constexpr bool kAdjacent = kAccess == Access::adjacent;
+  static constexpr bool kAdjacent = Kind == Access::adjacent;
 
   OPDOCK_LANEWISE std::int64_t checked(std::int64_t index) const {
-    if (static_cast<std::uint64_t>(index) <= highest_) [[likely]] {
+    if (std::bit_cast<std::uint64_t>(index) <= highest_) [[likely]] {
       return index;
     }
     if (index >= 0 || index < range_->lowest()) range_->refuse(index);
@@ -84,20 +85,19 @@ class RowFollower {
 
   template <class Visit>
   OPDOCK_LANEWISE void follow_far(const std::int64_t* index, std::byte* indexed, std::byte* dense, Visit visit) const {
-    const std::int64_t ahead = kSize == 0 && second_line_ == kCacheLineBytes ? 4 : 32;
+    const std::int64_t ahead = Size == 0 && second_line_ == kCacheLineBytes ? 4 : 32;
     const std::int64_t unprefetched = prefetches_ ? ahead : columns_;
     for (std::int64_t left = columns_; left > 0; --left) {
       if (left > unprefetched) {
         const std::int64_t later = checked(index[ahead * index_step_]);
         // In place of another thread's slice it asks for its own first one, with no branch to mispredict.
-        const std::int64_t own =
-            kSize > 0 ? later : later - ((later - share_.low) * std::int64_t{!share_.holds(later)});
+        const std::int64_t own = Size > 0 ? later : later - ((later - share_.low) * std::int64_t{!share_.holds(later)});
         const std::byte* const line = indexed + (own * step_) + (ahead * indexed_step_);
         hwy::Prefetch(line);
-        if (kSize == 0) hwy::Prefetch(line + second_line_);
+        if (Size == 0) hwy::Prefetch(line + second_line_);
       }
       const std::int64_t value = checked(*index);
-      if (kSize > 0 || share_.holds(value)) visit(indexed + (value * step_), dense);
+      if (Size > 0 || share_.holds(value)) visit(indexed + (value * step_), dense);
       index += index_step_;
       indexed += indexed_step_;
       dense += dense_step_;
@@ -117,15 +117,15 @@ class RowFollower {
 };
 
 /// Calls `visit(indexed, dense)` with the addresses of each element, or of each slice.
-template <Access kAccess, std::int64_t kSize, class Visit>
+template <Access Kind, std::int64_t Size, class Visit>
 [[gnu::noinline]] void follow(const Batch& batch, Visit visit) {
   constexpr std::int64_t kRowsAhead = 4;
-  const RowFollower<kAccess, kSize> follower(batch);
+  const RowFollower<Kind, Size> follower(batch);
   const std::int64_t* index = batch.indices;
   std::byte* indexed = batch.indexed;
   std::byte* dense = batch.dense;
   for (std::int64_t row = 0; row < batch.rows; ++row) {
-    if (kAccess != Access::adjacent && batch.misses == Misses::between_rows) prefetch_row(batch, row + kRowsAhead);
+    if (Kind != Access::adjacent && batch.misses == Misses::between_rows) prefetch_row(batch, row + kRowsAhead);
     follower.follow(index, indexed, dense, visit);
     index += batch.index_steps.row;
     indexed += batch.indexed_steps.row;
@@ -134,15 +134,15 @@ template <Access kAccess, std::int64_t kSize, class Visit>
 }
 
 /// Single loads overlap best by themselves, so only writes are prefetched.
-template <std::int64_t kSize, bool kWrites, class Visit>
+template <std::int64_t Size, bool Writes, class Visit>
 void for_each_element(const Batch& batch, Visit visit) {
-  if constexpr (kWrites) {
-    if (batch.misses == Misses::everywhere) return follow<Access::far, kSize>(batch, visit);
+  if constexpr (Writes) {
+    if (batch.misses == Misses::everywhere) return follow<Access::far, Size>(batch, visit);
   }
-  if (batch.index_steps.column == 0) return follow<Access::repeated, kSize>(batch, visit);
-  const bool is_adjacent = batch.index_steps.column == 1 && batch.step == kSize && batch.indexed_steps.column == 0 &&
-                           batch.dense_steps.column == kSize;
-  is_adjacent ? follow<Access::adjacent, kSize>(batch, visit) : follow<Access::strided, kSize>(batch, visit);
+  if (batch.index_steps.column == 0) return follow<Access::repeated, Size>(batch, visit);
+  const bool is_adjacent = batch.index_steps.column == 1 && batch.step == Size && batch.indexed_steps.column == 0 &&
+                           batch.dense_steps.column == Size;
+  is_adjacent ? follow<Access::adjacent, Size>(batch, visit) : follow<Access::strided, Size>(batch, visit);
 }
 
 template <class Visit>

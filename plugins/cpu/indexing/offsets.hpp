@@ -40,7 +40,8 @@ inline void check_index(const IndexedWalk::Index& index) {
   static constexpr std::int64_t kPiece = 2048;
   const Tensor& given = *index.tensor;
   if (given.dtype() == DType::int64 && given.numel() <= kPiece && given.is_contiguous()) {
-    return check_values(given.data<std::int64_t>(), given.numel(), index.range);
+    check_values(given.data<std::int64_t>(), given.numel(), index.range);
+    return;
   }
   Tensor own = given;
   if (std::ranges::count(own.strides(), 0) > 0) {

@@ -36,12 +36,15 @@ inline std::vector<Write> sorted_writes(const Tiling& tiling, const Tensor& sour
   return writes;
 }
 
-/// Makes the writes at the start of `writes` that go to one slice, to `length` <= kPiece of its elements from `at` on.
-template <std::size_t kPiece>
-void write_run(const Tiling& tiling, const Source& source, std::span<const Write> writes, std::int64_t at,
-               std::int64_t length) {
-  alignas(kCacheLineBytes) std::array<float, kPiece> totals;
-  alignas(kCacheLineBytes) std::array<float, kPiece> values;
+/// So many elements of a slice are widened at a time.
+inline constexpr std::int64_t kWidened = 2048;
+
+/// Makes the writes at the start of `writes` that go to one slice, to `length` <= kWidened of its elements from `at`
+/// on.
+inline void write_run(const Tiling& tiling, const Source& source, std::span<const Write> writes, std::int64_t at,
+                      std::int64_t length) {
+  alignas(kCacheLineBytes) std::array<float, kWidened> totals;
+  alignas(kCacheLineBytes) std::array<float, kWidened> values;
   const std::int64_t zero = 0;
   Batch batch{};
   batch.indices = &zero;
@@ -67,15 +70,14 @@ void write_run(const Tiling& tiling, const Source& source, std::span<const Write
 }
 
 inline void write_in_order(const IndexedWalk& walk, const Source& source, const Tensor& target) {
-  static constexpr std::int64_t kPiece = 2048;
   const Tiling tiling(walk, size_of(target.dtype()));
   const std::vector<Write> writes = sorted_writes(tiling, source.tensor, target);
   const std::int64_t length = tiling.slice_length();
   parallel_for(std::ssize(writes), grain_for((8 * length) + 1024), [&](std::int64_t begin, std::int64_t end) {
     for (; begin < end; ++begin) {
       if (begin > 0 && writes[begin - 1].indexed == writes[begin].indexed) continue;
-      for (std::int64_t at = 0; at < length; at += kPiece) {
-        write_run<kPiece>(tiling, source, std::span(writes).subspan(begin), at, std::min(kPiece, length - at));
+      for (std::int64_t at = 0; at < length; at += kWidened) {
+        write_run(tiling, source, std::span(writes).subspan(begin), at, std::min(kWidened, length - at));
       }
     }
   });

@@ -31,15 +31,24 @@ struct Target {
 [[gnu::noinline]] inline void write_part(const Tiling& tiling, const Part& part, const Source& source,
                                          const Target& target) {
   const auto write = [&](const Batch& batch) {
-    if (tiling.has_slices()) return source.writer.slices(batch, source.alpha);
-    if (target.share.is_whole()) return source.writer.elements(batch, source.alpha);
+    if (tiling.has_slices()) {
+      source.writer.slices(batch, source.alpha);
+      return;
+    }
+    if (target.share.is_whole()) {
+      source.writer.elements(batch, source.alpha);
+      return;
+    }
     sieve(batch, target.share, [&](const Batch& own) { source.writer.elements(own, source.alpha); });
   };
   Batcher batcher(tiling);
   tiling.for_each_tile(part, [&](const Tile& tile) {
     Batch batch = batcher.of(tile, target.data, target.dtype, source.tensor, target.first);
     batch.share = target.share;
-    if (source.tensor.dtype() == target.dtype) return write(batch);
+    if (source.tensor.dtype() == target.dtype) {
+      write(batch);
+      return;
+    }
     alignas(kCacheLineBytes) std::array<std::byte, kBufferedPositions * sizeof(std::complex<double>)> converted;
     const Steps steps = tiling.steps(tiling.walk.dense_strides.data());
     const OpdockTile from{batch.dense, steps.row, steps.column, to_c(source.tensor.dtype())};
@@ -80,7 +89,10 @@ inline void write_walk(const IndexedWalk& walk, const Source& source, const Tens
   const auto write = [&](const Part& part) {
     write_part(tiling, part, source, {.data = target.raw_data(), .dtype = target.dtype()});
   };
-  if (walk.count <= kBufferedPositions) return write(tiling.whole());
+  if (walk.count <= kBufferedPositions) {
+    write(tiling.whole());
+    return;
+  }
   const int dim = tiling.dim_to_share(true);
   dim < 0 ? write_by_shares(tiling, source, target) : tiling.share(dim, write);
 }

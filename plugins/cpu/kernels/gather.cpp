@@ -23,7 +23,10 @@ void read_part(const Tiling& tiling, const Part& part, const Tensor& input, cons
 
 void read_walk(const IndexedWalk& walk, const Tensor& input, const Tensor& result) {
   const Tiling tiling(walk, size_of(input.dtype()));
-  if (walk.count <= kBufferedPositions) return read_part(tiling, tiling.whole(), input, result);
+  if (walk.count <= kBufferedPositions) {
+    read_part(tiling, tiling.whole(), input, result);
+    return;
+  }
   tiling.share(tiling.dim_to_share(false), [&](const Part& part) { read_part(tiling, part, input, result); });
 }
 

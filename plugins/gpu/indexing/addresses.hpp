@@ -99,7 +99,7 @@ class Addresses {
     const auto offsets = offsets_.at(position);
     Address address{offsets[0], offsets[1]};
     OPDOCK_UNROLL
-    for (int each = 0; each < static_cast<int>(Count); ++each) {
+    for (int each = 0; each < int{Count}; ++each) {
       if (each > 0 && each >= count_) break;
       const Index& index = indices_[each];
       const std::int64_t value = index.is_narrow ? static_cast<const std::int32_t*>(index.data)[offsets[2 + each]]

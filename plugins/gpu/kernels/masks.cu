@@ -58,15 +58,15 @@ struct Places {
     if (position >= count) return -1;
     const std::uint64_t from_here = words[position / kWordBits] >> position % kWordBits;
     if ((from_here & 1) == 0) return -1;
-    const std::int64_t place = static_cast<std::int64_t>(sums[position / kWordBits]) - count_ones(from_here);
+    const std::int64_t place = sums[position / kWordBits] - count_ones(from_here);
     return place < size ? place : -1;
   }
   OPDOCK_GPU bool is_padding(std::int64_t place) const {
-    return place < size && (count == 0 || place >= static_cast<std::int64_t>(sums[(count - 1) / kWordBits]));
+    return place < size && (count == 0 || place >= sums[(count - 1) / kWordBits]);
   }
 
   const std::uint64_t* words;
-  const std::uint64_t* sums;
+  const std::int64_t* sums;
   std::int64_t count;
   std::int64_t size;
 };
@@ -91,7 +91,7 @@ void with_places(Queue& queue, const Tensor& mask, IntSpan shape, std::int64_t s
     });
     scan(queue, words + word_count, words + word_count, word_count);
   }
-  write(Places{words, words + word_count, count, size}, std::max(count, size));
+  write(Places{words, data<std::int64_t>(scratch) + word_count, count, size}, std::max(count, size));
 }
 
 template <class Part>

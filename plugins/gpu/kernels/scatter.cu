@@ -32,7 +32,7 @@ class WriteList {
       lowest += std::min<std::int64_t>(reach, 0) * size;
       highest_key += std::abs(reach);
     }
-    const auto bits = static_cast<int>(std::bit_width(highest_key));
+    const int bits = 64 - std::countl_zero(highest_key);
     keys_ = queue.scratch({2, count}, bits <= 32 ? DType::uint32 : DType::uint64);
     sources_ = queue.scratch({2, count}, DType::int64);
 

@@ -102,10 +102,7 @@ class IndexedWalk {
 
   /// Whether no index changes along `dim`.
   bool repeats_indices(int dim) const {
-    for (const Index& each : indices()) {
-      if (each.strides[dim] != 0) return false;
-    }
-    return true;
+    return std::ranges::all_of(indices(), [&](const Index& each) { return each.strides[dim] == 0; });
   }
 
   /// Makes that dimension the last, if any, along which whole runs of the indexed tensor are written.

@@ -63,7 +63,10 @@ Tensor without_leading_ones(const Tensor& source, int rank) {
 }
 
 void write(const Tensor& base, PyObject* key, const Operand& values) {
-  if (is_lone_array(base, key)) return write_by_arrays(base, {&tensor_of(key), 1}, 0, values);
+  if (is_lone_array(base, key)) {
+    write_by_arrays(base, {&tensor_of(key), 1}, 0, values);
+    return;
+  }
   const Selection selection(base, key);
   if (selection.has_arrays()) {
     write_by_arrays(selection.view(), selection.arrays(), selection.array_dim(), values);

@@ -43,7 +43,10 @@ KeyItem::KeyItem(PyObject* object) {
 }
 
 void Selection::take(KeyItem& item) {
-  if (!item.array.defined()) return pick(item.position);
+  if (!item.array.defined()) {
+    pick(item.position);
+    return;
+  }
   if (item.span() == 0) {
     // A lone bool is the mask of a new dimension.
     indexed_shape_.push_back(1);

@@ -121,7 +121,7 @@ def reaches_size(op: Op, sketch: dict[str, Any], size: str) -> bool:
 
 
 def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, Any]]:
-    """Each timed sample, with each of the choices that the op must have, and with numbers where an elementwise op takes them."""
+    """Each timed sample, with each choice that it must make, and with numbers where an elementwise op takes them."""
     for name, parameter in op.parameters.items():
         if parameter.choices and not parameter.optional:
             calls = [call | {name: choice} for call in calls for choice in parameter.choices]
