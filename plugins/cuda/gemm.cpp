@@ -1,6 +1,8 @@
 // Matrix products through cuBLASLt. Each thread remembers the descriptors and the algorithm of the shapes it has met.
 #include "library/gemm.hpp"
 
+#include <cuComplex.h>
+
 #include <array>
 #include <complex>
 #include <cstddef>
@@ -31,6 +33,21 @@ cublasLtHandle_t handle_for(const CublasLt& library, int device) {
   return handles[device];
 }
 
+/// In CUDA's own types, whose alignment the library relies on. A real factor is read from the start of a complex one.
+class Factor {
+ public:
+  explicit Factor(std::complex<double> value)
+      : long_{value.real(), value.imag()}, short_(cuComplexDoubleToFloat(long_)) {}
+
+  const void* as(DType dtype) const {
+    return real_part(dtype) == DType::float64 ? static_cast<const void*>(&long_) : &short_;
+  }
+
+ private:
+  cuDoubleComplex long_;
+  cuFloatComplex short_;
+};
+
 class Plan {
  public:
   Plan(const CublasLt& library, int device, const Gemm& call)
@@ -58,16 +75,12 @@ class Plan {
     }
     if (call.bias != nullptr) described_.set_bias(call.bias);
 
-    // A real factor is read from the start of a complex one.
-    const std::complex<float> short_alpha(call.alpha);
-    const std::complex<float> short_beta(call.beta);
-    const bool is_long = real_part(call.dtype) == DType::float64;
-    const void* const alpha = is_long ? static_cast<const void*>(&call.alpha) : &short_alpha;
-    const void* const beta = is_long ? static_cast<const void*>(&call.beta) : &short_beta;
-    const cublasStatus_t status =
-        library_.multiply(handle_, &described_.operation, alpha, call.a.data, &described_.a, call.b.data, &described_.b,
-                          beta, call.c.data, &described_.c, const_cast<void*>(call.d.data), &described_.d, &best_.algo,
-                          workspace, best_.workspaceSize, static_cast<cudaStream_t>(queue.stream()));
+    const Factor alpha(call.alpha);
+    const Factor beta(call.beta);
+    const cublasStatus_t status = library_.multiply(
+        handle_, &described_.operation, alpha.as(call.dtype), call.a.data, &described_.a, call.b.data, &described_.b,
+        beta.as(call.dtype), call.c.data, &described_.c, const_cast<void*>(call.d.data), &described_.d, &best_.algo,
+        workspace, best_.workspaceSize, static_cast<cudaStream_t>(queue.stream()));
     if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
     library_.check(status, "a product");
     return true;
@@ -85,18 +98,12 @@ class Plan {
 using Key = std::array<std::int64_t, 19>;
 
 Key key_of(int device, const Gemm& call) {
-  Key key{device,
-          to_c(call.dtype),
-          call.rows,
-          call.columns,
-          call.depth,
-          call.batch,
-          call.bias != nullptr ? alignment_of(call.bias) : 0};
+  Key key{device, to_c(call.dtype), call.rows, call.columns, call.depth, call.batch, call.bias != nullptr ? 1 : 0};
   std::size_t next = 7;
   for (const GemmMatrix* matrix : {&call.a, &call.b, &call.c, &call.d}) {
     key[next++] = matrix->transposed ? -matrix->leading : matrix->leading;
     key[next++] = matrix->batch_stride;
-    key[next++] = alignment_of(matrix->data);
+    key[next++] = alignment_of(*matrix, call.dtype);
   }
   return key;
 }
@@ -108,6 +115,7 @@ bool has_gemm(const Queue& /*queue*/, DType dtype) {
 }
 
 bool gemm(const Queue& queue, const Gemm& call) {
+  if (!is_aligned_enough(call)) return false;
   thread_local std::map<Key, Plan> plans;
   if (plans.size() > kMostPlans) plans.clear();
   const int device = queue.device().index;

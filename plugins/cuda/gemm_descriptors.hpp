@@ -1,20 +1,13 @@
 // A product in cuBLASLt's terms. Making these needs no device.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "cublas_lt.hpp"
+#include "gemm_alignment.hpp"
 #include "library/gemm.hpp"
 
 namespace opdock::gpu {
-
-/// What an algorithm may assume of an address. There are few answers, so that views of one shape share a plan.
-inline std::uint32_t alignment_of(const void* address) {
-  const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(address) | 256;
-  const auto lowest = static_cast<std::uint32_t>(bits & -bits);
-  return lowest == 256 ? lowest : std::min<std::uint32_t>(lowest, 16);
-}
 
 inline cudaDataType cuda_type_of(DType dtype) {
   switch (dtype) {
@@ -50,10 +43,10 @@ class GemmDescriptors {
 
     check(library.init_preference(&preference, sizeof(preference)));
     set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kMostWorkspaceBytes);
-    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(call.a.data));
-    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(call.b.data));
-    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(call.c.data));
-    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(call.d.data));
+    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(call.a, call.dtype));
+    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(call.b, call.dtype));
+    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(call.c, call.dtype));
+    set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(call.d, call.dtype));
     set<std::uint64_t>(CUBLASLT_MATMUL_PREF_IMPL_MASK,
                        ~(CUBLASLT_NUMERICAL_IMPL_FLAGS_INPUT_TF32 | CUBLASLT_NUMERICAL_IMPL_FLAGS_ACCUMULATOR_16F |
                          CUBLASLT_NUMERICAL_IMPL_FLAGS_GAUSSIAN));
