@@ -42,9 +42,8 @@ struct Gauge {
 }  // namespace
 
 void check_for_leaks(Device device, const std::function<void()>& work) {
-  // With no caches, each tensor that is released reaches `free`.
+  // With no cache, each CPU tensor that is released reaches `free`. A device's tensors are counted, cached or not.
   opdock_api->set_cache_limit(0);
-  if (!device.is_cpu()) set_cache_limit(device, 0);
   const auto run_round = [&] {
     for (int repeat = 0; repeat < kRepeatsPerRound; ++repeat) work();
     synchronize(device);

@@ -146,6 +146,7 @@ std::vector<Trial> transfer_trials(Device device, std::uint64_t seed) {
   for (const Errand& errand : kErrands) {
     trials.push_back({to_text("leak/", errand.name), 0, [=](std::int64_t, const Announce& announce) {
                         Courier courier(device, seed, 256);
+                        set_cache_limit(device, 0);  // So that the plugin's own `free` is tried.
                         check_for_leaks(device, [&] {
                           announce(to_text("allocating, copying ", errand.words, ", and freeing"));
                           (courier.*errand.run)();
