@@ -20,7 +20,7 @@ SHARES = {"runtime": 35, "check": 150, "float32": 105, "bfloat16": 55, "memcheck
 STARTUP_SECONDS = 8
 """Of a benchmark, before its own clock starts."""
 GRACE_SECONDS = 30
-"""For a benchmark to finish its last case and report. They come out of the later stages."""
+"""For the first import of PyTorch from a cold disk, or a benchmark's last case. They come out of the later stages."""
 TIMED_FIRST = (
     "add",
     "matmul",
@@ -81,7 +81,8 @@ class Session:
 
     def run(self, stage: str, deadline: float) -> bool:
         if stage == "runtime":
-            return self.show(run_until(deadline, [sys.executable, "-P", "-m", "gpucheck.trials", self.device]))
+            command = [sys.executable, "-P", "-m", "gpucheck.trials", self.device]
+            return self.show(run_until(deadline + GRACE_SECONDS, command))
         if stage == "check":
             return self.judge(stage, self.arguments.ops, lambda op: checks.check_op(op, self.device, deadline))
         return self.sanitize(stage, deadline) if stage.endswith("check") else self.time(stage, deadline)

@@ -20,6 +20,8 @@ MOST_JOBS = 16
 """Each has a context on the card, and they take turns there."""
 CASE_SECONDS = "120"
 """When a case counts as hung, with the card shared by all jobs."""
+OUR_KERNELS = "6opdock3gpu6target3run"
+"""Part of the mangled name of each."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ def sanitize_op(op: str, device: str, deadline: float, sanitizer: str, tool: str
         # Each job needs a port of its own. The plugin checks the runtime's statuses itself, and may expect a failure.
         launcher += ["--max-connections", str(4 * MOST_JOBS), "--report-api-errors", "no"]
         launcher += ["--print-limit", "5", "--log-file", f"{folder}/%p.log"]
+        if tool == "racecheck":  # A hazard within a vendor's kernel says nothing of how it was called.
+            launcher += ["--kernel-name", f"kernel_substring={OUR_KERNELS}"]
         verdict = check_op(op, device, deadline, launcher)
         log = "".join(file.read_text(errors="replace") for file in Path(folder).iterdir())
     if re.search(r"ERROR SUMMARY: [1-9]|RACECHECK SUMMARY: [1-9]|^=+ (Invalid|Error)", log, re.MULTILINE):
