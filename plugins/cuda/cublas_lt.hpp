@@ -32,6 +32,7 @@ class CublasLt {
     if (status != CUBLAS_STATUS_SUCCESS) fail<DeviceError>("cuBLASLt failed in ", action, ": ", status_text(status));
   }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is the name that is declared
 #define OPDOCK_IMPORT(member, name) decltype(&(name)) member = find<decltype(name)>(#name)
   OPDOCK_IMPORT(status_text, cublasLtGetStatusString);
   OPDOCK_IMPORT(create, cublasLtCreate);
