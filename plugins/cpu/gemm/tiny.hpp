@@ -44,32 +44,38 @@ void move_planes(Matrix<T> matrix, std::int64_t batch_stride, std::int64_t rows,
   }
 }
 
+/// One plane of the result, from a row of planes and a column of them.
+template <class S>
+OPDOCK_LANEWISE void multiply_plane(const S* row, const S* column, std::int64_t column_stride, std::int64_t depth,
+                                    bool has_bias, S* sums) {
+  constexpr std::int64_t kVectors = std::min<std::int64_t>(4, kPlaneLength / kWidth<S>);
+  for (std::int64_t start = 0; start < kPlaneLength; start += kVectors * kWidth<S>) {
+    std::array<Register<S>, kVectors> totals;
+#pragma GCC unroll 4
+    for (int vector = 0; vector < kVectors; ++vector) {
+      totals[vector] = has_bias ? load_elements(sums + start + vector * kWidth<S>) : Register<S>(0);
+    }
+    for (std::int64_t term = 0; term < depth; ++term) {
+#pragma GCC unroll 4
+      for (int vector = 0; vector < kVectors; ++vector) {
+        const std::int64_t at = start + vector * kWidth<S>;
+        totals[vector] = fma(load_elements(row + term * kPlaneLength + at),
+                             load_elements(column + term * column_stride + at), totals[vector]);
+      }
+    }
+#pragma GCC unroll 4
+    for (int vector = 0; vector < kVectors; ++vector) store_elements(sums + start + vector * kWidth<S>, totals[vector]);
+  }
+}
+
 template <class S>
 [[gnu::noinline]] void multiply_planes(const MatrixProduct<void>& sizes, const S* left, const S* right, S* sums) {
-  constexpr std::int64_t kVectors = std::min<std::int64_t>(4, kPlaneLength / kWidth<S>);
   const std::int64_t columns = sizes.columns;
   const std::int64_t depth = sizes.depth;
   const bool has_bias = sizes.has_bias();
   for (std::int64_t row = sizes.rows; row > 0; --row, left += depth * kPlaneLength) {
     for (std::int64_t column = 0; column < columns; ++column, sums += kPlaneLength) {
-      for (std::int64_t start = 0; start < kPlaneLength; start += kVectors * kWidth<S>) {
-        std::array<Register<S>, kVectors> totals;
-#pragma GCC unroll 4
-        for (int vector = 0; vector < kVectors; ++vector) {
-          totals[vector] = has_bias ? load_elements(sums + start + vector * kWidth<S>) : Register<S>(0);
-        }
-        for (std::int64_t term = 0; term < depth; ++term) {
-#pragma GCC unroll 4
-          for (int vector = 0; vector < kVectors; ++vector) {
-            const std::int64_t at = start + vector * kWidth<S>;
-            totals[vector] = fma(load_elements(left + term * kPlaneLength + at),
-                                 load_elements(right + (term * columns + column) * kPlaneLength + at), totals[vector]);
-          }
-        }
-#pragma GCC unroll 4
-        for (int vector = 0; vector < kVectors; ++vector)
-          store_elements(sums + start + vector * kWidth<S>, totals[vector]);
-      }
+      multiply_plane(left, right + column * kPlaneLength, columns * kPlaneLength, depth, has_bias, sums);
     }
   }
 }

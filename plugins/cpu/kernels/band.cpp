@@ -102,9 +102,8 @@ void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
   const std::int64_t row_bytes = band.columns * size;
   const OpdockTile source{nullptr, input.strides().end()[-2], input.strides().back(), target.dtype};
   const bool transposes = copies && std::abs(source.row_stride) < std::abs(source.column_stride);
-  const std::int64_t height = std::min(band.rows, row_bytes < 512 ? kBlockBytes / row_bytes
-                                                  : transposes    ? 128 / size
-                                                                  : 1);
+  const std::int64_t fewest_rows = transposes ? 128 / size : 1;
+  const std::int64_t height = std::min(band.rows, row_bytes < 512 ? kBlockBytes / row_bytes : fewest_rows);
   const std::int64_t blocks = divide_up(band.rows, height);
   const std::uint32_t hints = copies ? hints_for(2 * result.numel() * size) : 0;
   // Taken from both ends in turn, the blocks of a triangle give each thread an equal share.
@@ -136,8 +135,11 @@ void keep(const Band& band, const Tensor& input, const Tensor& result) {
   const std::int64_t elements = band.rows * band.columns;
   const bool masks = result.is_contiguous() && elements * size_of(result.dtype()) <= kMaskBytes &&
                      result.numel() >= kFewestMasked * elements;
-  if (!masks) return keep_by_rows(band, input, result);
-  keep_by_mask(band, input.is_contiguous() ? input : copy_(result, input), result);
+  if (masks) {
+    keep_by_mask(band, input.is_contiguous() ? input : copy_(result, input), result);
+  } else {
+    keep_by_rows(band, input, result);
+  }
 }
 
 template <class Args>

@@ -31,7 +31,10 @@ class Group {
 
   void join() const {
     const std::int64_t bytes = rows_ * columns_ * size_;
-    if (bytes <= kNarrowTileBytes) return join_tile(0, rows_, first_, first_ + columns_, 0);
+    if (bytes <= kNarrowTileBytes) {
+      join_tile(0, rows_, first_, first_ + columns_, 0);
+      return;
+    }
     const std::int64_t height = std::min(rows_, std::max(kFewestTileRows, kNarrowTileBytes / (columns_ * size_)));
     const std::int64_t width = std::min(columns_, kWideTileBytes / size_ / height);
     const std::int64_t across = divide_up(columns_, width);
@@ -63,7 +66,10 @@ class Group {
   }
 
   void join_tile(std::int64_t row, std::int64_t rows, std::int64_t begin, std::int64_t end, std::uint32_t hints) const {
-    if (rows >= kFewestTileRows && is_interleaved()) return interleave(row, rows);
+    if (rows >= kFewestTileRows && is_interleaved()) {
+      interleave(row, rows);
+      return;
+    }
     for (const JoinedPiece& piece : pieces_) {
       const std::int64_t start = std::max(begin, piece.start);
       const std::int64_t columns = std::min(end, piece.start + piece.columns) - start;

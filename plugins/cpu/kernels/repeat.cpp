@@ -39,13 +39,11 @@ void repeat_words(const Stretch& stretch) {
         position + 1 == positions ? room : std::min(std::max<std::int64_t>(counts[position], 0), room);
     hwy::UnsignedFromSize<Size> word;
     std::memcpy(&word, from + position * Size, Size);
-    if (limit - to >= count * Size + kVectorBytes) [[likely]] {
+    if (limit - to >= count * Size + kVectorBytes) {
       const auto repeated = hn::Set(tag, word);
-      std::int64_t done = 0;
-      do {
+      hn::StoreU(repeated, tag, lanes_at(tag, to));
+      for (std::int64_t done = kLanes; done < count; done += kLanes)
         hn::StoreU(repeated, tag, lanes_at(tag, to + done * Size));
-        done += kLanes;
-      } while (done < count);
     } else {
       for (std::int64_t done = 0; done < count; ++done) std::memcpy(to + done * Size, &word, Size);
     }

@@ -168,7 +168,8 @@ template <class T>
 void dot_block(const PairBlocks::Sides& sides, std::int64_t count, std::int64_t length) {
   std::array<Buffer<T>, 3> buffers;
   T* const totals = buffers[0].data();
-  T* const group = totals + kBufferBytes / 2 / sizeof(T);
+  constexpr std::int64_t kCapacity = kBufferBytes / sizeof(T);
+  T* const group = totals + kCapacity / 2;
   for (std::int64_t row = 0; row < length; row += kRows) {
     const std::int64_t rows = std::min(kRows, length - row);
     const Matrix<T> left = sides[1].read(row, rows, count, buffers[1].data());

@@ -31,6 +31,7 @@ struct TiledProduct : Product {
 template <class T, int Own>
 struct Tiles : TiledProduct {
   using S = Sum<T>;
+  static constexpr int kResidentBlocks = sizeof(S) * Own * Own > 64 ? 1 : 2;
   static constexpr int kSide = kTileThreads * Own;
   /// A thread's lines come in groups of one pack, so that neighbouring threads read neighbouring packs.
   static constexpr int kGroup = std::min(kPackSize<S>, Own);
@@ -67,10 +68,17 @@ struct Tiles : TiledProduct {
     /// Zeros stand for whatever lies past the edges.
     OPDOCK_GPU Pack<T, Own> read(int depth) {
       const int terms_left = depth - term;
-      const int present = access.along_depth ? (lines_left > 0 ? terms_left : 0) : (terms_left > 0 ? lines_left : 0);
+      const int along = access.along_depth ? terms_left : lines_left;
+      const int present = terms_left > 0 && lines_left > 0 ? along : 0;
       Pack<T, Own> elements;
       if (access.packed && present >= Own) {
-        elements = load_pack<Own>(next);
+        constexpr int kLoaded = kPackSize<T> < Own ? kPackSize<T> : Own;
+        OPDOCK_UNROLL
+        for (int start = 0; start < Own; start += kLoaded) {
+          const Pack<T, kLoaded> loaded = load_pack<kLoaded>(next + start);
+          OPDOCK_UNROLL
+          for (int each = 0; each < kLoaded; ++each) elements[start + each] = loaded[each];
+        }
       } else {
         OPDOCK_UNROLL
         for (int each = 0; each < Own; ++each) elements[each] = each < present ? next[each * element_stride] : T{};
@@ -81,12 +89,18 @@ struct Tiles : TiledProduct {
 
     OPDOCK_GPU void write(S* slice, const Pack<T, Own>& elements) const {
       S* const first_slot = slice + term * kPitch + line;
-      Pack<S, Own> sums;
       OPDOCK_UNROLL
-      for (int each = 0; each < Own; ++each) sums[each] = convert<S>(elements[each]);
-      if (!access.along_depth) return store_pack(first_slot, sums);
-      OPDOCK_UNROLL
-      for (int each = 0; each < Own; ++each) first_slot[each * kPitch] = sums[each];
+      for (int start = 0; start < Own; start += kGroup) {
+        Pack<S, kGroup> sums;
+        OPDOCK_UNROLL
+        for (int each = 0; each < kGroup; ++each) sums[each] = convert<S>(elements[start + each]);
+        if (access.along_depth) {
+          OPDOCK_UNROLL
+          for (int each = 0; each < kGroup; ++each) first_slot[(start + each) * kPitch] = sums[each];
+        } else {
+          store_pack(first_slot + start, sums);
+        }
+      }
     }
   };
 

@@ -1,5 +1,6 @@
 // `tril`, `triu` and `matrix_band_part`. A pack that keeps nothing is not read, and one that loses nothing stays in
 // place.
+#include <algorithm>
 #include <cstdint>
 #include <opdock/band.hpp>
 #include <opdock/gpu/kernel.hpp>
@@ -49,7 +50,9 @@ struct KeepBand : BandWords {
     const Divider::Result place = row_words.divide(first);
     const std::int64_t width = row_words.divisor();
     std::int64_t row = rows.divide(place.quotient).remainder;
-    const auto below = [](std::int64_t word) { return (1U << (word < 0 ? 0 : word > kPack ? kPack : word)) - 1; };
+    const auto below = [](std::int64_t word) {
+      return (1U << std::min(std::max(word, std::int64_t{0}), std::int64_t{kPack})) - 1;
+    };
     unsigned kept = 0;
     OPDOCK_NO_UNROLL
     for (std::int64_t start = -place.remainder; start < kPack; start += width) {

@@ -92,7 +92,10 @@ template <class Args>
 void join(Queue& queue, const Args& args, const Tensor& result) {
   const Joining joining(args, result);
   const auto is_whole = [&](const Tensor& tensor) { return is_aligned(tensor.raw_data(), size_of(queue.dtype())); };
-  if (!is_whole(result) || !std::all_of(args.tensors.begin(), args.tensors.end(), is_whole)) return joining.copy_each();
+  if (!is_whole(result) || !std::all_of(args.tensors.begin(), args.tensors.end(), is_whole)) {
+    joining.copy_each();
+    return;
+  }
   joining.for_each_group<kMostPieces>(
       [&](std::int64_t rows, const JoinedPiece& whole, std::span<const JoinedPiece> pieces) {
         (pieces.size() <= kFewPieces ? join_group<kFewPieces> : join_group<kMostPieces>)(queue, rows, whole, pieces);

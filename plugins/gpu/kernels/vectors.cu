@@ -77,7 +77,8 @@ struct Distances : RowPairs {
 
   template <class U>
   OPDOCK_GPU static U merge(U a, U b) {
-    return Kind != Norm::chebyshev ? a + b : (a > b || a != a ? a : b);
+    const U larger = a > b || a != a ? a : b;
+    return Kind == Norm::chebyshev ? larger : a + b;
   }
 
   OPDOCK_GPU T term(T difference) const {

@@ -17,7 +17,7 @@ def batch_to_space(tensor: torch.Tensor, factors: list[int], crops: list[int]) -
     for dim, factor, (start, end) in zip(range(-len(pairs), 0), factors, pairs, strict=True):
         if min(factor - 1, start, end) < 0:
             raise ValueError("a factor or a crop is too small")
-        tensor = tensor.unflatten(0, (factor, len(tensor) // factor)).movedim(0, dim).flatten(dim - 1, dim)
+        tensor = torch.unflatten(tensor, 0, (factor, len(tensor) // factor)).movedim(0, dim).flatten(dim - 1, dim)
         tensor = tensor.narrow(dim, start, tensor.size(dim) - start - end)
     return tensor
 
