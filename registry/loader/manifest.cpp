@@ -128,7 +128,8 @@ bool lists(const std::vector<std::string>& list, std::string_view name) {
 }  // namespace
 
 bool Manifest::serves(std::string_view op, std::string_view device) const {
-  return claims_device(device) && (ops.empty() || lists(ops, without_label(op)) || defines(op));
+  if (!claims_device(device)) return false;
+  return ops.empty() || lists(ops, without_label(op)) || defines(op) || lists(ops, to_text(namespace_of(op), "::"));
 }
 
 bool Manifest::defines(std::string_view op) const { return lists(namespaces, namespace_of(op)); }

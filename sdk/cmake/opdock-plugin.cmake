@@ -201,8 +201,8 @@ function(opdock_add_plugin name)
   set(ops_claim "")
   if(arg_SERVES)
     list(JOIN arg_SERVES " " ops)
-    set(ops_claim " OPDOCK_SERVES_OPS(\"${ops}\")")
-    string(APPEND claims "${ops_claim}")
+    string(APPEND claims " OPDOCK_SERVES_OPS(\"${ops}\")")
+    set(ops_claim " OPDOCK_SERVES_OPS(\"${ops} ${name}::\")")  # The GPU libraries do not define the namespace.
   endif()
 
   opdock_add_registering_sources(${target} NAME ${name}
