@@ -44,6 +44,7 @@ target_link_libraries(opdock_gpusim PRIVATE simulator)
 # An outside pack, whose kernels reach the device only through the SDK.
 opdock_add_plugin(visitor DEVICES cpu sim OPS visitor.yaml KERNELS ${outside_formulas})
 target_link_libraries(opdock_visitor PRIVATE simulator)
+add_dependencies(generated visitor_generated)
 
 opdock_add_test(simulator_test SOURCES simulator_test.cpp LIBRARIES simulator opdock::opdock)
 target_compile_definitions(simulator_test PRIVATE SIMULATOR_PLUGIN="$<TARGET_FILE:opdock_gpusim>")
