@@ -122,7 +122,11 @@ inline Tensor last_running_product(const args::prod& args) {
   if (input.numel() == 0) return full(shape, 1, input.dtype(), input.device());
   const Tensor factors = args.dim && input.ndim() > 0 ? input : reshape(input, {-1});
   const std::int64_t dim = args.dim.value_or(0);
-  return reshape(select(cumprod(factors, dim), dim, -1), shape);
+  Tensor products = reshape(select(cumprod(factors, dim), dim, -1), shape);
+  if (category(input.dtype()) < Category::floating) return products;
+  // Finite factors with a zero among them give zero, even where the others have overflowed.
+  const Tensor is_zero = logical_and(all(isfinite(factors), dim), logical_not(all(factors, dim)));
+  return where(logical_and(reshape(is_zero, shape), isnan(products)), 0, products);
 }
 
 inline Tensor count_by_sum(const args::count_nonzero& args) { return sum(ne(args.input, false), args.dim); }

@@ -50,7 +50,7 @@
   dtypes: [bool, integer, floating, complex]
   shape: totalled
   decompose: last_running_product
-  uses: [cumprod, select, reshape, full]
+  uses: [cumprod, select, reshape, full, all, isfinite, isnan, logical_and, logical_not, where]
   examples:
     - {input: [[1, 2], [3, 4]], dim: 0, result: [3, 8]}
     - {input: [0.5, 3.0], result: 1.5}

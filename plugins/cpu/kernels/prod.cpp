@@ -1,7 +1,11 @@
 // `prod`. Floats are multiplied in double, whose range keeps partial products from overflowing before the whole does.
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <opdock/args/reductions.hpp>
+#include <opdock/op.hpp>
 #include <opdock/plugin.hpp>
 
 #include "complex_product.hpp"
@@ -37,6 +41,15 @@ void multiply_columns(const Leaf& leaf, void* partials) {
   }
 }
 
+/// `settings` is a flag to set. Each partial has `Parts` doubles.
+template <int Parts>
+void look_for_nan(void* partials, std::int64_t count, std::int64_t /*reduced_count*/, const void* settings) {
+  const auto* const parts = static_cast<const double*>(partials);
+  int nans = 0;
+  for (std::int64_t index = 0; index < count * Parts; ++index) nans += std::isnan(parts[index]) ? 1 : 0;
+  if (nans > 0) static_cast<std::atomic_flag*>(const_cast<void*>(settings))->test_and_set();
+}
+
 constexpr Reducer kOfComplex{.input = DType::complex128,
                              .output = DType::complex128,
                              .partial_bytes = sizeof(WideComplex),
@@ -45,16 +58,23 @@ constexpr Reducer kOfComplex{.input = DType::complex128,
                              .along = multiply_rows,
                              .across = multiply_columns,
                              .merge = multiply_each,
-                             .finish = nullptr,
+                             .finish = look_for_nan<2>,
                              .copy = copy_tile};
-constexpr Reducer kOfFloats = folding<Multiply<double>, float>();
-constexpr Reducer kOfDoubles = folding<Multiply<double>, double>();
+constexpr Reducer kOfFloats = folding<Multiply<double>, float>(look_for_nan<1>);
+constexpr Reducer kOfDoubles = folding<Multiply<double>, double>(look_for_nan<1>);
 /// Integers wrap, so a narrower result is the low bits of the int64 one.
 constexpr Reducer kOfIntegers = folding<Multiply<std::int64_t>, std::int64_t>();
 
 template <const Reducer& Product>
 void multiply(const args::prod& args, const Tensor& result) {
-  reduce(Product, args.input, dim_set(args.dim), result);
+  std::atomic_flag has_nan;
+  reduce(Product.with(&has_nan), args.input, dim_set(args.dim), result);
+  if (!has_nan.test()) return;
+  // That may be a zero times a partial product that overflowed, which the decomposition tells from a true NaN.
+  static constinit const Op kProd("prod");
+  const std::array<Value, 3> values{args.input, args.dim, args.keepdim};
+  Value out(result);
+  check(opdock_api->call_decomposition(kProd.handle(), values.data(), values.size(), &out));
 }
 
 }  // namespace

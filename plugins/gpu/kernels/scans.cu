@@ -29,7 +29,7 @@ void running_sums(Queue& queue, const args::cumsum& args, const Tensor& result) 
 
 void running_products(Queue& queue, const args::cumprod& args, const Tensor& result) {
   visit_stored<kNumbers>(args.input.dtype(), [&]<class T>() {
-    using Multiply = Product<ProductOf<T>>;
+    using Multiply = ProductOf<T, true>;
     scan_along<typename Multiply::Tensors>(queue, args.input, args.dim, Multiply{result});
   });
 }

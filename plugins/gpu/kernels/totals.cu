@@ -38,7 +38,7 @@ void mean(Queue& queue, const args::mean& args, const Tensor& result) {
 }
 
 /// Multiplying 64-bit integers takes longer than loading them.
-struct IntegerProduct : Product<std::uint64_t> {
+struct IntegerProduct : WrappingProduct {
   static constexpr int kDepth = 8;
 };
 
@@ -49,7 +49,7 @@ void prod(Queue& queue, const args::prod& args, const Tensor& result) {
   visit_stored<dtypes::integer>(input.dtype(),
                                 [&]<class T>() { reduce<T>(queue, input, reduced, IntegerProduct{{result}}); });
   visit_stored<dtypes::floating | dtypes::complex>(
-      input.dtype(), [&]<class T>() { reduce<T>(queue, input, reduced, Product<ProductOf<T>>{result}); });
+      input.dtype(), [&]<class T>() { reduce<T>(queue, input, reduced, ProductOf<T, false>{result}); });
 }
 
 template <class Args, Tally Kind>

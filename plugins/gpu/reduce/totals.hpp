@@ -56,27 +56,51 @@ struct ScaledSum : Sum<Total> {
   OPDOCK_GPU void store(std::int64_t index, Total total) const { this->results.store(index, total / divisor); }
 };
 
-/// Floats multiply as doubles, in which partial products do not overflow so soon.
-template <class T>
-using ProductOf = std::conditional_t<std::is_integral_v<Wide<T>>, std::uint64_t,
-                                     std::conditional_t<kIsComplex<T>, Complex<double>, double>>;
-
-template <class Total>
-struct Product {
-  using Partial = Total;
-  using Tensors = std::conditional_t<std::is_integral_v<Total>, TensorOf<std::uint64_t>,
-                                     std::conditional_t<kIsComplex<Total>, AnyOf<Complex<float>, Complex<double>>,
-                                                        AnyOf<float, double, Float16, BFloat16>>>;
+struct WrappingProduct {
+  using Partial = std::uint64_t;
+  using Tensors = TensorOf<std::uint64_t>;
   Tensors results;
 
-  OPDOCK_GPU static Total identity() { return Total{1}; }
-  OPDOCK_GPU static Total merge(Total a, Total b) { return a * b; }
+  OPDOCK_GPU static Partial identity() { return 1; }
+  OPDOCK_GPU static Partial merge(Partial a, Partial b) { return a * b; }
   template <class T>
-  OPDOCK_GPU Total read(T element) const {
-    return convert<Total>(element);
+  OPDOCK_GPU Partial read(T element) const {
+    return convert<Partial>(element);
   }
-  OPDOCK_GPU void store(std::int64_t index, Total total) const { results.store(index, total); }
+  OPDOCK_GPU void store(std::int64_t index, Partial total) const { results.store(index, total); }
 };
+
+/// A zero stays zero when finite factors overflow among themselves. If `Running`, only later factors count so: a
+/// running product that has overflowed becomes NaN at a zero, as it does on the CPU.
+template <class Total, bool Running>
+struct FloatProduct {
+  struct Partial {
+    Total product;
+    std::uint64_t not_finite;  ///< 1 if a factor is
+  };
+  using Tensors = std::conditional_t<kIsComplex<Total>, AnyOf<Complex<float>, Complex<double>>,
+                                     AnyOf<float, double, Float16, BFloat16>>;
+  Tensors results;
+
+  OPDOCK_GPU static Partial identity() { return {Total{1}, 0}; }
+  OPDOCK_GPU static Partial merge(Partial a, Partial b) {
+    const Total product = a.product * b.product;
+    const std::uint64_t not_finite = a.not_finite | b.not_finite;
+    const bool is_zero = not_finite == 0 && (a.product == Total{0} || (!Running && b.product == Total{0}));
+    return {is_zero && product != Total{0} ? Total{0} : product, not_finite};
+  }
+  template <class T>
+  OPDOCK_GPU Partial read(T element) const {
+    const auto factor = convert<Total>(element);
+    return {factor, factor * Total{0} == Total{0} ? 0U : 1U};
+  }
+  OPDOCK_GPU void store(std::int64_t index, Partial total) const { results.store(index, total.product); }
+};
+
+/// Floats multiply as doubles, in which partial products do not overflow so soon.
+template <class T, bool Running>
+using ProductOf = std::conditional_t<std::is_integral_v<Wide<T>>, WrappingProduct,
+                                     FloatProduct<std::conditional_t<kIsComplex<T>, Complex<double>, double>, Running>>;
 
 /// Counts the elements that are not zero. It reads real ones as their bits.
 struct Count {

@@ -154,6 +154,18 @@ def test_scans(gpu, shape, dim, dtype):
     np.testing.assert_array_equal(host(indices), np.maximum.accumulate(np.where(array == least, positions, 0), dim))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_a_zero_factor_outweighs_any_overflow(device, dtype):
+    rows = np.full((3, 5000), 1e30, dtype)
+    rows[0, 0] = rows[1, -1] = rows[2, 0] = 0
+    rows[2, -1] = np.inf
+    np.testing.assert_array_equal(np.isnan(products := host(opdock.prod(on(device, rows), 1))), [False, False, True])
+    assert not products[:2].any()
+    running = host(opdock.cumprod(on(device, rows[2]), 0))
+    assert not running[:-1].any()
+    assert np.isnan(running[-1])
+
+
 def test_the_order_of_threads_and_blocks_changes_no_bit(gpu, monkeypatch):
     x = on(gpu, random(100_000, np.float32))
     runs = []
