@@ -28,9 +28,10 @@ double largest_finite(const Tensor& tensor) {
   return peak;
 }
 
-/// A product taken in order stays infinite or zero once it has left float64's range, where the true one comes back.
+/// A partial product that has left float64's range stays infinite or zero, where one in another order does not.
 bool at_same_limit(Complex actual, Complex expected) {
   if (!is_finite(expected)) return is_finite(actual) && magnitude(actual) > 0x1p960;
+  if (std::isinf(actual.real()) || std::isinf(actual.imag())) return magnitude(expected) > 0x1p960;
   return magnitude(expected) < 0x1p-960 && magnitude(actual) < 0x1p-960;
 }
 
