@@ -70,3 +70,12 @@ def test_unique_gives_a_tuple_only_for_several_results():
 def test_histogram_of_a_range_wider_than_its_dtype():
     huge = float(np.finfo(np.float32).max)
     assert opdock.histc(opdock.tensor([-huge, -1e38, 1e38, 1e38, huge]), 4).tolist() == [1, 1, 2, 1]
+
+
+@pytest.mark.parametrize("length", [2**61 + 4, 2**62, 2**63 - 1])
+def test_a_broadcast_row_too_long_for_memory_is_refused(length):
+    row = opdock.ones(1, dtype="float64").broadcast_to(length)
+    with pytest.raises(MemoryError, match=f"^topk: .*{length}"):
+        row.topk(1)
+    with pytest.raises(MemoryError, match=f"^median: .*{length}"):
+        row.median(0)

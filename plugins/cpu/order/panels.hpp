@@ -75,6 +75,7 @@ class Panels {
         indices_(indices),
         read_{input.size(dim), input.stride(dim), 0},
         written_{kept, 1, 0} {
+    if (input.numel() > kMostElements) fail<MemoryError>("'input' is too large, with the shape ", input.shape());
     std::int64_t stride = 1;
     for (int other = input.ndim() - 1; other >= 0; --other) {
       if (other == dim) written_.along = stride;
@@ -115,6 +116,8 @@ class Panels {
   }
 
  private:
+  /// Only a broadcast view has more, and the sizes of its buffers could overflow.
+  static constexpr std::int64_t kMostElements = std::int64_t{1} << 55;
   static constexpr std::int64_t kPanelElements = 8 << 10;
   /// A transposing copy then uses whole cache lines.
   static constexpr std::int64_t kFewestColumns = 16;
