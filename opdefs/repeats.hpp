@@ -118,9 +118,13 @@ inline Tensor repeat_to_total(const Tensor& input, const Tensor& counts, std::in
 
 inline Tensor repeated_by_counts(const args::repeat_interleave_tensor& args, const Tensor& out) {
   require_integer_counts(args.repeats);
+  const bool is_one_for_all = args.repeats.ndim() <= 1 && args.repeats.numel() == 1;
+  if (is_one_for_all && args.repeats.device() == args.input.device() && !args.input.device().is_meta()) {
+    return repeat_evenly(args.input, item(args.repeats).to<std::int64_t>(), args.dim, args.output_size, out);
+  }
   const Tensor input = args.dim ? args.input : reshape(args.input, -1);
   const std::int64_t dim = repeated_dim(input, args.dim.value_or(0));
-  if (args.repeats.ndim() <= 1 && args.repeats.numel() == 1) {
+  if (is_one_for_all) {
     return repeat_to_total(input, args.repeats.as_strided({input.size(dim)}, {0}), dim, args.output_size, out);
   }
   require_count_for_each(args.repeats, input.size(dim));

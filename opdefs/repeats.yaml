@@ -27,7 +27,7 @@
     to size the result.
   signature: "(Tensor input, Tensor repeats, int? dim = None, *, int? output_size = None) -> Tensor"
   compose: repeated_by_counts
-  uses: [reshape, select, amin, amax, sum, to, repeat_interleave_static]
+  uses: [item, contiguous, stack, copy_, reshape, select, amin, amax, sum, to, repeat_interleave_static]
   examples:
     - {input: [[1, 2], [3, 4]], repeats: [0, 2], dim: 1, result: [[2, 2], [4, 4]]}
   samples:
@@ -39,6 +39,7 @@
     - {input: [m, n], repeats: {shape: [], dtype: int64, range: [0, 4]}, dim: -1}
     - {input: [3], repeats: {shape: [2], dtype: int64, range: [0, 3]}, error: value}
     - {input: [3], repeats: {shape: [3], dtype: int64, range: [-2, 0]}, error: value}
+    - {input: [0], repeats: {shape: [1], dtype: int64, range: [-2, 0]}, error: value}
     - {input: [3], repeats: {shape: [3], dtype: float32}, error: type}
 
 - op: repeat_interleave

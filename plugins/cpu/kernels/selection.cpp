@@ -43,8 +43,8 @@ Key bound_of_least(const Key* keys, std::int64_t length, std::int64_t k) {
 /// The positions of the `k` least keys, given that as many do not exceed `bound`.
 template <class Key>
 void least_within(Row<Key> row, std::int64_t length, std::int64_t k, Key bound, std::int64_t* positions) {
-  Buffer<Key> candidates;
-  Buffer<std::int64_t> places;
+  Buffer<Key> candidates(2 * k);
+  Buffer<std::int64_t> places(2 * k);
   std::int64_t found = 0;
   row.for_each_chunk(0, length, [&](const Key* keys, std::int64_t first, std::int64_t count) {
     for (std::int64_t start = 0; start < count; start += 64) {
