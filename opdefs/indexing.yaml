@@ -227,7 +227,7 @@
   signature: "(Tensor input, Tensor[] indices, *, int dim = 0) -> Tensor"
   method: false
   compose: subscripted
-  uses: [index_static, masked_select, nonzero, to]
+  uses: [index_static, masked_select, reshape, nonzero, to]
   examples: &index_examples
     - {input: [[1, 2, 3], [4, 5, 6]], indices: [[1, 0], [-1, 1]], result: [6, 2]}
     - {input: [[1, 2, 3], [4, 5, 6]], indices: [[2, 0]], dim: 1, result: [[3, 1], [6, 4]]}
@@ -265,7 +265,7 @@
     they are added to those.
   signature: "(Tensor! input, Tensor[] indices, Operand values, bool accumulate = False, *, int dim = 0) -> Tensor!"
   compose: put_by_subscript
-  uses: [index_put_static_, index_static, masked_fill_, nonzero, to, full]
+  uses: [index_put_static_, index_static, masked_fill_, reshape, nonzero, to, full]
   examples: &put_examples
     - {input: [[1, 2], [3, 4]], indices: [[1, 0], [-1, 0]], values: [7, 8], result: [[8, 2], [3, 7]]}
     - {input: [1, 2], indices: [[1, 1]], values: [10], accumulate: true, result: [1, 22]}

@@ -14,13 +14,20 @@
 #include <string_view>
 #include <type_traits>
 
+#include "broadcasting.hpp"
+
 namespace opdock::rules {
 
-inline void require_same_dtype(const Plan& plan, const Tensor& first, const Tensor& second) {
+inline void require_same_dtype(std::string_view first_name, const Tensor& first, std::string_view second_name,
+                               const Tensor& second) {
   if (first.dtype() != second.dtype()) {
-    fail<TypeError>("'", plan.name_of(first), "' is ", first.dtype(), " and '", plan.name_of(second), "' is ",
-                    second.dtype(), "; convert one with `to`");
+    fail<TypeError>("'", first_name, "' is ", first.dtype(), " and '", second_name, "' is ", second.dtype(),
+                    "; convert one with `to`");
   }
+}
+
+inline void require_same_dtype(const Plan& plan, const Tensor& first, const Tensor& second) {
+  if (first.dtype() != second.dtype()) require_same_dtype(plan.name_of(first), first, plan.name_of(second), second);
 }
 
 /// `inner_dim` is the dimension of `right` that meets the last one of `left`.
@@ -55,7 +62,7 @@ inline void affine_map(const args::linear& args, Plan& plan) {
   if (weight.ndim() == 2) shape.push_back(weight.size(0));
   if (args.bias) {
     require_same_dtype(plan, args.input, *args.bias);
-    broadcast_strides(*args.bias, shape);
+    require_broadcast_to("bias", *args.bias, shape);
   }
   plan.result(shape, args.input.dtype());
 }
@@ -84,12 +91,14 @@ inline Tensor product_of_batches(const args::bmm& args, const Tensor& out) {
   require_dimensions("input", args.input, 3);
   require_dimensions("mat2", args.mat2, 3);
   require_equal_batches(args.input, args.mat2);
+  require_same_dtype("input", args.input, "mat2", args.mat2);
   return matmul_into(out, args.input, args.mat2);
 }
 
 inline Tensor product_of_vectors(const args::dot& args, const Tensor& out) {
   require_dimensions("input", args.input, 1);
   require_dimensions("tensor", args.tensor, 1);
+  require_same_dtype("input", args.input, "tensor", args.tensor);
   return matmul_into(out, args.input, args.tensor);
 }
 
@@ -120,7 +129,7 @@ void scaled_product(const Args& args, Plan& plan) {
   require_same_dtype(plan, args.input, left);
   Dims shape(left.shape());
   shape.back() = right.shape().back();
-  broadcast_strides(args.input, shape);
+  require_broadcast_to("input", args.input, shape);
   fit_factor(plan, args.alpha, left.dtype());
   fit_factor(plan, args.beta, left.dtype());
   plan.result(shape, left.dtype());

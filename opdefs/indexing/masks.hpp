@@ -16,6 +16,7 @@
 #include <opdock/plan.hpp>
 #include <utility>
 
+#include "../broadcasting.hpp"
 #include "shared.hpp"
 
 namespace opdock::rules {
@@ -54,11 +55,12 @@ inline Tensor fill_by_where(const Tensor& input, const Tensor& mask, const Opera
 }
 
 inline Tensor filled_under_mask(const args::masked_fill& args, const Tensor& out) {
+  broadcast_with("mask", args.mask, args.input.shape());
   return fill_by_where(args.input, args.mask, args.value, out);
 }
 
 inline Tensor filled_under_mask_in_place(const args::masked_fill_& args) {
-  broadcast_strides(args.mask, args.input.shape());
+  require_broadcast_to("mask", args.mask, args.input.shape());
   Tensor filled = fill_by_where(args.input, args.mask, args.value, args.input);
   return filled.handle() == args.input.handle() ? filled : copy_(args.input, filled);
 }
@@ -94,9 +96,7 @@ inline void check_size(std::int64_t size) {
 
 inline Dims masked_shape(const Tensor& input, const Tensor& mask) {
   check_mask(mask);
-  Dims shape(input.shape());
-  broadcast_into(shape, mask.shape());
-  return shape;
+  return broadcast_with("mask", mask, input.shape());
 }
 
 inline void selected_to_size(const args::masked_select_static& args, Plan& plan) {

@@ -14,6 +14,7 @@
 #include <opdock/plan.hpp>
 #include <vector>
 
+#include "../broadcasting.hpp"
 #include "shared.hpp"
 
 namespace opdock::rules {
@@ -43,7 +44,7 @@ inline void subscript_read(const args::index_static& args, Plan& plan) {
 }
 
 inline void subscript_written(const args::index_put_static_& args, Plan& plan) {
-  broadcast_strides(args.values, plan_subscript(args, plan));
+  require_broadcast_to("values", args.values, plan_subscript(args, plan));
   check_source(args.values, "values", args.input, combine_of(args));
 }
 
@@ -51,6 +52,9 @@ inline void subscript_written(const args::index_put_static_& args, Plan& plan) {
 struct Subscript {
   Subscript(const Tensor& indexed, const Tensors& given, std::int64_t first_dim)
       : input(indexed), dim(first_dim == indexed.ndim() ? first_dim : wrap_dim(first_dim, indexed.ndim())) {
+    std::int64_t spanned = 0;
+    for (const Tensor& each : given) spanned += each.dtype() == DType::boolean ? each.ndim() : 1;
+    check_index_count(input, dim, spanned);
     for (const Tensor& each : given) {
       if (each.dtype() == DType::boolean) {
         add_mask(each);
@@ -65,7 +69,6 @@ struct Subscript {
   /// Where nothing is picked, no kernel looks at the indices. NumPy excuses only arrays that broadcast to no position.
   void check_if_unread() const {
     if (indices.empty()) return;
-    check_index_count(input, dim, std::ssize(indices));
     const bool has_positions = count_elements(broadcast_indices(indices)) > 0;
     if (has_positions && input.numel() > 0) return;
     const Tensor element = Tensor::allocate({}, DType::uint8, input.device());
@@ -87,7 +90,6 @@ struct Subscript {
 
   void add_mask(const Tensor& mask) {
     const std::int64_t first = dim + std::ssize(indices);
-    check_index_count(input, dim, std::ssize(indices) + mask.ndim());
     if (mask.ndim() == 0) {
       input = unsqueeze(input, first);
       add_mask(unsqueeze(mask, 0));
@@ -97,8 +99,27 @@ struct Subscript {
     if (mask.shape() != covered) {
       fail<IndexError>("'indices' has a mask of the shape ", mask.shape(), " for dimensions of the shape ", covered);
     }
-    const Tensor rows = nonzero(mask);
-    for (int column = 0; column < mask.ndim(); ++column) add(rows.as_strided({rows.size(0)}, {mask.ndim()}, column));
+    // One index for each element takes a fraction of the memory of one for each of its dimensions.
+    const Tensor rows = nonzero(mask.ndim() > 1 && merge_dims(first, mask.ndim()) ? reshape(mask, mask.numel()) : mask);
+    const std::int64_t columns = rows.size(1);
+    for (std::int64_t column = 0; column < columns; ++column) add(rows.as_strided({rows.size(0)}, {columns}, column));
+  }
+
+  /// Makes one dimension of the `count` from `first` on, if the strides of `input` allow.
+  bool merge_dims(std::int64_t first, std::int64_t count) {
+    std::int64_t size = 1;
+    std::int64_t stride = 1;
+    for (std::int64_t each = first + count - 1; each >= first; --each) {
+      if (input.size(each) == 1) continue;
+      if (size == 1) stride = input.stride(each);
+      if (input.stride(each) != stride * size) return false;
+      size *= input.size(each);
+    }
+    Dims strides(input.strides().first(first));
+    strides.push_back(stride);
+    strides.append(input.strides().subspan(first + count));
+    input = input.as_strided(subscript_shape(input, first, count, {size}), strides);
+    return true;
   }
 };
 
