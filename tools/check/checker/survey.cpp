@@ -46,6 +46,16 @@ bool stays_on_device(const OpdockOpDef& def, Device device, DType dtype) {
   return stays;
 }
 
+/// None for a view, which is the core's alone.
+DTypeSet dtypes_staying_on(Device device, const OpdockOpDef& composite) {
+  DTypeSet staying{};
+  if ((composite.flags & OPDOCK_OP_VIEW) != 0) return staying;
+  for (const DType dtype : cases::members(dtypes::all)) {
+    if (stays_on_device(composite, device, dtype)) staying = staying | dtype;
+  }
+  return staying;
+}
+
 DTypeSet unserved_dtypes(const OpdockOpDef& def) {
   DTypeSet unserved(def.dtypes);
   for (const Device device : devices_named("")) {
@@ -101,11 +111,7 @@ std::optional<Share> Survey::share_in(const OpdockOp* op, Device device) const {
   const OpdockOpDef& def = share.def();
   const bool answers_for_parts = holds(devices_, device) || (share.defines_op && device.is_cpu());
   if ((def.flags & OPDOCK_OP_COMPOSITE) != 0) {
-    if (!answers_for_parts) return std::nullopt;
-    const bool is_view = (def.flags & OPDOCK_OP_VIEW) != 0;
-    for (const DType dtype : cases::members(dtypes::all)) {
-      if (share.defines_op || (!is_view && stays_on_device(def, device, dtype))) share.dtypes = share.dtypes | dtype;
-    }
+    if (answers_for_parts) share.dtypes = share.defines_op ? dtypes::all : dtypes_staying_on(device, def);
     return share.dtypes.empty() ? std::nullopt : std::optional(share);
   }
   for (const DType dtype : cases::members(DTypeSet(def.dtypes))) {
