@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <opdock/args/order.hpp>
+#include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 
 #include "copy/copy.hpp"
@@ -16,6 +17,8 @@ constexpr std::int64_t kMostScanned = 32;
 /// Building a tree over this many keys takes as long as one bisection.
 constexpr std::int64_t kKeysPerBisection = 128;
 constexpr std::int64_t kBatch = 128;
+
+Tensor packed(const Tensor& tensor) { return tensor.is_contiguous() ? tensor : contiguous(tensor); }
 
 void check_sorter(const Tensor& sorter) {
   const std::int64_t length = sorter.size(-1);
@@ -31,14 +34,17 @@ void check_sorter(const Tensor& sorter) {
 template <class Key>
 class Search {
  public:
-  Search(const args::searchsorted& args, const Tensor& result)
-      : sequence_(Row<Key>::of(args.sorted_sequence)),
-        input_(Row<Key>::of(args.input)),
-        sorter_(args.sorter ? args.sorter->data<std::int64_t>() : nullptr),
-        result_(result),
+  /// `input` and `sorter` are the arguments made contiguous.
+  Search(const args::searchsorted& args, const Tensor& input, const Tensor& sorter, const Tensor& result)
+      : result_(result),
         length_(args.sorted_sequence.size(-1)),
         per_row_(args.sorted_sequence.ndim() == 1 ? result.numel() : result.size(-1)),
-        right_(searches_right(args)) {}
+        right_(searches_right(args)),
+        bisects_(length_ > kKeysPerBisection * per_row_ || has_bulky_tree(input.dtype())),
+        elements_(bisects_ && args.sorted_sequence.ndim() == 1 ? args.sorted_sequence : packed(args.sorted_sequence)),
+        sequence_(Row<Key>::of(elements_)),
+        input_(Row<Key>::of(input)),
+        sorter_(sorter.defined() ? sorter.data<std::int64_t>() : nullptr) {}
 
   void run() const {
     const std::int64_t count = result_.numel();
@@ -46,16 +52,18 @@ class Search {
       return parallel_for(count, grain_for(32 + 2 * length_),
                           [&](std::int64_t begin, std::int64_t end) { scan(begin, end); });
     }
-    // The tree of a narrow dtype must not outweigh the call's tensors.
-    const bool bulky = length_ * (std::int64_t{sizeof(Key)} - input_.codec->size) > 8 * per_row_ + (64 << 10);
-    const bool bisects = length_ > kKeysPerBisection * per_row_ || bulky;
     parallel_for(count / per_row_, grain_for(per_row_ * 192), [&](std::int64_t begin, std::int64_t end) {
-      const SearchTree<Key> tree(bisects ? 0 : length_);
-      for (std::int64_t row = begin; row < end; ++row) bisects ? bisect(row) : search(tree, row);
+      const SearchTree<Key> tree(bisects_ ? 0 : length_);
+      for (std::int64_t row = begin; row < end; ++row) bisects_ ? bisect(row) : search(tree, row);
     });
   }
 
  private:
+  /// The tree of a narrow dtype must not outweigh the call's tensors.
+  bool has_bulky_tree(DType dtype) const {
+    return length_ * (std::int64_t{sizeof(Key)} - size_of(dtype)) > 8 * per_row_ + (64 << 10);
+  }
+
   /// The keys of the sequences, counted through all rows. `to` has slack.
   void read_sequence(std::int64_t first, std::int64_t count, Key* to) const {
     if (sorter_ == nullptr) {
@@ -140,6 +148,7 @@ class Search {
 
   void bisect(std::int64_t row) const {
     const std::int64_t first = row * length_;
+    const std::int64_t stride = elements_.strides().back();
     for_each_batch(row, 2048, [&](const Key* sought, std::int64_t count, std::int64_t* places) {
       const Buffer<Key> probed(3 * kBatch);
       std::fill_n(places, count, 0);
@@ -148,7 +157,7 @@ class Search {
         const std::int64_t step = open / 4 + 1;
         const auto probe = [&](std::int64_t index) {
           const std::int64_t rank = std::min(places[index / 3] + (index % 3 + 1) * step, length_) - 1;
-          return first + (sorter_ != nullptr ? sorter_[first + rank] : rank);
+          return first + (sorter_ != nullptr ? sorter_[first + rank] : rank) * stride;
         };
         sequence_.gather_keys(3 * count, probe, probed.data());
         for (std::int64_t index = 0; index < count; ++index) {
@@ -159,19 +168,23 @@ class Search {
     });
   }
 
-  Row<Key> sequence_;
-  Row<Key> input_;
-  const std::int64_t* sorter_;
   const Tensor& result_;
   std::int64_t length_;
   std::int64_t per_row_;  ///< the elements of the input that each sequence serves
   bool right_;
+  bool bisects_;
+  Tensor elements_;  ///< of the sequences: contiguous, unless there is one and it is bisected
+  Row<Key> sequence_;
+  Row<Key> input_;
+  const std::int64_t* sorter_;
 };
 
 template <class Key>
 void searchsorted(const args::searchsorted& args, const Tensor& result) {
-  if (args.sorter) check_sorter(*args.sorter);
-  Search<Key>(args, result).run();
+  const Tensor input = packed(args.input);
+  const Tensor sorter = args.sorter ? packed(*args.sorter) : Tensor();
+  if (sorter.defined()) check_sorter(sorter);
+  Search<Key>(args, input, sorter, result).run();
 }
 
 }  // namespace
@@ -180,5 +193,5 @@ void searchsorted(const args::searchsorted& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   cpu::add_keyed_kernel<cpu::searchsorted<std::int32_t>, cpu::searchsorted<std::int64_t>>(
-      registrar, dtypes::integer | dtypes::floating);
+      registrar, dtypes::integer | dtypes::floating, OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES);
 }
