@@ -174,7 +174,8 @@ class Tiling {
                     size_along(column_) >= 2 * line && size_along(column_ - 1) * 4 > targets_;
       if (!has_strips_) return;
       width_ = std::min(width_, fitting);
-      if (misses_ == Misses::nowhere) misses_ = Misses::between_rows;
+      if (misses_ == Misses::nowhere && walk.count * element_size_ > kSecondCacheBytes / 2)
+        misses_ = Misses::between_rows;
     } else if (row_stride != 0 && row_stride < widest_step_ && targets_ * kCacheLineBytes > kFirstCacheBytes) {
       height_ = line;
       width_ = std::min<std::int64_t>(width_, 64);

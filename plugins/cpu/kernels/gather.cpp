@@ -1,7 +1,9 @@
 // `gather`, `index_select` and `index_static`: reading through indices.
 #include <cstdint>
+#include <cstdlib>
 #include <opdock/args/indexing.hpp>
 #include <opdock/indexing.hpp>
+#include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 
 #include "indexing/move.hpp"
@@ -30,9 +32,27 @@ void read_walk(const IndexedWalk& walk, const Tensor& input, const Tensor& resul
   tiling.share(tiling.dim_to_share(false), [&](const Part& part) { read_part(tiling, part, input, result); });
 }
 
+/// Whether it reads many rows of a transposed input that stays in the cache. Vectors transpose narrow elements in less
+/// time than it takes to move them singly.
+bool is_better_transposed(const IndexedWalk& walk, const Tensor& input) {
+  constexpr std::int64_t kShortestRow = 16;
+  constexpr std::int64_t kMostBytes = 4 << 20;
+  const int last = walk.rank() - 1;
+  const std::int64_t size = size_of(input.dtype());
+  return walk.count > kBufferedPositions && walk.indices().back().step == 1 &&
+         std::abs(walk.indexed_strides[last]) > 1 && walk.repeats_indices(last) && walk.shape[last] >= kShortestRow &&
+         size <= 4 && input.numel() <= kMostBytes / size && input.numel() / 2 <= walk.count;
+}
+
 template <class Args>
 void read_indexed(const Args& args, const Tensor& result) {
-  read_walk(IndexedWalk(args, args.input, result), args.input, result);
+  const IndexedWalk walk(args, args.input, result);
+  if (is_better_transposed(walk, args.input)) {
+    const Tensor rows = contiguous(args.input);
+    read_walk(IndexedWalk(args, rows, result), rows, result);
+  } else {
+    read_walk(walk, args.input, result);
+  }
 }
 
 }  // namespace
