@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cmath>
 #include <cstdint>
 #include <opdock/args/reductions.hpp>
 #include <opdock/op.hpp>
@@ -10,6 +9,7 @@
 
 #include "complex_product.hpp"
 #include "reduce/fold.hpp"
+#include "reduce/sweeps.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -44,10 +44,10 @@ void multiply_columns(const Leaf& leaf, void* partials) {
 /// `settings` is a flag to set. Each partial has `Parts` doubles.
 template <int Parts>
 void look_for_nan(void* partials, std::int64_t count, std::int64_t /*reduced_count*/, const void* settings) {
-  const auto* const parts = static_cast<const double*>(partials);
-  int nans = 0;
-  for (std::int64_t index = 0; index < count * Parts; ++index) nans += std::isnan(parts[index]) ? 1 : 0;
-  if (nans > 0) static_cast<std::atomic_flag*>(const_cast<void*>(settings))->test_and_set();
+  const auto is_nan = [](Vec<double> parts) OPDOCK_INLINED { return isnan(parts); };
+  if (holds_for_any(static_cast<const double*>(partials), count * Parts, is_nan)) {
+    static_cast<std::atomic_flag*>(const_cast<void*>(settings))->test_and_set();
+  }
 }
 
 constexpr Reducer kOfComplex{.input = DType::complex128,
