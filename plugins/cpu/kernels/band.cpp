@@ -20,6 +20,8 @@ namespace {
 constexpr std::int64_t kBlockBytes = 16 << 10;
 constexpr std::int64_t kMaskBytes = 4096;
 constexpr std::int64_t kFewestMasked = 4;
+constexpr std::int64_t kMostTinyElements = 64;
+constexpr std::int64_t kFewestTiny = 32;
 
 /// One matrix of the result, and the same of the input unless the result holds that already.
 struct BandWriter {
@@ -86,6 +88,44 @@ void keep_by_mask(const Band& band, const Tensor& input, const Tensor& result) {
   });
 }
 
+Batch<2> matrices_of(const Tensor& result, const Tensor& input) {
+  Batch<2> batch;
+  for (int dim = result.ndim() - 3; dim >= 0; --dim) {
+    batch.add(result.shape()[dim], {result.strides()[dim], input.strides()[dim]});
+  }
+  return batch;
+}
+
+/// For a contiguous batch of tiny matrices, from a strided one. A tile holds the same row of many matrices.
+void keep_across_matrices(const Band& band, const Tensor& input, const Tensor& result) {
+  Batch<2> batch = matrices_of(result, input);
+  const Batch<2>::Dim run = batch.take_run(kFewestTiny);
+  const std::int64_t size = size_of(result.dtype());
+  const std::int64_t elements = band.rows * band.columns;
+  const std::int64_t height = std::min(run.size, kBlockBytes / size / elements);
+  const std::int64_t tasks = divide_up(run.size, height) * batch.count();
+  parallel_for(tasks, grain_for(height * elements * 16), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t first = task / batch.count() * height;
+      const std::int64_t count = std::min(height, run.size - first);
+      const auto offsets = batch.offsets(task % batch.count());
+      const auto tile_in = [&](const Tensor& tensor, int side, std::int64_t row, std::int64_t column) {
+        const auto strides = tensor.strides().last(2);
+        const std::int64_t offset = offsets[side] + first * run.strides[side] + row * strides[0] + column * strides[1];
+        return OpdockTile{static_cast<std::byte*>(tensor.raw_data()) + offset * size, run.strides[side],
+                          band.columns == 1 ? 1 : strides[1], to_c(tensor.dtype())};
+      };
+      BandWriter{band, tile_in(result, 0, 0, 0), {}, size, 0}.clear(0, count, 0, elements);
+      for (std::int64_t row = 0; row < band.rows; ++row) {
+        if (band.begin(row) >= band.end(row)) continue;
+        const OpdockTile from = tile_in(input, 1, row, band.begin(row));
+        const OpdockTile to = tile_in(result, 0, row, band.begin(row));
+        copy_tile(&from, &to, count, band.end(row) - band.begin(row), 0);
+      }
+    }
+  });
+}
+
 /// `input` may be `result`.
 void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
   const bool copies = input.handle() != result.handle();
@@ -94,10 +134,7 @@ void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
     band = band.transposed();
     std::swap(target.row_stride, target.column_stride);
   }
-  Batch<2> batch;
-  for (int dim = result.ndim() - 3; dim >= 0; --dim) {
-    batch.add(result.shape()[dim], {result.strides()[dim], input.strides()[dim]});
-  }
+  const Batch<2> batch = matrices_of(result, input);
   const std::int64_t size = size_of(result.dtype());
   const std::int64_t row_bytes = band.columns * size;
   const OpdockTile source{nullptr, input.strides().end()[-2], input.strides().back(), target.dtype};
@@ -131,11 +168,22 @@ void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
   });
 }
 
+/// Whether some dimension's elements lie closer together than those of a row.
+bool is_transposed(const Tensor& input) {
+  const auto is_closer = [&](std::int64_t stride) {
+    return stride != 0 && std::abs(stride) < std::abs(input.strides().back());
+  };
+  return std::ranges::any_of(input.strides(), is_closer);
+}
+
 void keep(const Band& band, const Tensor& input, const Tensor& result) {
   const std::int64_t elements = band.rows * band.columns;
   const bool masks = result.is_contiguous() && elements * size_of(result.dtype()) <= kMaskBytes &&
                      result.numel() >= kFewestMasked * elements;
-  if (masks) {
+  const bool are_tiny = elements <= kMostTinyElements && result.numel() >= kFewestTiny * elements;
+  if (masks && are_tiny && !input.is_contiguous() && is_transposed(input)) {
+    keep_across_matrices(band, input, result);
+  } else if (masks) {
     keep_by_mask(band, input.is_contiguous() ? input : copy_(result, input), result);
   } else {
     keep_by_rows(band, input, result);
