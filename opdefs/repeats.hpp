@@ -84,13 +84,16 @@ inline void require_count_for_each(const Tensor& repeats, std::int64_t positions
   }
 }
 
-/// Refuses a negative count, and counts so large that their sum could overflow.
+/// Of a vector. Refuses a negative count, and counts so large that their sum could overflow.
 inline std::int64_t total_of_counts(const Tensor& counts) {
   if (counts.numel() == 0) return 0;
-  if (counts.device().is_cpu() && counts.is_contiguous() && counts.dtype() == DType::int64 && counts.numel() <= 4096) {
+  if (counts.device().is_cpu() && counts.dtype() == DType::int64 && counts.numel() <= 4096) {
     std::uint64_t bits = 0;
     std::uint64_t total = 0;
-    for (const std::uint64_t count : std::span(counts.data<std::int64_t>(), counts.numel())) {
+    const std::int64_t* const first = counts.data<std::int64_t>();
+    const std::int64_t stride = counts.stride(0);
+    for (std::int64_t position = 0; position < counts.numel(); ++position) {
+      const auto count = static_cast<std::uint64_t>(first[position * stride]);
       bits |= count;
       total += count;
     }

@@ -31,7 +31,8 @@ class Group {
 
   void join() const {
     const std::int64_t bytes = rows_ * columns_ * size_;
-    if (bytes <= kNarrowTileBytes) {
+    const bool is_narrow = columns_ * size_ < kCacheLineBytes * std::ssize(pieces_);
+    if (bytes <= (is_narrow ? kNarrowTileBytes : kWideTileBytes)) {
       join_tile(0, rows_, first_, first_ + columns_, 0);
       return;
     }
@@ -40,7 +41,7 @@ class Group {
     const std::int64_t across = divide_up(columns_, width);
     const std::int64_t tiles = divide_up(rows_, height) * across;
     const std::uint32_t hints = hints_for(2 * rows_ * whole_.columns * size_);
-    const std::int64_t work = divide_up(bytes, tiles) * (columns_ * size_ < 64 * std::ssize(pieces_) ? 8 : 2);
+    const std::int64_t work = divide_up(bytes, tiles) * (is_narrow ? 8 : 2);
     parallel_for(tiles, grain_for(work), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t tile = begin; tile < end; ++tile) {
         const std::int64_t row = tile / across * height;
