@@ -94,6 +94,20 @@ template <class T, int Rows, int Columns>
   }
 }
 
+/// One dot product of factors with any strides. A register holds too few doubles to repay packing them.
+inline double strided_dot(Matrix<const double> left, Matrix<const double> right, std::int64_t depth) {
+  constexpr int kWays = 8;
+  std::array<double, kWays> sums{};
+  std::int64_t done = 0;
+  for (; done + kWays <= depth; done += kWays) {
+#pragma GCC unroll 8
+    for (int way = 0; way < kWays; ++way) sums[way] += *left.at(0, done + way) * *right.at(done + way, 0);
+  }
+  double total = ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
+  for (; done < depth; ++done) total += *left.at(0, done) * *right.at(done, 0);
+  return total;
+}
+
 template <class T, int Columns, int Rows = kDotRows<T>>
 OPDOCK_LANEWISE void multiply_dot_columns(const Dots<T>& dots, std::int64_t row, std::int64_t column) {
   for (; row + Rows <= dots.rows; row += Rows) multiply_dot_tile<T, Rows, Columns>(dots, row, column);

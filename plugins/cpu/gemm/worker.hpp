@@ -99,6 +99,13 @@ class Worker {
   }
 
   void sum_by_dots(const MatrixProduct<T, S>& slice) const {
+    if constexpr (std::is_same_v<T, double>) {
+      if (slice.rows == 1 && slice.columns == 1 && plan_.packs_left && plan_.packs_right) {
+        const double total = strided_dot(slice.left, slice.right, slice.depth);
+        *slice.result.data = slice.has_bias() ? total + *slice.bias.data : total;
+        return;
+      }
+    }
     const Matrix<const S> left = as_sums(slice.left, slice.rows, slice.depth, plan_.packs_left, left_);
     if (!plan_.packs_right) {
       return multiply_dots<T>({slice.rows, slice.columns, slice.depth, left, slice.right, slice.bias, slice.result});
