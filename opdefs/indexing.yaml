@@ -265,7 +265,7 @@
     they are added to those.
   signature: "(Tensor! input, Tensor[] indices, Operand values, bool accumulate = False, *, int dim = 0) -> Tensor!"
   compose: put_by_subscript
-  uses: [index_put_static_, index_static, masked_fill_, reshape, nonzero, to, full]
+  uses: [index_put_static_, index_static, masked_fill_, reshape, narrow, nonzero, count_nonzero, item, to, full]
   examples: &put_examples
     - {input: [[1, 2], [3, 4]], indices: [[1, 0], [-1, 0]], values: [7, 8], result: [[8, 2], [3, 7]]}
     - {input: [1, 2], indices: [[1, 1]], values: [10], accumulate: true, result: [1, 22]}

@@ -1,6 +1,7 @@
 // `unique`: sorts, marks where each run of equal elements or slices starts, and reads all results off those marks.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <opdock/args/order.hpp>
 #include <opdock/ops/binary.hpp>
@@ -9,6 +10,7 @@
 #include <opdock/ops/order.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/ops/scans.hpp>
+#include <opdock/ops/shapes.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/ordering.hpp>
 #include <tuple>
@@ -16,6 +18,9 @@
 #include <vector>
 
 namespace opdock::rules {
+
+/// From this many elements on, marks for them are made in pieces.
+inline constexpr std::int64_t kLongVector = 1 << 20;
 
 /// The runs of equal elements in a sorted vector, or of equal rows in a sorted matrix. There is at least one.
 class Runs {
@@ -28,7 +33,14 @@ class Runs {
     if (sorted.ndim() == 1) {
       ne_out(changes, later, earlier);
     } else {
-      any_out(changes, ne(later, earlier), 1);
+      // A comparison of all rows at once could take as much memory as they do.
+      const std::int64_t step = std::max(length_ / 4, kLongVector / sorted.size(1)) + 1;
+      for (std::int64_t first = 0; first < length_ - 1; first += step) {
+        const auto piece = [&](const Tensor& all) {
+          return narrow(all, 0, first, std::min(step, length_ - 1 - first));
+        };
+        any_out(piece(changes), ne(piece(later), piece(earlier)), 1);
+      }
     }
     copy_(narrow(starts_, 0, 0, 1), true);
   }
@@ -60,13 +72,23 @@ inline std::vector<Tensor> distinct_of_none(const args::unique& args, IntSpan va
   return results;
 }
 
+/// Marks for all of a long vector of bytes would take as much memory as it does. Its halves leave at most 257 elements.
+inline Tensor without_repeats(const Tensor& sorted) {
+  const auto firsts = [](const Tensor& part) { return Runs(part).firsts_of(part); };
+  const std::int64_t length = sorted.numel();
+  if (size_of(sorted.dtype()) > 1 || length < kLongVector || !sorted.device().is_cpu()) return firsts(sorted);
+  const std::int64_t half = length / 2;
+  return firsts(cat({firsts(narrow(sorted, 0, 0, half)), firsts(narrow(sorted, 0, half, length - half))}));
+}
+
 inline std::vector<Tensor> distinct_elements(const args::unique& args) {
   const Tensor& input = args.input;
   if (input.numel() == 0) return distinct_of_none(args, {0}, input.shape());
-  const auto [sorted, order] =
+  auto [sorted, order] =
       args.return_inverse ? sort(reshape(input, {-1})) : std::tuple(msort(reshape(input, {-1})), Tensor());
+  if (!args.return_inverse && !args.return_counts) return {without_repeats(sorted)};
   const Runs runs(sorted);
-  std::vector results{runs.firsts_of(sorted)};
+  std::vector results{runs.firsts_of(std::exchange(sorted, {}))};
   if (args.return_inverse) results.push_back(reshape(runs.numbers(order), input.shape()));
   if (args.return_counts) results.push_back(runs.lengths(results[0].numel()));
   return results;

@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "../broadcasting.hpp"
+#include "../composing.hpp"
+#include "masks.hpp"
 #include "shared.hpp"
 
 namespace opdock::rules {
@@ -153,6 +155,68 @@ inline Tensor subscripted(const args::index& args, const Tensor& out) {
   return read(subscript.input, subscript.indices, subscript.dim);
 }
 
+/// Writes under one large mask a piece at a time, since its positions can take eight times the memory that it does.
+class PiecewisePut {
+ public:
+  PiecewisePut(const args::index_put_& args, const Tensor& values)
+      : args_(args),
+        values_(values),
+        along_(values.ndim() - 1 - (args.input.ndim() - args.dim - args.indices[0].ndim())),
+        has_value_for_each_(along_ >= 0 && values.size(along_) != 1) {}
+
+  /// False also where one piece could change what a later one reads, or where `values` is to be refused for its shape.
+  bool suits() const {
+    const Tensor& input = args_.input;
+    const Tensor& mask = args_.indices[0];
+    if (!input.device().is_cpu() || !values_.device().is_cpu() || input.numel() == 0) return false;
+    if (spans_meet(input, mask) || spans_meet(input, values_) || repeats_elements(input)) return false;
+    const std::int64_t count = has_value_for_each_ ? values_.size(along_) : 1;
+    const Dims picked = subscript_shape(input, args_.dim, mask.ndim(), {count});
+    if (values_.ndim() > picked.rank()) return false;
+    for (int dim = 0; dim < values_.ndim(); ++dim) {
+      if (values_.size(dim) != 1 && values_.size(dim) != picked[picked.rank() - values_.ndim() + dim]) return false;
+    }
+    return !has_value_for_each_ || (count > mask.numel() / kPieces && count == count_set(mask));
+  }
+
+  /// `input` and `mask` are matching parts of the arguments. Parts must come in row-major order.
+  void write(const Tensor& input, const Tensor& mask) {
+    if (mask.numel() <= std::max(kLargestWhole, args_.indices[0].numel() / kPieces)) {
+      const Subscript subscript(input, {mask}, args_.dim);
+      const std::int64_t count = subscript.indices[0].numel();
+      const Tensor values = has_value_for_each_ ? narrow(values_, along_, written_, count) : values_;
+      index_put_static_(subscript.input, subscript.indices, values, args_.accumulate, subscript.dim);
+      written_ += count;
+      return;
+    }
+    int cut = 0;
+    while (mask.size(cut) == 1) ++cut;
+    const auto write_part = [&](std::int64_t start, std::int64_t end) {
+      write(narrow(input, args_.dim + cut, start, end - start), narrow(mask, cut, start, end - start));
+    };
+    write_part(0, mask.size(cut) / 2);
+    write_part(mask.size(cut) / 2, mask.size(cut));
+  }
+
+  static constexpr std::int64_t kLargestWhole = 1 << 18;
+
+ private:
+  static constexpr std::int64_t kPieces = 16;
+
+  static bool repeats_elements(const Tensor& tensor) {
+    for (int dim = 0; dim < tensor.ndim(); ++dim) {
+      if (tensor.stride(dim) == 0 && tensor.size(dim) > 1) return true;
+    }
+    return false;
+  }
+
+  const args::index_put_& args_;
+  const Tensor& values_;
+  std::int64_t along_;  ///< the dimension of `values` that runs over the mask's positions; negative if it has none
+  bool has_value_for_each_;
+  std::int64_t written_ = 0;
+};
+
 inline Tensor put_by_subscript(const args::index_put_& args) {
   const Tensor& input = args.input;
   const bool is_one_value =
@@ -168,6 +232,12 @@ inline Tensor put_by_subscript(const args::index_put_& args) {
   if (values.device().is_cpu() && !input.device().is_cpu()) values = to(values, input.device());
   while (values.ndim() > 0 && values.shape()[0] == 1) values = select(values, 0, 0);
   if (is_static(args)) return index_put_static_(input, args.indices, values, args.accumulate, args.dim);
+  if (is_one_mask(args) && args.indices[0].numel() > PiecewisePut::kLargestWhole) {
+    if (PiecewisePut put(args, values); put.suits()) {
+      put.write(input, args.indices[0]);
+      return input;
+    }
+  }
   const Subscript subscript(input, args.indices, args.dim);
   subscript.check_if_unread();
   index_put_static_(subscript.input, subscript.indices, values, args.accumulate, subscript.dim);

@@ -54,8 +54,22 @@ def test_long_columns():
     np.testing.assert_array_equal(values.numpy().T, np.sort(rows))
 
 
-def test_unique_rows_that_differ_late_or_not_at_all():
-    matrix = np.eye(300, dtype=np.int8)[np.random.default_rng(0).integers(0, 300, 2000)]
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize("k", [129, 9000, 30_001, 70_001])
+def test_a_large_k_takes_the_earliest_ties(k, dtype):
+    row = np.random.default_rng(0).integers(0, 5, 70_001).astype(dtype)
+    np.testing.assert_array_equal(opdock.topk(row, k).indices.numpy(), np.argsort(4 - row, kind="stable")[:k])
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8"])
+def test_unique_of_many_bytes(dtype):
+    row = np.random.default_rng(0).integers(0, 200, 2**20 + 1).astype(dtype)
+    np.testing.assert_array_equal(opdock.unique(row).numpy(), np.unique(row))
+
+
+@pytest.mark.parametrize("count", [2000, 9000])
+def test_unique_rows_that_differ_late_or_not_at_all(count):
+    matrix = np.eye(300, dtype=np.int8)[np.random.default_rng(0).integers(0, 300, count)]
     expected = np.unique(matrix, axis=0, return_inverse=True, return_counts=True)
     for ours, theirs in zip(opdock.unique(matrix, True, True, True, 0), expected, strict=True):
         np.testing.assert_array_equal(ours.numpy(), theirs)

@@ -1,6 +1,7 @@
 // `histc`.
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <opdock/args/order.hpp>
 #include <opdock/histogram.hpp>
 #include <opdock/plugin.hpp>
@@ -37,19 +38,19 @@ void find_bins(const Bins<T> bins, std::int32_t outside, const T* elements, std:
   });
 }
 
-template <class T>
-void histc(const args::histc& args, const Tensor& result) {
+template <class T, class Count>
+void count_in_bins(const args::histc& args, const Tensor& result) {
   const Tensor& input = args.input;
   const Bins<T> bins(args);
-  const std::int64_t stride = args.bins + kCacheLineBytes / 8;
+  const std::int64_t stride = args.bins + kCacheLineBytes / std::int64_t{sizeof(Count)};
   const Parts parts(input.numel(), std::max<std::int64_t>(grain_for(32), 4 * args.bins));
   const std::int64_t tallies = args.bins <= std::min(kMostTalliedBins, input.numel() / 16) ? kTallies : 1;
-  const Buffer<std::int64_t> counts(parts.count * tallies * stride);
+  const Buffer<Count> counts(parts.count * tallies * stride);
 
   parts.for_each([&](std::int64_t part, std::int64_t begin, std::int64_t end) {
     const Buffer<T> room(kChunkLength);
     const Buffer<std::int32_t> found(kChunkLength);
-    std::int64_t* const own = &counts[part * tallies * stride];
+    Count* const own = &counts[part * tallies * stride];
     const std::int64_t spacing = tallies > 1 ? stride : 0;
     std::fill_n(own, tallies * stride, 0);
     for (std::int64_t first = begin; first < end; first += kChunkLength) {
@@ -70,6 +71,13 @@ void histc(const args::histc& args, const Tensor& result) {
     for (std::int64_t bin = 0; bin < args.bins; ++bin) counts[bin] += counts[other * stride + bin];
   }
   copy_run(run_at(counts.data()), run_at(result, 0), args.bins);
+}
+
+/// Narrow counts halve the scratch. A part also counts the padding of its last chunk.
+template <class T>
+void histc(const args::histc& args, const Tensor& result) {
+  const bool fits = args.input.numel() <= std::numeric_limits<std::int32_t>::max() - kTallies;
+  (fits ? count_in_bins<T, std::int32_t> : count_in_bins<T, std::int64_t>)(args, result);
 }
 
 }  // namespace

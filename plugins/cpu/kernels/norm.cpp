@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <limits>
 #include <opdock/args/statistics.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/reductions.hpp>
+#include <opdock/ops/views.hpp>
 #include <opdock/plugin.hpp>
 
 #include "reduce/relative.hpp"
@@ -103,11 +106,15 @@ constexpr Reducer reducer_for(double p) {
   return p > 0 ? RelativeReduction<Powers<Max<T>>, T>::kReducer : RelativeReduction<Powers<Min<T>>, T>::kReducer;
 }
 
-/// The decomposition counts for `p` = 0, and gives the zeros of an empty input.
+/// The decomposition gives the zeros of an empty input.
 template <class T>
 Outcome norm(const args::norm& args, const Tensor& result) {
-  if (*args.p == 0 || args.input.numel() == 0) return Outcome::declined;
-  reduce(reducer_for<T>(*args.p).with(&*args.p), args.input, dim_set(*args.dim), result);
+  if (args.input.numel() == 0) return Outcome::declined;
+  if (*args.p == 0) {
+    copy_(result, reshape(count_nonzero(args.input, args.dim), result.shape()));
+  } else {
+    reduce(reducer_for<T>(*args.p).with(&*args.p), args.input, dim_set(*args.dim), result);
+  }
   return Outcome::done;
 }
 

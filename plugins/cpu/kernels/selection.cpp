@@ -40,26 +40,29 @@ Key bound_of_least(const Key* keys, std::int64_t length, std::int64_t k) {
   return sorted[k - 1];
 }
 
-/// The positions of the `k` least keys, given that as many do not exceed `bound`.
+/// The positions of the `k` least keys, given that as many do not exceed `bound`, and at most `ties` of them equal it.
 template <class Key>
-void least_within(Row<Key> row, std::int64_t length, std::int64_t k, Key bound, std::int64_t* positions) {
-  Buffer<Key> candidates(2 * k);
-  Buffer<std::int64_t> places(2 * k);
+void least_within(Row<Key> row, std::int64_t length, std::int64_t k, Key bound, std::int64_t ties,
+                  std::int64_t* positions) {
+  Buffer<Key> candidates(k + std::min(k, kSegment));
+  Buffer<std::int64_t> places(k + std::min(k, kSegment));
   std::int64_t found = 0;
   row.for_each_chunk(0, length, [&](const Key* keys, std::int64_t first, std::int64_t count) {
     for (std::int64_t start = 0; start < count; start += 64) {
       // Once there are k, a key that only ties with the bound comes too late.
-      std::uint64_t bits = found < k
-                               ? bits_where(
-                                     keys + start, count - start, [=](Vec<Key> some) { return some <= bound; })
+      std::uint64_t bits = found < k && ties > 0
+                               ? bits_where(keys + start, count - start, [=](Vec<Key> some) { return some <= bound; })
                                : bits_where(keys + start, count - start, [=](Vec<Key> some) { return some < bound; });
       if (bits == 0) continue;
       candidates.grow(found + 64, found);
       places.grow(found + 64, found);
-      for (; bits != 0; bits &= bits - 1, ++found) {
+      for (; bits != 0; bits &= bits - 1) {
         const std::int64_t index = start + std::countr_zero(bits);
         candidates[found] = keys[index];
         places[found] = first + index;
+        const bool is_tie = keys[index] == bound;
+        ties -= static_cast<std::int64_t>(is_tie);
+        found += static_cast<std::int64_t>(!is_tie || ties >= 0);
       }
     }
   });
@@ -71,8 +74,9 @@ void least_within(Row<Key> row, std::int64_t length, std::int64_t k, Key bound, 
     order_keys(candidates.data(), 1, found, false, Buffer<Key>(found).data(), order.data());
     return take_first(order);
   }
-  const Buffer<std::int64_t> order(found);
-  sort_rows(Row<Key>::of_keys(candidates.data()), 1, found, nullptr, order.data());
+  const Buffer<std::int64_t> room(found > k ? found : 0);
+  std::int64_t* const order = found > k ? room.data() : positions;
+  sort_rows(Row<Key>::of_keys(candidates.data()), 1, found, nullptr, order);
   take_first(order);
 }
 
@@ -82,9 +86,12 @@ void find_least(Row<Key> row, std::int64_t length, std::int64_t k, std::int64_t*
   if (length < 2 * kSegment) {
     const Buffer<Key> room(length);
     const Key* const keys = row.read(length, room.data());
-    return least_within(Row<Key>::of_keys(keys), length, k, bound_of_least(keys, length, k), positions);
+    return least_within(Row<Key>::of_keys(keys), length, k, bound_of_least(keys, length, k), k, positions);
   }
-  if (k > kSegment / 64) return least_within(row, length, k, select_key(row, length, k - 1).key, positions);
+  if (k > kSegment / 64) {
+    const Selected<Key> last = select_key(row, length, k - 1);
+    return least_within(row, length, k, last.key, k - last.less, positions);
+  }
 
   const std::int64_t segments = length / kSegment;
   const Buffer<std::int64_t> finalists(segments * k);

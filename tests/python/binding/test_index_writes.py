@@ -61,3 +61,48 @@ def test_a_total_does_not_stall_where_float32_runs_out_of_digits(dtype):
     total = opdock.full(1, 2**24, dtype=dtype)
     total.index_add_(0, opdock.zeros(2**18, dtype="int32"), opdock.ones(2**18, dtype=dtype))
     assert total.item() == 2**24 + 2**18
+
+
+@pytest.mark.parametrize("accumulate", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "dim", "rank"), [((1_200_001,), 0, 1), ((3, 1, 701, 403), 0, 4), ((2, 601, 503, 3), 1, 2)]
+)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_writes_under_a_large_mask_agree_with_numpy(order, shape, dim, rank, accumulate):
+    rng = np.random.default_rng(0)
+    target = rng.integers(256, size=shape, dtype=np.uint8)
+    mask = rng.random(shape[dim : dim + rank]) < 0.8
+    mask[: len(mask) // 2] = False
+    key = (slice(None),) * dim + (mask,)
+    each = rng.integers(256, size=target[key].shape, dtype=np.uint8)
+    for values in (each, each.take([0], dim)):
+        ours, expected = target.copy(order), target.copy()
+        expected[key] = values + target[key] if accumulate else values
+        opdock.index_put_(ours, [mask], values, accumulate, dim=dim)
+        assert np.array_equal(ours, expected)
+
+
+def test_a_large_mask_and_its_values_are_read_before_any_write():
+    flags = np.random.default_rng(0).random(600_000) < 0.5
+    mask, count = flags[::-1].copy(), flags.sum()
+    ours, expected = flags.copy(), flags.copy()
+    expected[mask] = flags[:count]
+    opdock.index_put_(ours, [mask], ours[:count])
+    assert np.array_equal(ours, expected)
+    ours = flags.copy()
+    opdock.index_put_(ours, [ours[::-1]], flags[:count])
+    assert np.array_equal(ours, expected)
+
+
+@pytest.mark.parametrize("shape", [(599_999, 2), (600_001, 2), (600_000, 3), (3,), (2, 600_000, 2)])
+def test_values_that_do_not_fit_a_large_mask_change_nothing(shape):
+    x = opdock.zeros(600_000, 2)
+    with pytest.raises(ValueError, match=r"'values'.*600000, 2"):
+        x[opdock.ones(600_000, dtype="bool")] = opdock.ones(shape)
+    assert x.sum().item() == 0
+
+
+def test_a_broadcast_target_of_a_large_mask_is_refused():
+    x, mask = opdock.zeros(300_000).broadcast_to((2, 300_000)), opdock.ones((2, 300_000), dtype="bool")
+    with pytest.raises(ValueError, match=r"broadcast view|read-only"):
+        x[mask] = opdock.ones(600_000)
