@@ -51,13 +51,17 @@ inline constexpr int kSweepPack = kPackBytes / std::max({sizeof(Ts)...});
 
 namespace detail {
 
-/// A number is spread over a pack, but for a half type's, which is a float.
+/// Whether a number is spread over a pack. A half type's is a float. For a pack of one, clang would choose between the
+/// addresses of element and number, and so copy the whole kernel to the stack.
+template <class T, int N>
+inline constexpr bool kSpreadsNumber = !kIsHalf<T> && N > 1;
+
 template <class T, int N, std::size_t K>
 OPDOCK_GPU Packed<T, N> fetch(const Sweep<K>& plan, std::size_t k, std::int64_t offset, int count) {
   const auto* const data = static_cast<const T*>(plan.operands[k]);
   if (data != nullptr) return Packed<T, N>::gather(data + offset, plan.strides[k], count);
   Pack<T, N> pack{};
-  if constexpr (!kIsHalf<T>) {
+  if constexpr (kSpreadsNumber<T, N>) {
     OPDOCK_UNROLL
     for (int item = 0; item < N; ++item) pack[item] = plan.numbers[k].template as<T>();
   }
@@ -66,9 +70,9 @@ OPDOCK_GPU Packed<T, N> fetch(const Sweep<K>& plan, std::size_t k, std::int64_t 
 
 template <class T, int N, std::size_t K>
 OPDOCK_GPU Wide<T> operand_at(const Sweep<K>& plan, std::size_t k, const Packed<T, N>& packed, int item) {
-  if constexpr (kIsHalf<T>) {
-    const float element = widen(packed.at(item));
-    const auto number = plan.numbers[k].template as<float>();
+  if constexpr (!kSpreadsNumber<T, N>) {
+    const Wide<T> element = widen(packed.at(item));
+    const Wide<T> number = widen(plan.numbers[k].template as<std::conditional_t<kIsHalf<T>, float, T>>());
     return plan.operands[k] != nullptr ? element : number;
   } else {
     return widen(packed.at(item));
