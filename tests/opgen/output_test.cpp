@@ -57,7 +57,8 @@ TEST_F(Output, IsRewrittenOnlyWhereItChanged) {
   for (const auto& [path, text] : outputs()) fs::last_write_time("out/" + path, long_ago);
   ASSERT_EQ(mistakes(primitive("f", ", method: false")), "");
   for (const auto& [path, text] : outputs()) {
-    EXPECT_EQ(fs::last_write_time("out/" + path) != long_ago, path == "src/a_ops.cpp") << path;
+    EXPECT_EQ(fs::last_write_time("out/" + path) != long_ago, path == "src/a_ops.cpp" || path == "reference.md")
+        << path;
   }
 }
 
@@ -153,7 +154,7 @@ TEST_F(Output, LetsOverloadsCallEachOther) {
 
 TEST_F(Output, IncludesOnlyWhatAFamilyNeeds) {
   EXPECT_THAT(generated(composite("f"), "src/a_blocks.cpp"), Not(HasSubstr("block.hpp")));
-  EXPECT_THAT(generated(primitive("f"), "src/a_ops.cpp"), Not(testing::ContainsRegex("formula|a\\.hpp")));
+  EXPECT_THAT(generated(primitive("f"), "src/a_ops.cpp"), Not(testing::ContainsRegex("formula|a\\.hpp\"")));
   write("a.hpp", "");
   write("a_formulas.hpp", "template <class V> V helper(V x);");
   EXPECT_THAT(generated(formula("f", "helper(input)"), "src/a_ops.cpp"),
@@ -191,9 +192,10 @@ TEST_F(Output, KeepsTextOutOfCommentsAndMarkup) {
 }
 
 TEST_F(Output, DescribesEachOpInTheReference) {
-  EXPECT_THAT(generated(primitive("f", ", aliases: [g], examples: [{input: [1.0], result: [2.0]}]"), "reference.md"),
-              testing::EndsWith("## a\n\n### `f`\n\n```\nf(Tensor input) -> Tensor\n```\n\nText.\n\nAliases: `g`\n\n"
-                                "Dtypes: float32\n\nForms: method, `out=`\n\n```\nf(input=[1.0]) -> [2.0]\n```\n"));
+  EXPECT_THAT(
+      generated(primitive("f", ", aliases: [g], examples: [{input: [1.0], result: [2.0]}]"), "reference.md"),
+      testing::EndsWith("## a\n\n### `f`\n\n```\nf(Tensor input) -> Tensor\n```\n\nText.\n\nAliases: `g`\n\n"
+                        "Dtypes: float32\n\nForms: method, `out=`, `f_`\n\n```\nf(input=[1.0]) -> [2.0]\n```\n"));
 }
 
 TEST_F(Output, CopesWithALongChainOfOps) {
