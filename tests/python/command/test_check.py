@@ -39,6 +39,7 @@ def test_a_sound_plugin_passes(check, faulty):
 
 def test_the_example_device_passes(check, npu):
     results = outcomes(check(npu))
+    assert results.pop("dot") == "skipped"  # Its matmul declines a vector on the right.
     assert set(results.values()) == {"passed"}
     assert {"transfers", "matmul", "fmod", "softmax"} <= set(results)
 

@@ -78,7 +78,7 @@ def test_gen_writes_what_the_build_does(command):
     command("gen", Path(__file__).parents[1] / "binding/plugin/spice.yaml", "--pack", "spice", "-o", "out")
     built = BUILD / "tests/python/binding/plugin/opdock_spice.generated"
     files = [path.relative_to("out") for path in Path("out").rglob("*.*")]
-    assert len(files) == 7
+    assert len(files) == 10
     assert all(("out" / file).read_text() == (built / file).read_text() for file in files)
 
 

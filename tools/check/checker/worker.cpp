@@ -52,8 +52,9 @@ void list_targets(const Request& request) {
   for (const PluginInfo& plugin : plugins_named(request.plugin)) {
     if (plugin.state == PluginInfo::State::loaded) {
       list_targets_of(plugin, request);
-    } else {
-      const char* verdict = plugin.state == PluginInfo::State::unavailable ? "it is unavailable: " : "it was refused: ";
+    } else if (const bool lacks_hardware = plugin.state == PluginInfo::State::unavailable;
+               !lacks_hardware || request.device.empty() || !request.plugin.empty()) {
+      const char* verdict = lacks_hardware ? "it is unavailable: " : "it was refused: ";
       send({{"skipped", {{"plugin", plugin.name}, {"reason", verdict + plugin.reason}}}});
     }
   }
