@@ -66,6 +66,21 @@ DTypeSet unserved_dtypes(const OpdockOpDef& def) {
   return unserved;
 }
 
+/// Notes the dtypes in which the plugin's kernels serve the op, or with `answers_for_parts` its decomposition does.
+void find_routes(Share& share, bool answers_for_parts) {
+  for (const DType dtype : cases::members(DTypeSet(share.def().dtypes))) {
+    for (const CandidateInfo& candidate : explain(share.def().name, share.device, dtype)) {
+      const bool is_own_kernel =
+          candidate.route <= CandidateInfo::Route::widened && candidate.plugin == share.plugin.name;
+      const bool by_parts = candidate.route == CandidateInfo::Route::decomposed && answers_for_parts;
+      share.has_kernel |= is_own_kernel;
+      if ((is_own_kernel || by_parts) && candidate.rank >= 0) share.dtypes = share.dtypes | dtype;
+      if (is_own_kernel && candidate.rank < 0) share.obstacle = candidate.reason;
+    }
+  }
+  if (!share.dtypes.empty()) share.obstacle.clear();
+}
+
 }  // namespace
 
 PluginInfo open_plugin(const std::string& file_or_name) {
@@ -114,16 +129,7 @@ std::optional<Share> Survey::share_in(const OpdockOp* op, Device device) const {
     if (answers_for_parts) share.dtypes = share.defines_op ? dtypes::all : dtypes_staying_on(device, def);
     return share.dtypes.empty() ? std::nullopt : std::optional(share);
   }
-  for (const DType dtype : cases::members(DTypeSet(def.dtypes))) {
-    for (const CandidateInfo& candidate : explain(def.name, device, dtype)) {
-      const bool is_own_kernel = candidate.route <= CandidateInfo::Route::widened && candidate.plugin == plugin_.name;
-      const bool by_parts = candidate.route == CandidateInfo::Route::decomposed && answers_for_parts;
-      share.has_kernel |= is_own_kernel;
-      if ((is_own_kernel || by_parts) && candidate.rank >= 0) share.dtypes = share.dtypes | dtype;
-      if (is_own_kernel && candidate.rank < 0) share.obstacle = candidate.reason;
-    }
-  }
-  if (!share.dtypes.empty()) share.obstacle.clear();
+  find_routes(share, answers_for_parts);
   if (share.defines_op && device.is_cpu()) share.unserved = unserved_dtypes(def);
   return share.has_kernel || !(share.dtypes | share.unserved).empty() ? std::optional(share) : std::nullopt;
 }
