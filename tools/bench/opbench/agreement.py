@@ -44,9 +44,8 @@ def spoil(output: torch.Tensor) -> None:
 
 
 def reset(written: torch.Tensor) -> None:
-    """Likewise for an argument that the op may keep or add to, which each side must find the same."""
-    positions = checked_positions(written.numel())
-    written.put_(positions, torch.full_like(positions, 7, dtype=written.dtype))
+    """For an argument that the op may keep or add to, which each side must find the same throughout."""
+    written.fill_(7)
 
 
 def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bool:
