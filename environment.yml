@@ -32,9 +32,12 @@ dependencies:
   - gtest
   - benchmark
   - numpy=2.*
+  - scipy
   - pytorch-cpu>=2.12
   - safetensors
   - huggingface_hub
+  - pillow
+  - tokenizers
   - matplotlib-base
   - pytest
   - jsonschema
