@@ -27,10 +27,16 @@ std::string default_text(const Default& value) {
   }
 }
 
-std::vector<Parameter> parameters_of(const Signature& signature) {
+std::vector<Parameter> parameters_of(const Op& op) {
   std::vector<Parameter> parameters;
-  for (const Argument& argument : signature.arguments) {
-    const bool has_default = parameters.size() >= signature.first_trailing_default();
+  for (const Argument& argument : op.signature.arguments) {
+    // A choice that tells its overload apart must be given, and by a string: a plain pointer would capture 0.
+    if (argument.type == Type::choice && argument.name == op.label) {
+      for (Parameter& earlier : parameters) earlier.default_value.clear();
+      parameters.push_back({"std::convertible_to<const char*> auto", argument.name, ""});
+      continue;
+    }
+    const bool has_default = parameters.size() >= op.signature.first_trailing_default();
     parameters.push_back(
         {parameter_type(argument), argument.name, has_default ? default_text(*argument.default_value) : ""});
   }
@@ -60,7 +66,7 @@ Stub in_place_form(Stub stub) {
 std::vector<Stub> stubs_of(const Op& op) {
   std::vector<Stub> stubs;
   for (const Word& name : op.names) {
-    const Stub plain{name, parameters_of(op.signature), {}};
+    const Stub plain{name, parameters_of(op), {}};
     stubs.push_back(plain);
     if (op.has_out()) stubs.push_back(out_form(plain, op.signature));
     if (op.has_in_place()) stubs.push_back(in_place_form(plain));
