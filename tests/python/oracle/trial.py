@@ -98,6 +98,8 @@ def check_values(case, call, results, expected):
         dtype = pytorch.dtype_name(reference.dtype)
         if out is None:
             require(actual.dtype == dtype, f"its dtype is {actual.dtype}, not {dtype}")
+            lost_layout = case.find_lost_layout(actual)
+            require(lost_layout is None, lost_layout)
         else:
             require(is_same_view(actual, out) or 0 in out.shape, "it does not return `out`")
             if not is_rounded(reference.dtype):

@@ -30,9 +30,9 @@ class Inputs:
             block = from_dlpack(opdock.empty(end, dtype=getattr(opdock, model.dtype)))
         else:
             block = self._block(model.dtype, domain, -1 if written else position, end)
-        elements = block[start:end:step].view(model.shape[:: -1 if layout == "transposed" else 1])
-        if layout == "transposed":
-            elements = elements.permute(*reversed(range(len(model.shape))))
+        dims = list(range(len(model.shape)))
+        order = {"transposed": dims[::-1], "channels-last": dims[:1] + dims[2:] + dims[1:2]}.get(layout, dims)
+        elements = block[start:end:step].view([model.shape[dim] for dim in order]).permute([*map(order.index, dims)])
         return elements.copy_(from_dlpack(model)) if model.address else elements
 
     def _block(self, dtype: str, domain: Domain, stream: int, count: int) -> torch.Tensor:

@@ -18,7 +18,7 @@ SIZES = {"16": 16, "4K": 2**12, "260K": 2**18, "16M": 2**24, "64M": 2**26}
 CPU_SIZES = ("16", "4K", "260K", "16M")
 DEVICE_SIZES = ("4K", "64M")
 """The larger is past a GPU's cache in any dtype."""
-LAYOUTS = ("contiguous", "strided")
+LAYOUTS = ("contiguous", "strided", "channels-last")
 FORMS = ("new", "out")
 
 # Inputs are uniform in the first of these ranges on which the op gives only finite results.
@@ -47,7 +47,7 @@ class Workload:
     dtype: str
     size: str
     layout: str
-    """`contiguous`, `stepped` or `transposed`."""
+    """`contiguous`, `stepped`, `transposed` or `channels-last`."""
     form: str
     arguments: dict[str, Any]
     """As PyTorch takes them. All sides use the same memory."""
@@ -75,6 +75,11 @@ def tensors_in(values: Iterable[Any]) -> list[Any]:
     return [each for each in items if isinstance(each, Array | torch.Tensor)]
 
 
+def is_channels_last(model: Array) -> bool:
+    """Whether its sample names it so, and that differs from contiguous."""
+    return len(model.shape) > 2 and model.strides[1] < model.strides[-1]
+
+
 def list_workloads(selection: Selection, seed: int) -> Iterator[Workload]:
     """A workload does not depend on which others are selected."""
     for dtype in selection.dtypes:
@@ -97,6 +102,8 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
             continue
         for layout in selection.layouts:
             if layout == "strided" and not any(each.shape for each in tensors_in(sketch.values())):
+                continue
+            if layout == "channels-last" and not any(map(is_channels_last, tensors_in(sketch.values()))):
                 continue
             detail = strided if layout == "strided" else layout
             arguments = make_arguments(op, sketch, detail, domain, inputs)
@@ -121,10 +128,14 @@ def reaches_size(op: Op, sketch: dict[str, Any], size: str) -> bool:
 
 
 def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, Any]]:
-    """Each timed sample, with each choice that it must make, and with numbers where an elementwise op takes them."""
+    """Each timed sample, with each choice that it leaves open, and with numbers where an elementwise op takes them."""
     for name, parameter in op.parameters.items():
         if parameter.choices and not parameter.optional:
-            calls = [call | {name: choice} for call in calls for choice in parameter.choices]
+            calls = [
+                call | {name: choice}
+                for call in calls
+                for choice in ([call[name]] if name in call and name in op.defaults else parameter.choices)
+            ]
         elif parameter.type == "DType" and not op.operands:
             calls = [call | {name: dtype} for call in calls]
     if Flag.ELEMENTWISE not in op.flags or op.parameters[op.operands[-1]].type != "Operand":
@@ -140,7 +151,7 @@ def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Do
         arguments = make_arguments(op, probe, "contiguous", domain, inputs)
         try:
             result = eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
-        except (RuntimeError, TypeError, AttributeError, LookupError):  # The last two in older releases.
+        except (RuntimeError, TypeError, ValueError, AttributeError, LookupError):  # The last two in older releases.
             continue
         if op.function.startswith("empty") or not isinstance(result, torch.Tensor) or result.isfinite().all():
             return domain
@@ -157,8 +168,8 @@ def make_arguments(op: Op, sketch: dict[str, Any], layout: str, domain: Domain, 
             return model
         position = next(positions)
         # With only the first operand transposed, no order of walking suits them all.
-        own_layout = "contiguous" if layout == "transposed" and position > 0 else layout
-        return inputs.tensor(model, own_layout, domain, position, written)
+        is_plain = position > 0 if layout == "transposed" else layout == "channels-last" and not is_channels_last(model)
+        return inputs.tensor(model, "contiguous" if is_plain else layout, domain, position, written)
 
     arguments = {name: make(value, op.parameters[name].written) for name, value in sketch.items()}
     for name, parameter in op.parameters.items():

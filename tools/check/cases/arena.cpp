@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <opdock/channels_last.hpp>
 
 #include "cases/elements.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 constexpr std::int64_t kGuardBytes = 128;
 
 Dims strides_for(IntSpan shape, Layout layout, Random& random) {
+  if (layout == Layout::channels_last) return channels_last_strides(shape);
   const int rank = shape.rank();
   Dims order(rank, 0);
   std::iota(order.begin(), order.end(), 0);

@@ -20,6 +20,7 @@ enum class Layout : std::uint8_t {
   stepped,     ///< with gaps between the elements
   reversed,    ///< with negative strides
   broadcast,   ///< with a stride of zero; never written
+  channels_last,
 };
 
 /// The value of each byte that nothing has written.

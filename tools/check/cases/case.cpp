@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <opdock/channels_last.hpp>
 #include <opdock/promotion.hpp>
 #include <tuple>
 
@@ -103,7 +104,7 @@ class Builder {
       case Output::broadcast:
         if (result.numel() < 2) return place(result);
         return refused(OPDOCK_VALUE_ERROR, place(result).as_strided(result.shape(), Dims(result.ndim(), 0)));
-      default: return place(result);
+      default: return place(result, recipe_.channels_last ? Layout::channels_last : Layout::contiguous);
     }
   }
 
@@ -135,11 +136,13 @@ class Builder {
     std::vector<std::size_t> placed(case_.arguments.size());
     for_each_tensor(case_.arguments, [&](Tensor& tensor, std::size_t position) {
       const OpdockArgDef& arg = subject_.args[position];
-      const Layout layout = random_.pick(recipe_.layouts);
+      const bool named = recipe_.channels_last && std::ranges::count(sample_.channels_last, position) > 0;
+      const Layout layout = named ? Layout::channels_last : random_.pick(recipe_.layouts);
       const TensorPattern* pattern = sample_.tensor_at(position, placed[position]++);
       const bool invertible = pattern != nullptr && pattern->invertible;
       const bool cannot_repeat = layout == Layout::broadcast && (is_written(arg) || invertible);
       if (tensor.device().is_meta()) tensor = place(tensor, cannot_repeat ? Layout::contiguous : layout);
+      if (named && position == sample_.channels_last.front()) case_.channels_last_input = tensor;
       filling.follow(pattern != nullptr ? *pattern : TensorPattern{}, symbols_);
       case_.fails_midway |= sample_.error == OPDOCK_INDEX_ERROR && !filling.range.empty();
       // Sprinkled divisors keep their zeros, which must be refused.
@@ -170,6 +173,14 @@ std::optional<std::string> Case::find_stray_write() const {
     if (is_written(subject->args[position])) written.push_back(tensor);
   });
   return arena.find_stray_write(written);
+}
+
+std::optional<std::string> Case::find_lost_layout(const Tensor& result) const {
+  const Tensor& input = channels_last_input;
+  if (!input.defined() || input.ndim() < 3 || result.ndim() != input.ndim() || is_channels_last(result)) return {};
+  // A dimension of one element has no place in the order of the strides.
+  if (std::ranges::min(input.shape().subspan(1)) < 2) return {};
+  return to_text("the input is channels-last, but the result ", result.shape(), " has the strides ", result.strides());
 }
 
 std::vector<Tensor> infer_results(const Subject& subject, Arguments arguments) {

@@ -15,6 +15,8 @@ struct Case {
 
   /// After the call: tells of a change to anything but the elements of the outputs.
   std::optional<std::string> find_stray_write() const;
+  /// Tells if `result` is not channels-last, where the call's input is so and it must be too.
+  std::optional<std::string> find_lost_layout(const Tensor& result) const;
 
   const Subject* subject;
   Arguments arguments;
@@ -24,6 +26,7 @@ struct Case {
   OpdockStatus error = OPDOCK_OK;
   /// Whether that error lies in the values of indices, and so shows only once `outs` are being written.
   bool fails_midway = false;
+  Tensor channels_last_input{};  ///< the tensor whose layout the results keep, if any
   Arena arena;
 };
 

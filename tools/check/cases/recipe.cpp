@@ -61,6 +61,7 @@ class Planner {
     if (subject_.is(OPDOCK_OP_HAS_OUT) || writes_) add_outputs();
     add_sizes();
     for (const int sample : subject_.valid_samples) {
+      if (!subject_.samples[sample].channels_last.empty()) add_channels_last(sample);
       if (subject_.samples[sample].large) add_large(sample);
     }
     return std::move(recipes_);
@@ -166,6 +167,21 @@ class Planner {
         }
       }
     }
+  }
+
+  void add_channels_last(int sample) {
+    const auto add_with = [&](const auto& name) -> Recipe& {
+      Recipe& recipe = add("layout/channels-last/", sample, "/", name);
+      recipe.sample = sample;
+      recipe.channels_last = true;
+      recipe.elements = 1000;
+      if (std::ranges::count(accepted_, DType::float32) > 0) recipe.dtype = DType::float32;
+      return recipe;
+    };
+    for (const DType dtype : accepted_) add_with(dtype).dtype = dtype;
+    for (const std::int64_t elements : {150, 40'000}) add_with(elements).elements = elements;
+    add_with("sprinkled").values = Values::sprinkled;
+    if (subject_.is(OPDOCK_OP_HAS_OUT)) add_with("out").output = Output::fresh;
   }
 
   void add_outputs() {

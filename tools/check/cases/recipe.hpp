@@ -42,6 +42,7 @@ struct Recipe {
   std::int64_t elements = 150;
   Symbols fixed_symbols{};
   std::vector<Layout> layouts{Layout::contiguous};  ///< each tensor takes one at random
+  bool channels_last = false;                       ///< for the output, and for the tensors that the sample names
   Values values = Values::ordinary;
   Output output = Output::returned;
   std::optional<Setting> setting{};

@@ -58,9 +58,10 @@ struct Sample {
   std::vector<Pattern> arguments;  ///< one per argument of the op
   OpdockStatus error = OPDOCK_OK;  ///< that which the call must give
   bool timed = false;
-  bool large = false;  ///< whether it is also tried at sizes past the cache
-  Sizes extent{};      ///< a further shape that must fit the scale, as that of a result larger than the inputs
-  Sizes cost{};        ///< if not empty, their product is the work, in place of that of the symbols
+  bool large = false;                        ///< whether it is also tried at sizes past the cache
+  std::vector<std::size_t> channels_last{};  ///< the positions of the tensors that are also tried in that layout
+  Sizes extent{};  ///< a further shape that must fit the scale, as that of a result larger than the inputs
+  Sizes cost{};    ///< if not empty, their product is the work, in place of that of the symbols
 };
 
 /// `pattern` with its symbols replaced. Its tensors are on `meta`, and of `dtype` unless they name their own.

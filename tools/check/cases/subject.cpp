@@ -74,6 +74,12 @@ Sample read_sample(const std::vector<OpdockArgDef>& args, const Json& json) {
       (key == "timed" ? sample.timed : sample.large) = value.get<bool>();
     } else if (key == "extent" || key == "cost") {
       (key == "extent" ? sample.extent : sample.cost) = read_list(value, read_size);
+    } else if (key == "channels_last") {
+      sample.channels_last = read_list(value, [&](const Json& name) -> std::size_t {
+        const auto named = std::ranges::find_if(args, [&](const OpdockArgDef& each) { return name == each.name; });
+        if (named == args.end() || !takes_tensor(*named)) fail<ValueError>("it has no tensor ", name.dump());
+        return named - args.begin();
+      });
     } else if (key != "error") {
       fail<ValueError>("it has no argument '", key, "'");
     } else if (const auto error = errors.find(value.get<std::string>()); error != errors.end()) {

@@ -23,12 +23,13 @@ using cases::Recipe;
 constexpr std::int64_t kElementsThatMustFit = 1 << 19;
 
 bool is_strided(const Recipe& recipe) {
-  return recipe.output == Output::strided ||
+  return recipe.output == Output::strided || recipe.channels_last ||
          std::ranges::any_of(recipe.layouts, [](Layout layout) { return layout > Layout::shifted; });
 }
 
 Recipe without_strides(Recipe recipe) {
   recipe.layouts = {Layout::contiguous};
+  recipe.channels_last = false;
   if (recipe.output == Output::strided) recipe.output = Output::fresh;
   return recipe;
 }
@@ -56,6 +57,7 @@ class Examiner {
     });
     // A kernel cannot tell `out=` from a new result, and only the former lies between guards.
     for (Recipe& recipe : list) {
+      if (recipe.channels_last) continue;  // Only a new result shows whether the layout is kept.
       if (recipe.output == Output::returned && subject_.is(OPDOCK_OP_HAS_OUT)) recipe.output = Output::fresh;
     }
     return list;
@@ -74,7 +76,8 @@ class Examiner {
       if (stream != nullptr && passes(recipe)) {
         throw Fault(faults::kUnsynchronised, to_text("it is right only on the default stream: ", fault.what()));
       }
-      const bool misplaces = fault.kind != faults::kLostNan && fault.kind != faults::kChangedInput;
+      const bool misplaces =
+          fault.kind != faults::kLostNan && fault.kind != faults::kChangedInput && fault.kind != faults::kLostLayout;
       if (misplaces && is_strided(recipe) && passes(without_strides(recipe)))
         throw Fault(faults::kIgnoredStrides, fault.what());
       throw;
@@ -116,6 +119,10 @@ class Examiner {
     }
     if (!outcome.succeeded() && must_accept(recipe, posed, outcome.status)) {
       throw Fault(faults::kError, "it refuses its own sample: " + outcome.error);
+    }
+
+    for (const Tensor& output : outcome.outputs) {
+      if (const auto complaint = posed.find_lost_layout(output)) throw Fault(faults::kLostLayout, *complaint);
     }
 
     const bool is_extreme = recipe.values != cases::Values::ordinary;

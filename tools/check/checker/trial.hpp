@@ -16,6 +16,7 @@ inline constexpr std::string_view kUnwritten = "unwritten output";
 inline constexpr std::string_view kOutOfBounds = "write out of bounds";
 inline constexpr std::string_view kChangedInput = "changed input";
 inline constexpr std::string_view kIgnoredStrides = "ignored strides";
+inline constexpr std::string_view kLostLayout = "lost layout";
 inline constexpr std::string_view kLostNan = "lost NaN";
 inline constexpr std::string_view kUnsynchronised = "missing synchronisation";
 inline constexpr std::string_view kLeak = "leak";

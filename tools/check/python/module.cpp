@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <opdock/channels_last.hpp>
 #include <opdock/runtime.hpp>
 
 #include "cases/case.hpp"
@@ -67,6 +68,7 @@ nb::dict to_python(const Subject& subject, const Arguments& arguments) {
 }
 
 /// The timed samples at one scale, with their tensors on `meta`, except for those whose values the sample constrains.
+/// Those that it names as `channels_last` have such strides.
 nb::list timed_calls(const Subject& subject, const std::string& dtype, std::int64_t elements, std::int64_t work,
                      std::uint64_t seed) {
   nb::list calls;
@@ -82,9 +84,11 @@ nb::list timed_calls(const Subject& subject, const std::string& dtype, std::int6
     for_each_tensor(arguments, [&](Tensor& tensor, std::size_t position) {
       Filling filling;
       filling.follow(*sample.tensor_at(position, met[position]++), symbols);
-      if (!filling.is_constrained()) return;
-      tensor = Tensor::allocate(tensor.shape(), tensor.dtype());
-      fill(tensor, filling, random);
+      if (filling.is_constrained()) tensor = Tensor::allocate(tensor.shape(), tensor.dtype());
+      if (std::ranges::count(sample.channels_last, position) > 0) {
+        tensor = tensor.as_strided(tensor.shape(), channels_last_strides(tensor.shape()));
+      }
+      if (filling.is_constrained()) fill(tensor, filling, random);
     });
     calls.append(to_python(subject, arguments));
   }
@@ -130,6 +134,7 @@ void bind_case(nb::module_& module) {
       .def_ro("outs", &Case::outs)
       .def_ro("error", &Case::error)
       .def("find_stray_write", &Case::find_stray_write)
+      .def("find_lost_layout", &Case::find_lost_layout)
       .def("__str__", [](const Case& self) { return describe(self); })
       .def(
           "judge",

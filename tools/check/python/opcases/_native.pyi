@@ -33,6 +33,7 @@ class Case:
     outs: list[Array]
     error: int
     def find_stray_write(self) -> str | None: ...
+    def find_lost_layout(self, result: Array, /) -> str | None: ...
     def judge(
         self,
         actual: object,
