@@ -40,6 +40,7 @@ dependencies:
   - tokenizers
   - matplotlib-base
   - pytest
+  - pytest-xdist
   - jsonschema
   - pyyaml
   - ruff
