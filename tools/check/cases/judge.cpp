@@ -58,6 +58,9 @@ class Judge {
     for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t position) {
       if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
       if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor);
+      if (bound_.largest_eps > 0 && category(tensor.dtype()) >= Category::floating) {
+        largest_of_inputs_ = std::max(largest_of_inputs_, largest_finite(tensor));
+      }
       if (std::ranges::count(tensor.strides(), 0) > 0) terms_eps_ = kTermsEps;
     });
   }
@@ -114,9 +117,10 @@ class Judge {
   double allowed_error(Complex expected) const {
     const double size = magnitude(expected);
     double in_eps = bound_.ulp * std::ldexp(1.0, std::ilogb(std::max(size, least_normal_))) + bound_.peak_eps * peak_;
-    in_eps += bound_.product_eps * product_of_peaks_;
+    in_eps += bound_.product_eps * product_of_peaks_ + bound_.largest_eps * largest_of_inputs_;
     in_eps += bound_.absolute_eps + (bound_.factor_eps > 0 ? bound_.factor_eps * size * count_factors() : 0);
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
+    if (bound_.log_term_eps > 0) in_eps += bound_.log_term_eps * size_of_log_term() * (bound_.log_eps > 0 ? size : 1);
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
     if (bound_.power_eps > 0 && size > 0) in_eps += bound_.power_eps * 0x1p-52 / eps_ * size * size_of_exponent();
     if (terms_ != nullptr) in_eps += terms_eps_ * magnitude(terms_->get().to<Complex>());
@@ -136,6 +140,13 @@ class Judge {
     const auto exponent = operand_at(1);
     const Complex natural = base && exponent ? exponent->to<Complex>() * std::log(base->to<Complex>()) : 0;
     return is_finite(natural) ? std::abs(natural) : 0;
+  }
+
+  /// That of the logarithm of the last argument, or 0 if it is not finite.
+  double size_of_log_term() const {
+    const auto operand = operand_at(case_.originals.size() - 1);
+    const double logarithm = operand ? std::log(operand->to<double>()) : 0;
+    return std::isfinite(logarithm) ? std::abs(logarithm) : 0;
   }
 
   double largest_input() const {
@@ -176,6 +187,7 @@ class Judge {
   double least_normal_;
   double peak_;
   double product_of_peaks_ = 1;
+  double largest_of_inputs_ = 0;
   double terms_eps_ = kRandomTermsEps;
   std::vector<Cursor> cursors_;
   const Cursor* actual_;

@@ -138,6 +138,8 @@ Bound read_bound(const Json& json) {
                                              {"pole_eps", &bound.pole_eps},
                                              {"power_eps", &bound.power_eps},
                                              {"factor_eps", &bound.factor_eps},
+                                             {"largest_eps", &bound.largest_eps},
+                                             {"log_term_eps", &bound.log_term_eps},
                                              {"absolute_eps", &bound.absolute_eps}};
   for (const auto& [key, value] : json.items()) {
     if (parts.contains(key)) {
