@@ -66,7 +66,7 @@ inline Tensor with_diagonal(const args::diagonal_scatter& args, const Tensor& ou
   if (args.src.device() != input.device()) {
     fail<DeviceError>("'src' is on ", args.src.device(), ", but 'input' is on ", input.device());
   }
-  Tensor result = out_or_like(out.defined() && !spans_meet(out, args.src) ? out : Tensor(), input);
+  Tensor result = out_or_like(out.defined() && !may_overlap(out, args.src) ? out : Tensor(), input);
   const Tensor target = diagonal(result, args.offset, args.dim1, args.dim2);
   if (args.src.shape() != target.shape()) {
     fail<ValueError>("'src' must have the diagonal's shape ", target.shape(), ", got ", args.src.shape());

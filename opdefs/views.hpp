@@ -212,10 +212,6 @@ inline Tensor diagonal_of(const args::diagonal& args) {
   return geometry.view((first_row * input.stride(rows)) + (first_column * input.stride(columns)));
 }
 
-inline std::int64_t divide_up(std::int64_t count, std::int64_t divisor) {
-  return (count / divisor) + (count % divisor != 0 ? 1 : 0);
-}
-
 inline std::vector<Tensor> reserve_pieces(std::int64_t count) {
   if (count > INT32_MAX) fail<ValueError>("it would give ", count, " tensors, and a list holds at most 2^31 - 1");
   std::vector<Tensor> pieces;

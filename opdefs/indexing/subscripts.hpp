@@ -169,7 +169,7 @@ class PiecewisePut {
     const Tensor& input = args_.input;
     const Tensor& mask = args_.indices[0];
     if (!input.device().is_cpu() || !values_.device().is_cpu() || input.numel() == 0) return false;
-    if (spans_meet(input, mask) || spans_meet(input, values_) || repeats_elements(input)) return false;
+    if (may_overlap(input, mask) || may_overlap(input, values_) || repeats_elements(input)) return false;
     const std::int64_t count = has_value_for_each_ ? values_.size(along_) : 1;
     const Dims picked = subscript_shape(input, args_.dim, mask.ndim(), {count});
     if (values_.ndim() > picked.rank()) return false;

@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <opdock/dims.hpp>
 
 namespace opdock::cpu {
 
 inline constexpr std::int64_t kCacheLineBytes = 64;
 /// Work is counted in the bytes that could be summed, in the cache, in the same time. This much is worth a thread.
 inline constexpr std::int64_t kBytesPerThread = 192 << 10;
-
-constexpr std::int64_t divide_up(std::int64_t count, std::int64_t divisor) { return (count + divisor - 1) / divisor; }
 
 /// The grain for `parallel_for` of tasks that are each `task_bytes` of work.
 constexpr std::int64_t grain_for(std::int64_t task_bytes) {

@@ -125,10 +125,7 @@ Outcome multiply(const Args& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   // It takes every layout, so that the core makes no copy for a call that is then declined.
-  const KernelOptions options{
-      .priority = 10,
-      .takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES | OPDOCK_TAKES_STRIDED_RESULTS,
-      .variant = onednn::instruction_set()};
+  const KernelOptions options{.priority = 10, .takes = kAnyStrides, .variant = onednn::instruction_set()};
   const DTypeSet served = onednn::dtypes_that_it_wins();
   if (served.empty()) return;
   registrar.add_kernel<onednn::multiply<args::matmul>>(served, options);

@@ -1,16 +1,15 @@
 #include "dispatch/staging.hpp"
 
+#include <opdock/plugin.hpp>
+
 #include "dispatch/copies.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {
 namespace {
 
-constexpr std::uint32_t kTakesAnything =
-    OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES | OPDOCK_TAKES_STRIDED_RESULTS;
-
 std::uint32_t takes_of(const Candidate& candidate) {
-  return candidate.kernel != nullptr ? candidate.kernel->takes : kTakesAnything;
+  return candidate.kernel != nullptr ? candidate.kernel->takes : kAnyStrides;
 }
 
 bool is_written(const Call& call, int index) { return (call.op.written_args >> index & 1) != 0; }

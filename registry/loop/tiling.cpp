@@ -28,8 +28,6 @@ constexpr std::int64_t kUnbufferedElements = 64 << 10;
 /// Enough tiles that an odd one out costs little.
 constexpr std::int64_t kTilesPerThread = 8;
 
-constexpr std::int64_t divide_up(std::int64_t count, std::int64_t divisor) { return (count + divisor - 1) / divisor; }
-
 /// The stride along the dimension that is `back` from the output's end.
 std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
   if (tensor == nullptr || back > tensor->ndim) return 0;

@@ -7,12 +7,6 @@
 namespace opdock::core {
 namespace {
 
-ByteRange addresses_of(const Tensor& tensor) {
-  const ByteRange range = byte_range(tensor.shape(), tensor.strides().data(), tensor.dtype());
-  const auto start = reinterpret_cast<std::intptr_t>(tensor.raw_data());
-  return {.begin = start + range.begin, .end = start + range.end};
-}
-
 /// Looks only at dimensions of more than one element: the stride of any other is never used.
 template <class Test>
 bool any_used_dim(const Tensor& tensor, Test test) {
@@ -67,13 +61,6 @@ bool has_no_gaps(const Tensor& tensor) {
     }
   }
   return covered == tensor.numel();
-}
-
-bool may_overlap(const Tensor& a, const Tensor& b) {
-  if (a.numel() == 0 || b.numel() == 0 || a.device() != b.device()) return false;
-  const ByteRange first = addresses_of(a);
-  const ByteRange second = addresses_of(b);
-  return first.begin < second.end && second.begin < first.end;
 }
 
 bool is_same_view(const Tensor& a, const Tensor& b) {

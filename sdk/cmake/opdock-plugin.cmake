@@ -27,6 +27,10 @@ function(opdock_generate_ops pack)
     list(APPEND headers ops/${family}.hpp args/${family}.hpp)
   endforeach()
   list(TRANSFORM headers PREPEND ${arg_DIRECTORY}/include/${pack}/)
+  if(pack STREQUAL opdock)
+    list(TRANSFORM blocks REPLACE "_blocks.cpp$" "_lanes.hpp" OUTPUT_VARIABLE lanes)
+    list(APPEND headers ${lanes})
+  endif()
   list(TRANSFORM arg_IMPORTS PREPEND "--import=" OUTPUT_VARIABLE imports)
 
   # opgen leaves an unchanged file untouched, so only what a change affects is compiled again.
@@ -46,6 +50,8 @@ endfunction()
 
 # Gives a target Highway's headers and SLEEF: the copies in opdock's package, if it has them. Hosts need neither.
 function(opdock_use_simd_libraries target)
+  # Under a sanitizer Highway would assert, which needs its library.
+  target_compile_definitions(${target} PRIVATE HWY_IS_DEBUG_BUILD=0)
   get_property(bundle GLOBAL PROPERTY OPDOCK_BUNDLE_PREFIX)
   if(bundle)
     target_include_directories(${target} SYSTEM PRIVATE ${bundle}/include/opdock/bundled)

@@ -44,8 +44,6 @@ target_link_libraries(opdock_gpusim PRIVATE simulator)
 # An outside pack, whose kernels reach the device only through the SDK.
 opdock_add_plugin(visitor DEVICES cpu sim OPS visitor.yaml KERNELS ${outside_formulas})
 target_link_libraries(opdock_visitor PRIVATE simulator)
-# Under a sanitizer Highway would assert, which needs its library.
-target_compile_definitions(opdock_visitor PRIVATE HWY_IS_DEBUG_BUILD=0)
 add_dependencies(generated visitor_generated)
 
 opdock_add_test(simulator_test SOURCES simulator_test.cpp LIBRARIES simulator opdock::opdock)

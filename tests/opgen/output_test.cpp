@@ -44,11 +44,11 @@ TEST_F(Output, IsTheSameEveryTime) {
   ASSERT_EQ(mistakes(yaml), "");
   EXPECT_EQ(outputs(), first);
   using testing::Key;
-  EXPECT_THAT(first,
-              testing::ElementsAre(Key("include/opdock/args.h"), Key("include/opdock/args.hpp"),
-                                   Key("include/opdock/args/a.hpp"), Key("include/opdock/formulas.hpp"),
-                                   Key("include/opdock/ops.hpp"), Key("include/opdock/ops/a.hpp"), Key("reference.md"),
-                                   Key("src/a_blocks.cpp"), Key("src/a_gpu.cu"), Key("src/a_ops.cpp")));
+  EXPECT_THAT(first, testing::ElementsAre(Key("include/opdock/args.h"), Key("include/opdock/args.hpp"),
+                                          Key("include/opdock/args/a.hpp"), Key("include/opdock/formulas.hpp"),
+                                          Key("include/opdock/ops.hpp"), Key("include/opdock/ops/a.hpp"),
+                                          Key("reference.md"), Key("src/a_blocks.cpp"), Key("src/a_gpu.cu"),
+                                          Key("src/a_lanes.hpp"), Key("src/a_ops.cpp")));
 }
 
 TEST_F(Output, IsRewrittenOnlyWhereItChanged) {

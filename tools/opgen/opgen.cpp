@@ -135,6 +135,7 @@ void generate(const Options& options) {
     write_if_changed(out / "src" / (family.name + "_ops.cpp"), emit_definitions(pack, family));
     write_if_changed(out / "src" / (family.name + "_blocks.cpp"), emit_blocks(pack, family));
     write_if_changed(out / "src" / (family.name + "_gpu.cu"), emit_gpu(pack, family));
+    if (pack.is_built_in()) write_if_changed(out / "src" / (family.name + "_lanes.hpp"), emit_lanes(pack, family));
   }
   write_if_changed(out / "reference.md", emit_reference(pack));
 }

@@ -46,7 +46,7 @@ class Inverter {
  public:
   explicit Inverter(std::int64_t side)
       : side_(side),
-        height_(cpu::divide_up(side, kWidth<T>) * kWidth<T>),
+        height_(divide_up(side, kWidth<T>) * kWidth<T>),
         // The extra line keeps columns whose length is a power of two out of one set of the cache.
         stride_(height_ + (side > 2 * kSmallSide ? cpu::kCacheLineBytes / std::int64_t{sizeof(T)} : 0)),
         scratch_(Tensor::allocate(
@@ -87,13 +87,13 @@ class Inverter {
       }
     };
     if (side_ <= kBand) return copy_bands(0, 1);
-    parallel_for(cpu::divide_up(side_, kBand), cpu::grain_for(2 * kBand * side_ * sizeof(T)), copy_bands);
+    parallel_for(divide_up(side_, kBand), cpu::grain_for(2 * kBand * side_ * sizeof(T)), copy_bands);
   }
 
   /// Takes the steps from `begin` to `end` in those columns alone, which then hold their effect on any other.
   bool eliminate(std::int64_t begin, std::int64_t end) const {
     if (end - begin <= kPanelColumns) return eliminate_panel(begin, end);
-    const std::int64_t width = std::min(cpu::divide_up(end - begin, 2 * kPanelColumns) * kPanelColumns, kBlockColumns);
+    const std::int64_t width = std::min(divide_up(end - begin, 2 * kPanelColumns) * kPanelColumns, kBlockColumns);
     for (std::int64_t first = begin; first < end; first += width) {
       const std::int64_t last = std::min(first + width, end);
       if (!eliminate(first, last)) return false;

@@ -25,8 +25,6 @@ struct ElementFacts {
 template <class T>
 inline constexpr ElementFacts kFacts{sizeof(Sum<T>), kWidth<T>, kParts<T>, kIsOwnSum<T>};
 
-using cpu::divide_up;
-
 inline constexpr std::int64_t kFirstLevelBytes = 32 << 10;
 /// A packed block of `right` takes about half of the second-level cache.
 inline constexpr std::int64_t kPackedBytes = kHas32Registers ? 512 << 10 : 256 << 10;

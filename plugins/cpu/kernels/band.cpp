@@ -205,8 +205,7 @@ void keep_band_in_place(const Args& args) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES |
-                                       OPDOCK_TAKES_STRIDED_RESULTS};
+  const KernelOptions options{.takes = kAnyStrides};
   constexpr DTypeSet kServed = args::tril::kDTypes;
   registrar.add_kernel<cpu::keep_band<args::tril>>(kServed, options);
   registrar.add_kernel<cpu::keep_band<args::triu>>(kServed, options);

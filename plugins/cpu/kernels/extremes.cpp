@@ -42,7 +42,7 @@ void extreme_value_and_position(const Args& args, const Tensor& values, const Te
 
 template <template <class> class Op, class Value, class Position, class Both>
 void add_kernels(Registrar& registrar) {
-  const KernelOptions options{.takes = kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   for_each_dtype<Value::kDTypes>([&]<class T>() {
     registrar.add_kernel<extreme_value<Value, Op, T>>(dtype_of<T>, options);
     registrar.add_kernel<extreme_value_and_position<Both, Op, T>>(dtype_of<T>, options);

@@ -60,7 +60,7 @@ void read_indexed(const Args& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::indexing::read_indexed<args::gather>>(dtypes::all, options);
   registrar.add_kernel<cpu::indexing::read_indexed<args::index_select>>(dtypes::all, options);
   registrar.add_kernel<cpu::indexing::read_indexed<args::index_static>>(dtypes::all, options);

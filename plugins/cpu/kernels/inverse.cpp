@@ -64,7 +64,7 @@ void invert(const args::inverse& args, const Tensor& result) {
   const std::int64_t grain = cpu::grain_for(elements * (256 + side * sizeof(T)));
   if constexpr (!ComplexNumber<T>) {
     if (side <= kTinySide && (count > 1 || side <= 4)) {
-      return parallel_for(cpu::divide_up(count, kWidth<T>), grain, [&](std::int64_t begin, std::int64_t end) {
+      return parallel_for(divide_up(count, kWidth<T>), grain, [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t first = begin * kWidth<T>; first < end * kWidth<T>; first += kWidth<T>) {
           invert_in_lanes(matrices, inverses, side, first, std::min(kWidth<T>, count - first));
         }

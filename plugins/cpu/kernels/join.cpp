@@ -119,8 +119,7 @@ void join(const Args& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES |
-                                       OPDOCK_TAKES_STRIDED_RESULTS};
+  const KernelOptions options{.takes = kAnyStrides};
   registrar.add_kernel<cpu::join<args::cat>>(dtypes::all, options);
   registrar.add_kernel<cpu::join<args::stack>>(dtypes::all, options);
 }

@@ -46,7 +46,7 @@ void logsumexp(const args::logsumexp& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::logsumexp<float>>(args::logsumexp::kDTypes.without(DType::float64), options);
   registrar.add_kernel<cpu::logsumexp<double>>(DType::float64, options);
 }

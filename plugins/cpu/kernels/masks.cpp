@@ -107,7 +107,7 @@ void find_nonzero(const args::nonzero_static& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::indexing::select_masked>(dtypes::all, options);
   registrar.add_kernel<cpu::indexing::find_nonzero>(args::nonzero_static::kDTypes, options);
 }

@@ -45,8 +45,7 @@ void multiply_as(DType dtype, BatchedProduct& batch) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES |
-                                       OPDOCK_TAKES_STRIDED_RESULTS};
+  const KernelOptions options{.takes = kAnyStrides};
   for_each_dtype<args::matmul::kDTypes>([&]<class T>() {
     registrar.add_kernel<gemm::product<T, args::matmul>>(dtype_of<T>, options);
     registrar.add_kernel<gemm::product<T, args::linear>>(dtype_of<T>, options);

@@ -158,7 +158,7 @@ void look_for(const Args& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::look_for<args::any, cpu::Search>>(args::any::kDTypes, options);
   registrar.add_kernel<cpu::look_for<args::all, cpu::Search>>(args::all::kDTypes, options);
   registrar.add_kernel<cpu::look_for<args::count_nonzero, cpu::Count>>(args::count_nonzero::kDTypes, options);

@@ -123,7 +123,7 @@ Outcome norm(const args::norm& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::norm<float>>(dtypes::half | DType::float32, options);
   registrar.add_kernel<cpu::norm<double>>(DType::float64, options);
 }

@@ -82,7 +82,7 @@ void multiply(const args::prod& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::multiply<cpu::kOfIntegers>>(DType::boolean | dtypes::integer, options);
   registrar.add_kernel<cpu::multiply<cpu::kOfFloats>>(dtypes::half | DType::float32, options);
   registrar.add_kernel<cpu::multiply<cpu::kOfDoubles>>(DType::float64, options);

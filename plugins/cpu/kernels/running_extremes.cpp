@@ -128,7 +128,7 @@ void running_extreme(const Args& args, const Tensor& values, const Tensor& indic
 
 template <class Args, bool Largest>
 void add_kernels(Registrar& registrar) {
-  const KernelOptions options{.takes = kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<running_extreme<Args, Largest, float, double>>(dtypes::floating, options);
   registrar.add_kernel<running_extreme<Args, Largest, std::int32_t, std::int64_t>>(DType::boolean | dtypes::integer,
                                                                                    options);

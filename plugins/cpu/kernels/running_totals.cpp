@@ -249,7 +249,7 @@ void in_place(const Args& args) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::into_result<args::cumsum, cpu::add_up>>(args::cumsum::kDTypes, options);
   registrar.add_kernel<cpu::into_result<args::cumprod, cpu::multiply>>(args::cumprod::kDTypes, options);
   registrar.add_kernel<cpu::in_place<args::cumsum_, cpu::add_up>>(args::cumsum_::kDTypes);

@@ -104,11 +104,11 @@ void write_in_place(const Args& args) {
 template <class... Args>
 void add_kernels(Registrar& registrar) {
   const auto add = [&]<class Each>() {
-    constexpr std::uint32_t kTakes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
     if constexpr (Each::kResultCount == 0) {
-      registrar.add_kernel<write_in_place<Each>>(Each::kDTypes, {.takes = kTakes | OPDOCK_TAKES_STRIDED_RESULTS});
+      registrar.add_kernel<write_in_place<Each>>(Each::kDTypes,
+                                                 {.takes = kAnyInputStrides | OPDOCK_TAKES_STRIDED_RESULTS});
     } else {
-      registrar.add_kernel<write_indexed<Each>>(Each::kDTypes, {.takes = kTakes});
+      registrar.add_kernel<write_indexed<Each>>(Each::kDTypes, {.takes = kAnyInputStrides});
     }
   };
   (add.template operator()<Args>(), ...);

@@ -193,5 +193,5 @@ void searchsorted(const args::searchsorted& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   cpu::add_keyed_kernel<cpu::searchsorted<std::int32_t>, cpu::searchsorted<std::int64_t>>(
-      registrar, dtypes::integer | dtypes::floating, OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES);
+      registrar, dtypes::integer | dtypes::floating, kAnyInputStrides);
 }

@@ -223,8 +223,8 @@ void median(const args::median& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   constexpr DTypeSet kNumbers = dtypes::integer | dtypes::floating;
-  cpu::add_keyed_kernel<cpu::topk<std::int32_t>, cpu::topk<std::int64_t>>(registrar, kNumbers, cpu::kTakesAnyStrides);
+  cpu::add_keyed_kernel<cpu::topk<std::int32_t>, cpu::topk<std::int64_t>>(registrar, kNumbers, kAnyInputStrides);
   cpu::add_keyed_kernel<cpu::median<std::int32_t>, cpu::median<std::int64_t>>(registrar, kNumbers);
-  cpu::add_keyed_kernel<cpu::median_of_slices<std::int32_t>, cpu::median_of_slices<std::int64_t>>(
-      registrar, kNumbers, cpu::kTakesAnyStrides);
+  cpu::add_keyed_kernel<cpu::median_of_slices<std::int32_t>, cpu::median_of_slices<std::int64_t>>(registrar, kNumbers,
+                                                                                                  kAnyInputStrides);
 }

@@ -134,9 +134,8 @@ template void sort_rows(Row<std::int64_t>, std::int64_t, std::int64_t, std::byte
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  cpu::add_keyed_kernel<cpu::sort<std::int32_t>, cpu::sort<std::int64_t>>(registrar, kOrdered, cpu::kTakesAnyStrides);
-  cpu::add_keyed_kernel<cpu::argsort<std::int32_t>, cpu::argsort<std::int64_t>>(registrar, kOrdered,
-                                                                                cpu::kTakesAnyStrides);
-  cpu::add_keyed_kernel<cpu::msort<std::int32_t>, cpu::msort<std::int64_t>>(registrar, kOrdered, cpu::kTakesAnyStrides);
+  cpu::add_keyed_kernel<cpu::sort<std::int32_t>, cpu::sort<std::int64_t>>(registrar, kOrdered, kAnyInputStrides);
+  cpu::add_keyed_kernel<cpu::argsort<std::int32_t>, cpu::argsort<std::int64_t>>(registrar, kOrdered, kAnyInputStrides);
+  cpu::add_keyed_kernel<cpu::msort<std::int32_t>, cpu::msort<std::int64_t>>(registrar, kOrdered, kAnyInputStrides);
   cpu::add_keyed_kernel<cpu::argsort_rows<std::int32_t>, cpu::argsort_rows<std::int64_t>>(registrar, kOrdered);
 }

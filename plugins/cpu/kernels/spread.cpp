@@ -29,8 +29,8 @@ void spread(const Args& args, const Tensor& result) {
 
 template <class Args>
 void add_kernels(Registrar& registrar) {
-  registrar.add_kernel<spread<Args, float>>(dtypes::half | DType::float32, {.takes = kTakesAnyStrides});
-  registrar.add_kernel<spread<Args, double>>(DType::float64, {.takes = kTakesAnyStrides});
+  registrar.add_kernel<spread<Args, float>>(dtypes::half | DType::float32, {.takes = kAnyInputStrides});
+  registrar.add_kernel<spread<Args, double>>(DType::float64, {.takes = kAnyInputStrides});
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ void add_up(const Args& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = cpu::kTakesAnyStrides};
+  const KernelOptions options{.takes = kAnyInputStrides};
   for_each_dtype<dtypes::all.without(dtypes::storage_only)>(
       [&]<class T>() { registrar.add_kernel<cpu::add_up<args::sum, T>>(dtype_of<T>, options); });
   for_each_dtype<dtypes::floating | dtypes::complex>(

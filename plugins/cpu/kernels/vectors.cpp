@@ -267,8 +267,7 @@ void outer_product(const args::outer& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  const KernelOptions options{.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES |
-                                       OPDOCK_TAKES_STRIDED_RESULTS};
+  const KernelOptions options{.takes = kAnyStrides};
   registrar.add_kernel<cpu::cross_products>(args::cross::kDTypes, options);
   registrar.add_kernel<cpu::outer_product>(args::outer::kDTypes);
   registrar.add_kernel<cpu::dot_products>(dtypes::floating, options);

@@ -8,9 +8,6 @@
 
 namespace opdock::cpu {
 
-/// What a kernel that calls `reduce` takes.
-inline constexpr std::uint32_t kTakesAnyStrides = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
-
 /// The most elements in a leaf.
 inline constexpr std::int64_t kLeafElements = 32 << 10;
 /// The partials of one call of a Reducer fit in this, and so stay in the first-level cache.
@@ -68,15 +65,6 @@ struct Strided {
     return {tensor.raw_data(), tensor.dtype(), tensor.shape(), tensor.strides()};
   }
 };
-
-constexpr DimSet dim_set(IntSpan dims) {
-  DimSet set = 0;
-  for (const std::int64_t dim : dims) set |= DimSet{1} << dim;
-  return set;
-}
-
-/// The dimension `dim`, or all if it is None.
-inline DimSet dim_set(const Optional<std::int64_t>& dim) { return dim ? DimSet{1} << *dim : ~DimSet{0}; }
 
 /// Contiguous memory for results.
 struct Results {

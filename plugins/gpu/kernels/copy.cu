@@ -98,5 +98,5 @@ void copy(Queue& queue, const args::copy_& args) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  gpu::add_kernel<gpu::copy>(registrar, dtypes::all, gpu::kTakesAnyStrides | OPDOCK_TAKES_HOST_SCALARS);
+  gpu::add_kernel<gpu::copy>(registrar, dtypes::all, kAnyStrides | OPDOCK_TAKES_HOST_SCALARS);
 }

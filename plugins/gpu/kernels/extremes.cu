@@ -60,10 +60,10 @@ OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   using namespace gpu::folding;
   constexpr DTypeSet kOrdered = kReal | DType::boolean;
-  gpu::add_kernel<value<args::amax, Extreme::largest>>(registrar, kOrdered, kTakesAnyInput);
-  gpu::add_kernel<value<args::amin, Extreme::smallest>>(registrar, kOrdered, kTakesAnyInput);
-  gpu::add_kernel<position<args::argmax, Extreme::largest>>(registrar, kReal, kTakesAnyInput);
-  gpu::add_kernel<position<args::argmin, Extreme::smallest>>(registrar, kReal, kTakesAnyInput);
-  gpu::add_kernel<value_and_position<args::max_dim, Extreme::largest>>(registrar, kOrdered, kTakesAnyInput);
-  gpu::add_kernel<value_and_position<args::min_dim, Extreme::smallest>>(registrar, kOrdered, kTakesAnyInput);
+  gpu::add_kernel<value<args::amax, Extreme::largest>>(registrar, kOrdered, kAnyInputStrides);
+  gpu::add_kernel<value<args::amin, Extreme::smallest>>(registrar, kOrdered, kAnyInputStrides);
+  gpu::add_kernel<position<args::argmax, Extreme::largest>>(registrar, kReal, kAnyInputStrides);
+  gpu::add_kernel<position<args::argmin, Extreme::smallest>>(registrar, kReal, kAnyInputStrides);
+  gpu::add_kernel<value_and_position<args::max_dim, Extreme::largest>>(registrar, kOrdered, kAnyInputStrides);
+  gpu::add_kernel<value_and_position<args::min_dim, Extreme::smallest>>(registrar, kOrdered, kAnyInputStrides);
 }

@@ -69,8 +69,7 @@ Outcome read_indexed(Queue& queue, const Args& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   using gpu::indexing::read_indexed;
-  constexpr std::uint32_t kTakes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
-  gpu::add_kernel<read_indexed<args::gather>>(registrar, dtypes::all, kTakes);
-  gpu::add_kernel<read_indexed<args::index_select>>(registrar, dtypes::all, kTakes);
-  gpu::add_kernel<read_indexed<args::index_static>>(registrar, dtypes::all, kTakes);
+  gpu::add_kernel<read_indexed<args::gather>>(registrar, dtypes::all, kAnyInputStrides);
+  gpu::add_kernel<read_indexed<args::index_select>>(registrar, dtypes::all, kAnyInputStrides);
+  gpu::add_kernel<read_indexed<args::index_static>>(registrar, dtypes::all, kAnyInputStrides);
 }

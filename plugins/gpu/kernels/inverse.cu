@@ -214,6 +214,5 @@ void invert(Queue& queue, const args::inverse& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  gpu::add_kernel<gpu::invert>(registrar, args::inverse::kDTypes,
-                               gpu::kTakesAnyStrides & ~OPDOCK_TAKES_STRIDED_RESULTS);
+  gpu::add_kernel<gpu::invert>(registrar, args::inverse::kDTypes, kAnyInputStrides);
 }

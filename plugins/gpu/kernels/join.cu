@@ -107,6 +107,6 @@ void join(Queue& queue, const Args& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  gpu::add_kernel<gpu::join<args::cat>>(registrar, dtypes::all, gpu::kTakesAnyStrides);
-  gpu::add_kernel<gpu::join<args::stack>>(registrar, dtypes::all, gpu::kTakesAnyStrides);
+  gpu::add_kernel<gpu::join<args::cat>>(registrar, dtypes::all, kAnyStrides);
+  gpu::add_kernel<gpu::join<args::stack>>(registrar, dtypes::all, kAnyStrides);
 }

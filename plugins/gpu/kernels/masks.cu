@@ -163,7 +163,6 @@ void find_nonzero(Queue& queue, const args::nonzero_static& args, const Tensor& 
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  constexpr std::uint32_t kTakes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
-  gpu::add_kernel<gpu::indexing::select_masked>(registrar, dtypes::all, kTakes);
-  gpu::add_kernel<gpu::indexing::find_nonzero>(registrar, args::nonzero_static::kDTypes, kTakes);
+  gpu::add_kernel<gpu::indexing::select_masked>(registrar, dtypes::all, kAnyInputStrides);
+  gpu::add_kernel<gpu::indexing::find_nonzero>(registrar, args::nonzero_static::kDTypes, kAnyInputStrides);
 }

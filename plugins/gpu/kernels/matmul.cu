@@ -52,7 +52,7 @@ void dot_products(Queue& /*queue*/, const args::vecdot& args, const Tensor& resu
 
 template <class Args>
 void add_product(Registrar& registrar) {
-  add_kernel<product_as_it_lies<Args>>(registrar, Args::kDTypes, kTakesAnyStrides);
+  add_kernel<product_as_it_lies<Args>>(registrar, Args::kDTypes, kAnyStrides);
   add_kernel<contiguous_product<Args>>(registrar, dtypes::floating | dtypes::complex, 0, -1);
 }
 
@@ -74,5 +74,5 @@ OPDOCK_REGISTER(registrar) {
   gpu::add_product<args::linear>(registrar);
   gpu::add_product<args::addmm>(registrar);
   gpu::add_product<args::baddbmm>(registrar);
-  gpu::add_kernel<gpu::dot_products>(registrar, dtypes::floating, gpu::kTakesAnyStrides);
+  gpu::add_kernel<gpu::dot_products>(registrar, dtypes::floating, kAnyStrides);
 }

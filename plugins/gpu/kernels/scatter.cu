@@ -134,9 +134,9 @@ Outcome write_in_place(Queue& queue, const Args& args) {
 template <class Args>
 void add_writer(Registrar& registrar) {
   if constexpr (Args::kResultCount == 0) {
-    add_kernel<write_in_place<Args>>(registrar, Args::kDTypes, kTakesAnyStrides);
+    add_kernel<write_in_place<Args>>(registrar, Args::kDTypes, kAnyStrides);
   } else {
-    add_kernel<write_indexed<Args>>(registrar, Args::kDTypes, kTakesAnyStrides);
+    add_kernel<write_indexed<Args>>(registrar, Args::kDTypes, kAnyStrides);
   }
 }
 

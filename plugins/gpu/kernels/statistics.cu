@@ -72,8 +72,8 @@ Tensor find_exponentials(const Queue& queue, const Tensor& input, DimSet reduced
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   using namespace gpu::folding;
-  gpu::add_kernel<spread<args::var, false>>(registrar, dtypes::floating, kTakesAnyInput);
-  gpu::add_kernel<spread<args::std, true>>(registrar, dtypes::floating, kTakesAnyInput);
-  gpu::add_kernel<log_of_sum>(registrar, dtypes::floating, kTakesAnyInput);
-  gpu::add_kernel<gpu::folding::norm>(registrar, dtypes::floating, kTakesAnyInput);
+  gpu::add_kernel<spread<args::var, false>>(registrar, dtypes::floating, kAnyInputStrides);
+  gpu::add_kernel<spread<args::std, true>>(registrar, dtypes::floating, kAnyInputStrides);
+  gpu::add_kernel<log_of_sum>(registrar, dtypes::floating, kAnyInputStrides);
+  gpu::add_kernel<gpu::folding::norm>(registrar, dtypes::floating, kAnyInputStrides);
 }

@@ -83,10 +83,10 @@ OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   using namespace gpu::folding;
   constexpr DTypeSet kNumbers = dtypes::all.without(dtypes::storage_only);
-  gpu::add_kernel<gpu::folding::sum>(registrar, kNumbers, kTakesAnyInput);
-  gpu::add_kernel<gpu::folding::mean>(registrar, dtypes::floating | dtypes::complex, kTakesAnyInput);
-  gpu::add_kernel<gpu::folding::prod>(registrar, kNumbers, kTakesAnyInput);
-  gpu::add_kernel<tally<args::count_nonzero, Tally::count>>(registrar, kNumbers, kTakesAnyInput);
-  gpu::add_kernel<tally<args::any, Tally::any>>(registrar, kNumbers, kTakesAnyInput);
-  gpu::add_kernel<tally<args::all, Tally::all>>(registrar, kNumbers, kTakesAnyInput);
+  gpu::add_kernel<gpu::folding::sum>(registrar, kNumbers, kAnyInputStrides);
+  gpu::add_kernel<gpu::folding::mean>(registrar, dtypes::floating | dtypes::complex, kAnyInputStrides);
+  gpu::add_kernel<gpu::folding::prod>(registrar, kNumbers, kAnyInputStrides);
+  gpu::add_kernel<tally<args::count_nonzero, Tally::count>>(registrar, kNumbers, kAnyInputStrides);
+  gpu::add_kernel<tally<args::any, Tally::any>>(registrar, kNumbers, kAnyInputStrides);
+  gpu::add_kernel<tally<args::all, Tally::all>>(registrar, kNumbers, kAnyInputStrides);
 }

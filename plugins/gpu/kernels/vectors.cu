@@ -161,7 +161,7 @@ void distances(Queue& queue, const args::pdist& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  gpu::add_kernel<gpu::cross_products>(registrar, args::cross::kDTypes, gpu::kTakesAnyStrides);
-  gpu::add_kernel<gpu::outer_product>(registrar, dtypes::half, gpu::kTakesAnyStrides);
+  gpu::add_kernel<gpu::cross_products>(registrar, args::cross::kDTypes, kAnyStrides);
+  gpu::add_kernel<gpu::outer_product>(registrar, dtypes::half, kAnyStrides);
   gpu::add_kernel<gpu::distances>(registrar, args::pdist::kDTypes);
 }

@@ -11,9 +11,6 @@
 
 namespace opdock::gpu::folding {
 
-/// What a kernel that calls `reduce` takes.
-inline constexpr std::uint32_t kTakesAnyInput = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
-
 inline constexpr int kReductionThreads = 256;
 /// On each multiprocessor. That leaves a thread 64 registers.
 inline constexpr int kResidentReductionBlocks = 4;
@@ -84,13 +81,5 @@ class Pass {
   Access access_ = Access::single;
   Walk walk_;
 };
-
-constexpr DimSet dim_set(IntSpan dims) {
-  DimSet set = 0;
-  for (const std::int64_t dim : dims) set |= DimSet{1} << dim;
-  return set;
-}
-/// None means all.
-inline DimSet dim_set(const Optional<std::int64_t>& dim) { return dim ? DimSet{1} << *dim : ~DimSet{0}; }
 
 }  // namespace opdock::gpu::folding

@@ -101,6 +101,18 @@ class Dims {
 using DimSet = std::uint64_t;
 constexpr bool contains(DimSet set, std::int64_t dim) { return (set >> dim & 1) != 0; }
 
+/// Of dimensions that are not negative.
+constexpr DimSet dim_set(IntSpan dims) {
+  DimSet set = 0;
+  for (const std::int64_t dim : dims) set |= DimSet{1} << dim;
+  return set;
+}
+
+/// How many parts of `size`, which is positive, cover `count`.
+constexpr std::int64_t divide_up(std::int64_t count, std::int64_t size) {
+  return (count / size) + (count % size > 0 ? 1 : 0);
+}
+
 /// Counts a negative `dim` from the end. A 0-d tensor takes 0 and -1, as if it had one dimension.
 inline std::int64_t wrap_dim(std::int64_t dim, std::int64_t rank, std::string_view argument = "dim") {
   const std::int64_t limit = std::max<std::int64_t>(rank, 1);

@@ -20,6 +20,10 @@ namespace opdock {
 /// What a kernel returns if it may decline a call. One that never does returns void.
 enum class Outcome : std::uint8_t { done = OPDOCK_OK, declined = OPDOCK_DECLINED };
 
+/// For `takes`: arguments with any strides, negative ones too; and results likewise.
+inline constexpr std::uint32_t kAnyInputStrides = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES;
+inline constexpr std::uint32_t kAnyStrides = kAnyInputStrides | OPDOCK_TAKES_STRIDED_RESULTS;
+
 struct KernelOptions {
   const char* device = "cpu";
   std::int32_t priority = 0;

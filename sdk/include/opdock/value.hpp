@@ -193,4 +193,7 @@ struct Optional : Value {
   T value_or(T fallback) const { return is_none() ? fallback : **this; }
 };
 
+/// The dimension `dim`, or all if it is None.
+inline DimSet dim_set(const Optional<std::int64_t>& dim) { return dim ? DimSet{1} << *dim : ~DimSet{0}; }
+
 }  // namespace opdock

@@ -16,6 +16,7 @@ std::string emit_stubs(const Pack& pack, const Family& family);        ///< incl
 std::string emit_cpp_args(const Pack& pack, const Family& family);     ///< include/PACK/args/FAMILY.hpp
 std::string emit_c_args(const Pack& pack);                             ///< include/PACK/args.h
 std::string emit_formulas(const Pack& pack);                           ///< include/PACK/formulas.hpp
+std::string emit_lanes(const Pack& pack, const Family& family);        ///< src/FAMILY_lanes.hpp
 std::string emit_definitions(const Pack& pack, const Family& family);  ///< src/FAMILY_ops.cpp
 std::string emit_blocks(const Pack& pack, const Family& family);       ///< src/FAMILY_blocks.cpp
 std::string emit_gpu(const Pack& pack, const Family& family);          ///< src/FAMILY_gpu.cu
@@ -39,6 +40,13 @@ class Code {
   /// `folder` is "args" or "ops".
   void include_family(const Pack& pack, std::string_view folder, const Family& family) {
     line("#include <{}/{}/{}.hpp>", pack.name, folder, family.name);
+  }
+
+  /// The formulas for a family's kernels. Those of a built-in family take long to compile, so it gets only the ones
+  /// that it calls, and an edit to another leaves it alone.
+  void include_lanes(const Pack& pack, const Family& family) {
+    if (pack.is_built_in()) return line("#include \"{}_lanes.hpp\"", family.name);
+    line("#include <{}/formulas.hpp>", pack.name);
   }
 
   /// Opens the namespace PACK, followed by `inner`, with the SDK's names in reach.

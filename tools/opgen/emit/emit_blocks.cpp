@@ -8,7 +8,10 @@ std::string emit_blocks(const Pack& pack, const Family& family) {
   const bool has_formula = family.has_formulas();
   Code code;
   code.line("// The CPU kernels made from the formulas of one family of {} ops. {}", pack.name, kNotice);
-  if (has_formula) code.line("#include <opdock/formula/block.hpp>\n#include <{}/formulas.hpp>", pack.name);
+  if (has_formula) {
+    code.line("#include <opdock/formula/block.hpp>");
+    code.include_lanes(pack, family);
+  }
   code.line("#include <opdock/plugin.hpp>\n\nOPDOCK_REGISTER(registrar) {{");
   if (has_formula) {
     code.line("  namespace args = {0}::args;\n  namespace formula = {0}::formula;", pack.name);

@@ -1,12 +1,17 @@
-// PACK/formulas.hpp: each formula as a template, and the functions through which formulas call each other.
+// PACK/formulas.hpp and FAMILY_lanes.hpp: each formula as a template, and the functions through which formulas call
+// each other.
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
+#include <vector>
 
 #include "emit/emit.hpp"
 
 namespace opgen {
 namespace {
+
+using Families = std::vector<std::reference_wrapper<const Family>>;
 
 std::string_view role_of(const Argument& argument) {
   if (argument.is_operand()) return argument.divisor ? "Role::divisor" : "Role::operand";
@@ -23,15 +28,16 @@ std::string formula_type(const Argument& argument, std::string_view lanes, const
 }
 
 /// The compiler reports mistakes in `expression` at its line of the YAML file.
-void write_return(Code& code, const Pack& pack, const Family& family, const Word& expression, std::string_view indent) {
+void write_return(Code& code, std::string_view file, const Family& family, const Word& expression,
+                  std::string_view indent) {
   code.line("#line {} {}", expression.at.line, string_literal(family.path));
   code.line("{}return {};", indent, expression.text);
-  code.line("#line {} \"{}/formulas.hpp\"", code.line_number() + 1, pack.name);
+  code.line("#line {} {}", code.line_number() + 1, string_literal(file));
 }
 
-void write_body(Code& code, const Pack& pack, const Family& family, const Op& op) {
+void write_body(Code& code, std::string_view file, const Family& family, const Op& op) {
   if (op.formula.front().category == "else") {
-    write_return(code, pack, family, op.formula.front().code, "    ");
+    write_return(code, file, family, op.formula.front().code, "    ");
     return;
   }
   std::string_view opening;
@@ -39,7 +45,7 @@ void write_body(Code& code, const Pack& pack, const Family& family, const Op& op
     const std::string test =
         fmt::format("if constexpr (C == Category::{}) ", category == "bool" ? "boolean" : category);
     code.line("    {}{}{{", opening, category == "else" ? "" : test);
-    write_return(code, pack, family, expression, "      ");
+    write_return(code, file, family, expression, "      ");
     opening = "} else ";
   }
   if (op.formula.back().category != "else") {
@@ -49,7 +55,7 @@ void write_body(Code& code, const Pack& pack, const Family& family, const Op& op
   code.line("    }}");
 }
 
-void write_formula(Code& code, const Pack& pack, const Family& family, const Op& op) {
+void write_formula(Code& code, std::string_view file, const Family& family, const Op& op) {
   code.line("\nstruct {0}_formula {{\n  using Args = args::{0};", op.identifier());
   Strings roles;
   Strings parameters;
@@ -67,7 +73,7 @@ void write_formula(Code& code, const Pack& pack, const Family& family, const Op&
             op.result == "bool" ? "opdock::DType::boolean" : of_operands);
   code.line("\n  template <Category C, class V>");
   code.line("  OPDOCK_LANEWISE static auto evaluate({}) {{", join(parameters));
-  write_body(code, pack, family, op);
+  write_body(code, file, family, op);
   code.line("  }}\n}};");
 }
 
@@ -133,11 +139,9 @@ class LaneFunctions {
   std::string definitions_;
 };
 
-}  // namespace
-
-std::string emit_formulas(const Pack& pack) {
+std::string formulas_of(const Pack& pack, const Families& families, std::string_view file) {
   LaneFunctions functions;
-  for (const Family& family : pack.families) {
+  for (const Family& family : families) {
     for (const Op& op : family.ops) {
       if (op.kind == Kind::elementwise) functions.add(op);
     }
@@ -146,7 +150,7 @@ std::string emit_formulas(const Pack& pack) {
   code.line("// The formulas of the {} ops. {}", pack.name, kNotice);
   code.line("#pragma once\n\n#include <array>\n#include <cstdint>\n#include <limits>\n#include <numbers>");
   code.line("#include <type_traits>\n\n#include <opdock/formula/traits.hpp>");
-  for (const Family& family : pack.families) {
+  for (const Family& family : families) {
     if (family.has_formulas()) code.include_family(pack, "args", family);
   }
   if (!pack.is_built_in()) code.line("#include <opdock/formulas.hpp>");
@@ -154,18 +158,50 @@ std::string emit_formulas(const Pack& pack) {
   if (!pack.is_built_in()) code.line("using namespace opdock::formula;\n");
   code.append(functions.declarations());
   code.close_namespace(pack, "::formula");
-  for (const Family& family : pack.families) {
+  for (const Family& family : families) {
     if (!family.formulas_header.empty()) code.line("\n#include \"{}\"", family.formulas_header);
   }
   code.line("\nnamespace {}::formula {{", pack.name);
-  for (const Family& family : pack.families) {
+  for (const Family& family : families) {
     for (const Op& op : family.ops) {
-      if (op.kind == Kind::elementwise) write_formula(code, pack, family, op);
+      if (op.kind == Kind::elementwise) write_formula(code, file, family, op);
     }
   }
   code.append(functions.definitions());
   code.close_namespace(pack, "::formula");
   return code.take();
+}
+
+/// Whether the formulas of `caller` spell the name of an elementwise op of `callee`.
+bool calls(const Family& caller, const Family& callee) {
+  std::string text = caller.formulas_source;
+  for (const Op& op : caller.ops) {
+    for (const FormulaBranch& branch : op.formula) text += "\n" + branch.code.text;
+  }
+  return std::ranges::any_of(callee.ops, [&](const Op& op) {
+    const auto is_spelled = [&](const Word& name) { return text.find(name.text + "(") != std::string::npos; };
+    return op.kind == Kind::elementwise && std::ranges::any_of(op.names, is_spelled);
+  });
+}
+
+}  // namespace
+
+std::string emit_formulas(const Pack& pack) {
+  return formulas_of(pack, {pack.families.begin(), pack.families.end()}, pack.name + "/formulas.hpp");
+}
+
+std::string emit_lanes(const Pack& pack, const Family& family) {
+  std::vector<const Family*> reached{&family};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (const Family& other : pack.families) {
+      if (std::ranges::count(reached, &other) == 0 && calls(*reached[next], other)) reached.push_back(&other);
+    }
+  }
+  Families families;
+  for (const Family& other : pack.families) {
+    if (std::ranges::count(reached, &other) > 0) families.emplace_back(other);
+  }
+  return formulas_of(pack, families, family.name + "_lanes.hpp");
 }
 
 }  // namespace opgen

@@ -11,8 +11,9 @@ std::string emit_gpu(const Pack& pack, const Family& family) {
     code.line("namespace opdock {{\nclass Registrar;\n}}\n\nvoid OPDOCK_REGISTER_FUNCTION(opdock::Registrar&) {{}}");
     return code.take();
   }
-  code.line("#include <opdock/gpu/formula.hpp>\n#include <{}/formulas.hpp>\n\nOPDOCK_REGISTER(registrar) {{",
-            pack.name);
+  code.line("#include <opdock/gpu/formula.hpp>");
+  code.include_lanes(pack, family);
+  code.line("\nOPDOCK_REGISTER(registrar) {{");
   code.line("  namespace formula = {}::formula;\n  using opdock::DType;\n  using opdock::gpu::add_formula;", pack.name);
   for (const Op& op : family.ops) {
     if (op.kind != Kind::elementwise) continue;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <opdock/dims.hpp>
 #include <type_traits>
 
 // OPDOCK_GPU marks a function of device code, and OPDOCK_ANYWHERE one that the host may call too.
@@ -94,11 +95,6 @@ OPDOCK_ANYWHERE To bit_cast(const From& from) {
   To to;
   __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
-}
-
-/// For a `count` of zero or more, and a positive `size`.
-OPDOCK_ANYWHERE constexpr std::int64_t divide_up(std::int64_t count, std::int64_t size) {
-  return count / size + (count % size != 0 ? 1 : 0);
 }
 
 }  // namespace opdock::gpu

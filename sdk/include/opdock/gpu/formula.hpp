@@ -169,7 +169,7 @@ void add_formula(Registrar& registrar) {
   using Kernel = formulas::Apply<Formula, Stored<Element<D>>>;
   static const formulas::Recipe kRecipe{Formula::Args::kSchema, Formula::roles.data(), entry_of<Kernel>(),
                                         Kernel::kPack, Kernel::kMayDivideByZero};
-  detail::add_launcher(registrar, kRecipe.schema, D, kTakesAnyStrides | OPDOCK_TAKES_HOST_SCALARS, 0,
+  detail::add_launcher(registrar, kRecipe.schema, D, kAnyStrides | OPDOCK_TAKES_HOST_SCALARS, 0,
                        formulas::launch<Kernel::kOperands, Kernel::kConstants>, &kRecipe);
 }
 

@@ -17,9 +17,6 @@
 
 namespace opdock::gpu {
 
-inline constexpr std::uint32_t kTakesAnyStrides =
-    OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES | OPDOCK_TAKES_STRIDED_RESULTS;
-
 namespace detail {
 
 template <class Function>

@@ -74,7 +74,7 @@ OpdockStatus add_kernel_if_primitive(OpdockRegistrar* filter, const OpdockOpDef*
   kernel.schema = op->schema;
   kernel.device = kDevice;
   kernel.dtypes = op->dtypes;
-  kernel.takes = OPDOCK_TAKES_STRIDED_ARGS | OPDOCK_TAKES_NEGATIVE_STRIDES | OPDOCK_TAKES_STRIDED_RESULTS;
+  kernel.takes = kAnyStrides;
   kernel.run = run_on_cpu;
   kernel.context = const_cast<OpdockOpDef*>(op);
   OpdockRegistrar* target = static_cast<PrimitiveFilter*>(filter)->target;
