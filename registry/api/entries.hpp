@@ -30,6 +30,7 @@ OpdockStatus to_dlpack(OpdockTensor* tensor, DLManagedTensorVersioned** out);
 OpdockStatus from_dlpack_on_stream(DLManagedTensorVersioned* managed, void* handle, OpdockTensor** out);
 OpdockStatus to_dlpack_on_stream(OpdockTensor* tensor, void* handle, DLManagedTensorVersioned** out);
 OpdockStatus load_tensor(const char* path, const char* name, OpdockTensor** out);
+OpdockStatus map_tensor(const char* path, const char* name, OpdockTensor** out);
 OpdockStatus list_tensors(const char* path, OpdockTextFn visit, void* context);
 OpdockStatus save_tensors(const char* path, const char* const* names, OpdockTensor* const* tensors, std::int32_t count);
 

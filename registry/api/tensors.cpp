@@ -62,7 +62,11 @@ OpdockStatus to_dlpack_on_stream(OpdockTensor* tensor, void* handle, DLManagedTe
 }
 
 OpdockStatus load_tensor(const char* path, const char* name, OpdockTensor** out) {
-  return guard([&] { *out = load_tensor_file(required(path, "path"), name).release(); });
+  return guard([&] { *out = load_tensor_file(required(path, "path"), name, Access::copy).release(); });
+}
+
+OpdockStatus map_tensor(const char* path, const char* name, OpdockTensor** out) {
+  return guard([&] { *out = load_tensor_file(required(path, "path"), name, Access::map).release(); });
 }
 
 OpdockStatus list_tensors(const char* path, OpdockTextFn visit, void* context) {

@@ -41,9 +41,9 @@ auto naming_the_file(std::string_view verb, std::string_view path, Action action
 
 }  // namespace
 
-Tensor load_tensor_file(const char* path, const char* name) {
+Tensor load_tensor_file(const char* path, const char* name, Access access) {
   return naming_the_file("read", path, [&] {
-    const InputFile file(path);
+    const InputFile file(path, access);
     if (format_of(file) == Format::safetensors) return load_safetensor(file, name);
     if (name != nullptr && *name != '\0') {
       fail<FileError>("a .npy file holds one tensor with no name, so none is named ", quoted_name(name));

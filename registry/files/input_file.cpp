@@ -1,11 +1,15 @@
 #include "files/input_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <span>
+#include <tuple>
 
 #include "tensor/record.hpp"
 
@@ -19,6 +23,26 @@ void make_zero_or_one(const Tensor& flags) {
   }
 }
 
+/// Pages of a file, which a write copies first.
+class Mapping {
+ public:
+  Mapping(int descriptor, std::int64_t offset, std::size_t bytes) : bytes_(bytes) {
+    system_call([&] {
+      start_ = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, offset);
+      return start_ == MAP_FAILED ? -1 : 0;
+    });
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { ::munmap(start_, bytes_); }
+
+  std::byte* start() const { return static_cast<std::byte*>(start_); }
+
+ private:
+  void* start_ = nullptr;
+  std::size_t bytes_;
+};
+
 }  // namespace
 
 std::int64_t count_bytes(IntSpan shape, DType dtype) {
@@ -30,8 +54,8 @@ std::int64_t count_bytes(IntSpan shape, DType dtype) {
 }
 
 // O_NONBLOCK: opening a named pipe would otherwise wait for a writer.
-InputFile::InputFile(const char* path)
-    : descriptor_(system_call([&] { return ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); })) {
+InputFile::InputFile(const char* path, Access access)
+    : descriptor_(system_call([&] { return ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); })), access_(access) {
   using namespace std::chrono;
   const auto now = system_clock::now().time_since_epoch();
   struct stat status{};
@@ -68,9 +92,24 @@ std::uint64_t InputFile::read_number(std::int64_t offset, std::int64_t count, st
 Tensor InputFile::read_tensor(std::int64_t offset, IntSpan shape, DType dtype) const {
   const std::int64_t bytes = count_bytes(shape, dtype);
   require(offset, bytes, "the data");
+  const bool is_usable_in_place = bytes > 0 && dtype != DType::boolean && offset % size_of(real_part(dtype)) == 0;
+  if (access_ == Access::map && is_usable_in_place) return map_tensor(offset, shape, dtype);
   Tensor tensor = allocate_tensor(shape, dtype, kCpu);
   read_into(tensor.raw_data(), offset, bytes);
   if (dtype == DType::boolean) make_zero_or_one(tensor);
+  return tensor;
+}
+
+Tensor InputFile::map_tensor(std::int64_t offset, IntSpan shape, DType dtype) const {
+  const std::int64_t lead = offset % ::getpagesize();
+  auto mapping = std::make_unique<Mapping>(descriptor_.get(), offset - lead, lead + count_bytes(shape, dtype));
+  OpdockTensor view{};
+  view.data = mapping->start() + lead;
+  view.shape = shape.data();
+  view.ndim = shape.rank();
+  view.dtype = to_c(dtype);
+  Tensor tensor = wrap_memory(view, [](void* owned) { delete static_cast<Mapping*>(owned); }, mapping.get());
+  std::ignore = mapping.release();
   return tensor;
 }
 

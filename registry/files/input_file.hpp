@@ -19,10 +19,13 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+/// How a tensor gets its elements. A mapping changes, or faults, when another program rewrites the file.
+enum class Access : std::uint8_t { copy, map };
+
 /// Errors give only the cause; the caller adds the path.
 class InputFile {
  public:
-  explicit InputFile(const char* path);
+  explicit InputFile(const char* path, Access access = Access::copy);
 
   std::int64_t size() const { return stamp_.size; }
   const FileStamp& stamp() const { return stamp_; }
@@ -35,13 +38,15 @@ class InputFile {
   std::string read_bytes(std::int64_t offset, std::int64_t count, std::string_view what) const;
   /// A little-endian unsigned number of up to 8 bytes.
   std::uint64_t read_number(std::int64_t offset, std::int64_t count, std::string_view what) const;
-  /// A contiguous copy. A mapping would change, or fault, when another program rewrote the file.
+  /// Contiguous, and private to the process. Bools and misaligned elements are copied whatever the access.
   Tensor read_tensor(std::int64_t offset, IntSpan shape, DType dtype) const;
 
  private:
+  Tensor map_tensor(std::int64_t offset, IntSpan shape, DType dtype) const;
   void read_into(void* target, std::int64_t offset, std::int64_t count) const;
 
   Descriptor descriptor_;
+  Access access_;
   FileStamp stamp_{};
   bool is_settled_ = false;
 };

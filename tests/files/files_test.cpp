@@ -5,7 +5,9 @@
 
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <opdock/opdock.hpp>
+#include <sstream>
 #include <thread>
 
 namespace opdock {
@@ -35,6 +37,40 @@ TEST_F(Files, NamedTensorsOfMixedWidthsComeBack) {
   EXPECT_EQ(to_string(loaded.at("flag")), "tensor([True])");
   EXPECT_EQ(to_string(loaded.at("wide")), "tensor([1.5000, 2.5000], dtype=float64)");
   EXPECT_EQ(to_string(loaded.at("a \"name\"")), "tensor([7, 8, 9], dtype=int32)");
+}
+
+bool is_mapped(const std::string& file) {
+  std::ostringstream maps;
+  maps << std::ifstream("/proc/self/maps").rdbuf();
+  return maps.str().find(std::filesystem::canonical(file).string()) != std::string::npos;
+}
+
+TEST_F(Files, AMappedTensorHoldsTheFilesPagesAndNeverWritesThem) {
+  const std::string file = path("model.safetensors");
+  save_tensors(file, {{"first", ones({5000})}, {"second", tensor({1.5F, 2.5F})}, {"third", zeros({0})}});
+  EXPECT_EQ(map_tensor(file, "third").numel(), 0);
+  Tensor view = slice(map_tensor(file, "second"), 0, 1);
+  EXPECT_TRUE(is_mapped(file));
+
+  add_(view, 1);
+  EXPECT_EQ(to_string(load_tensor(file, "second")), "tensor([1.5000, 2.5000])");
+  EXPECT_EQ(to_string(view), "tensor([3.5000])");
+  view = {};
+  EXPECT_FALSE(is_mapped(file));
+
+  const Tensor first = map_tensor(file, "first");
+  save_tensor(file, zeros({1}));
+  EXPECT_EQ(to_string(sum(first)), to_string(full({}, 5000.0)));
+}
+
+TEST_F(Files, AMisalignedTensorIsCopiedInstead) {
+  const std::string file = path("early.safetensors");
+  const std::string header = R"({"x":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}} )";
+  ASSERT_NE(header.size() % 4, 0);
+  std::ofstream(file) << static_cast<char>(header.size()) << std::string(7, 0) << header << std::string("\0\0\0@", 4);
+  const Tensor x = map_tensor(file, "x");
+  EXPECT_FALSE(is_mapped(file));
+  EXPECT_EQ(to_string(x), "tensor([2.0000])");
 }
 
 TEST_F(Files, ALoneTensorGetsTheFormatsDefaultName) {

@@ -33,6 +33,13 @@ inline Tensor load_tensor(const std::string& path, const std::string& name) {
   return Tensor::adopt(handle);
 }
 
+/// As load_tensor, but backed by the file's own pages where it can be. See OpdockApi::map_tensor.
+inline Tensor map_tensor(const std::string& path, const std::string& name) {
+  OpdockTensor* handle = nullptr;
+  check(opdock_api->map_tensor(detail::whole_c_string(path), detail::whole_c_string(name), &handle));
+  return Tensor::adopt(handle);
+}
+
 /// The names in a file, sorted. The tensor of a .npy file has the empty name.
 inline std::vector<std::string> list_tensors(const std::string& path) {
   std::vector<std::string> names;
