@@ -4,6 +4,7 @@
   doc: Takes the magnitude of each element.
   signature: "(Tensor input) -> Tensor"
   dtypes: [integer, floating, complex]
+  sparse: keeps_zero
   result: real
   primitive: true
   cost: 1
@@ -17,6 +18,7 @@
   aliases: [negative]
   signature: "(Tensor input) -> Tensor"
   dtypes: [integer, floating, complex]
+  sparse: keeps_zero
   primitive: true
   cost: 1
   formula: "-input"
@@ -39,6 +41,8 @@
   doc: Divides one by each element.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
+  sparse_aliases: [inv]
   promote: floating
   formula: 1 / input
   examples:
@@ -48,6 +52,7 @@
   doc: Multiplies each element by itself.
   signature: "(Tensor input) -> Tensor"
   dtypes: [integer, floating, complex]
+  sparse: keeps_zero
   formula: input * input
   examples:
     - {input: [-2.0, 3.0], result: [4.0, 9.0]}
@@ -56,6 +61,7 @@
   doc: Takes the square root.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 2
@@ -78,6 +84,7 @@
   doc: Raises e to each element.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   primitive: true
   cost: 3
@@ -102,6 +109,7 @@
   doc: Computes exp(input) - 1, accurately near zero.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 4
@@ -113,6 +121,7 @@
   doc: Takes the natural logarithm.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   primitive: true
   cost: 4
@@ -146,6 +155,7 @@
   doc: Computes log(1 + input), accurately near zero.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 5
@@ -157,6 +167,7 @@
   doc: Takes the sine of angles in radians.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 4
@@ -168,6 +179,7 @@
   doc: Takes the cosine of angles in radians.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   primitive: true
   cost: 4
@@ -179,6 +191,7 @@
   doc: Takes the tangent of angles in radians.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 6
@@ -202,6 +215,7 @@
   doc: Takes the hyperbolic sine.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 5
@@ -213,6 +227,7 @@
   doc: Takes the hyperbolic cosine.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   primitive: true
   cost: 5
@@ -224,6 +239,7 @@
   doc: Takes the hyperbolic tangent.
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 4
@@ -236,6 +252,7 @@
   aliases: [arcsin]
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 3
@@ -248,6 +265,7 @@
   aliases: [arccos]
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   primitive: true
   cost: 3
@@ -260,6 +278,7 @@
   aliases: [arctan]
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 4
@@ -272,6 +291,7 @@
   aliases: [arcsinh]
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 10
@@ -284,6 +304,7 @@
   aliases: [arccosh]
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   primitive: true
   cost: 9
@@ -296,6 +317,7 @@
   aliases: [arctanh]
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: keeps_zero
   promote: floating
   primitive: true
   cost: 8
@@ -340,6 +362,7 @@
   doc: Computes the logistic function, 1 / (1 + exp(-input)).
   signature: "(Tensor input) -> Tensor"
   dtypes: [floating, complex]
+  sparse: values_only
   promote: floating
   uses: [abs, add, div, exp, lt, neg, where]
   cost: 4
@@ -354,6 +377,7 @@
   doc: Rounds down to a whole number.
   signature: "(Tensor input) -> Tensor"
   dtypes: [integer, floating]
+  sparse: keeps_zero
   primitive: true
   cost: 1
   formula:
@@ -367,6 +391,7 @@
   doc: Rounds up to a whole number.
   signature: "(Tensor input) -> Tensor"
   dtypes: [integer, floating]
+  sparse: keeps_zero
   cost: 1
   formula:
     integer: input
@@ -392,6 +417,7 @@
   doc: Rounds to `decimals` places, with ties to even. A negative `decimals` counts places left of the point.
   signature: "(Tensor input, *, int decimals = 0) -> Tensor"
   dtypes: [integer, floating]
+  sparse: keeps_zero
   check: integers_stay_whole
   primitive: true
   cost: 1
@@ -419,6 +445,7 @@
   doc: Tells which elements are neither infinite nor NaN.
   signature: "(Tensor input) -> Tensor"
   dtypes: [bool, integer, floating, complex]
+  sparse: values_only
   result: bool
   primitive: true
   cost: 1
@@ -433,6 +460,7 @@
   doc: Tells which elements are NaN.
   signature: "(Tensor input) -> Tensor"
   dtypes: [bool, integer, floating, complex]
+  sparse: keeps_zero
   result: bool
   primitive: true
   cost: 1
@@ -447,6 +475,7 @@
   doc: Tells which elements are infinite.
   signature: "(Tensor input) -> Tensor"
   dtypes: [bool, integer, floating, complex]
+  sparse: keeps_zero
   result: bool
   primitive: true
   cost: 1

@@ -77,6 +77,17 @@ constexpr OpdockApi kApi{
     .to_dlpack_on_stream = api::to_dlpack_on_stream,
     .from_dlpack_on_stream = api::from_dlpack_on_stream,
     .default_stream = api::default_stream,
+    .map_tensor = api::map_tensor,
+    .sparse_assemble = nullptr,
+    .sparse_parts = nullptr,
+    .explain_layout = nullptr,
+    .create_generator = nullptr,
+    .default_generator = nullptr,
+    .generator_retain = nullptr,
+    .generator_release = nullptr,
+    .step_generator = nullptr,
+    .set_generator_state = nullptr,
+    .seed_generator = nullptr,
 };
 
 }  // namespace

@@ -247,6 +247,35 @@ typedef struct OpdockApi {
 
   /* The stream that is current on `device` until a thread chooses another. */
   OpdockStatus (*default_stream)(OpdockDevice device, const OpdockStream** out);
+
+  /* As load_tensor, but the tensor lies on the file's own pages, unless it holds bools or the file misaligns it.
+   * Writing to it never changes the file. While it lives, nothing may truncate the file or write to it in place. */
+  OpdockStatus (*map_tensor)(const char* path, const char* name, OpdockTensor** out);
+
+  /* ---- Sparse tensors. A call with one goes to the first overload of the op that takes its layout. ---- */
+  /* Shares `parts`, whose shapes, dtypes and devices it checks, but not their elements: kernels trust those. For
+   * indices that may be wrong or out of order, call the op `sparse_csr_tensor` or `sparse_coo_tensor`. */
+  OpdockStatus (*sparse_assemble)(int32_t layout, const int64_t* shape, int32_t ndim, const OpdockSparseParts* parts,
+                                  OpdockTensor** out);
+  /* Null for a strided tensor; else borrowed from `tensor`. All parts but the values are read-only. */
+  const OpdockSparseParts* (*sparse_parts)(const OpdockTensor* tensor);
+  /* As `explain`, for calls of this overload whose first sparse argument has `layout`. */
+  OpdockStatus (*explain_layout)(const OpdockOp* op, OpdockDevice device, OpdockDType dtype, int32_t layout,
+                                 OpdockCandidateFn visit, void* context);
+
+  /* ---- Generators of random numbers ---- */
+  /* A new one, at seed 0 and offset 0. The caller ends with generator_release. */
+  OpdockStatus (*create_generator)(OpdockGenerator** out);
+  /* The one that serves calls that name none. It is seeded from the system, and valid until the process ends. */
+  OpdockGenerator* (*default_generator)(void);
+  void (*generator_retain)(OpdockGenerator* generator);
+  /* Accepts null. */
+  void (*generator_release)(OpdockGenerator* generator);
+  /* Stores the state, and then adds `steps` to its offset, all at once. With 0 steps it only reads. */
+  OpdockStatus (*step_generator)(OpdockGenerator* generator, uint64_t steps, OpdockRandomState* out);
+  OpdockStatus (*set_generator_state)(OpdockGenerator* generator, OpdockRandomState state);
+  /* Sets a seed drawn from the system, and offset 0, and stores that seed. */
+  OpdockStatus (*seed_generator)(OpdockGenerator* generator, uint64_t* out);
 } OpdockApi;
 
 /* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs.

@@ -56,7 +56,7 @@ enum { OPDOCK_TAKES_HOST_SCALARS = 16 };
 
 typedef struct OpdockKernelDef {
   uint32_t struct_size;
-  int32_t layout;
+  int32_t layout; /* that of the op's first sparse argument; 0 for whichever layouts the schema names */
   /* The op and the signature that the kernel was built for: OPDOCK_SCHEMA_NAME from the generated args.h. If the op has
    * since gained trailing arguments, the kernel serves calls that leave those at their defaults. */
   const char* schema;

@@ -29,6 +29,7 @@ struct KernelOptions {
   std::int32_t priority = 0;
   std::uint32_t takes = 0;        ///< OPDOCK_TAKES_* flags
   const char* variant = nullptr;  ///< for a SIMD kernel, its instruction set unless given
+  TensorLayout layout = {};       ///< for an argument that is `Sparse`, the one layout served; by default both
 };
 
 namespace detail {
@@ -88,7 +89,7 @@ class Registrar {
   [[gnu::noinline]] void add(const char* schema, DTypeSet dtypes, const KernelOptions& options, OpdockKernelFn run,
                              OpdockBlockFn block, OpdockTileCopyFn copy) {
     const OpdockKernelDef kernel{.struct_size = sizeof(OpdockKernelDef),
-                                 .layout = OPDOCK_LAYOUT_STRIDED,
+                                 .layout = static_cast<std::int32_t>(options.layout),
                                  .schema = schema,
                                  .device = options.device,
                                  .dtypes = dtypes.bits,

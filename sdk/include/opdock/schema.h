@@ -22,14 +22,19 @@ enum {
   OPDOCK_TYPE_CHOICE, /* given as a string, received as the INT position of that string in `choices` */
   OPDOCK_TYPE_DTYPE,  /* may be given by name */
   OPDOCK_TYPE_DEVICE, /* may be given by name */
-  OPDOCK_TYPE_NONE    /* takes None alone; tells overloads apart */
+  OPDOCK_TYPE_NONE,   /* takes None alone; tells overloads apart */
+  /* A GENERATOR, None for the default one, or a RANDOM_STATE. The core steps a generator once per call, so kernels and
+   * decompositions receive a RANDOM_STATE. Shape rules and composites receive what was given. */
+  OPDOCK_TYPE_GENERATOR
 };
 
 enum {
   OPDOCK_ARG_OPTIONAL = 1,
   OPDOCK_ARG_KEYWORD_ONLY = 2,
   OPDOCK_ARG_WRITTEN = 4, /* the op changes this tensor. On a result: it is the first such argument. */
-  OPDOCK_ARG_DIVISOR = 8  /* an integer zero in this operand is an error */
+  OPDOCK_ARG_DIVISOR = 8, /* an integer zero in this operand is an error */
+  OPDOCK_ARG_CSR = 16,    /* a TENSOR with either or both of these two is sparse, of such a layout */
+  OPDOCK_ARG_COO = 32
 };
 
 /* What stands for None in an elementwise op: a limit of the result's dtype. */

@@ -10,7 +10,13 @@
 
 namespace opdock {
 
-/// A counted reference to a strided view of memory. Copies share the elements, and `const` does not protect them.
+enum class TensorLayout : std::uint8_t {
+  strided = OPDOCK_LAYOUT_STRIDED,
+  csr = OPDOCK_LAYOUT_CSR,
+  coo = OPDOCK_LAYOUT_COO
+};
+
+/// A counted reference to a strided or sparse tensor. Copies share the elements, and `const` does not protect them.
 /// It is exactly one pointer, so that a borrowed `OpdockTensor*` can be read in place as a `const Tensor&`.
 class [[gnu::may_alias]] Tensor {
  public:
@@ -86,16 +92,35 @@ class [[gnu::may_alias]] Tensor {
   Device device() const { return handle_->device; }
   bool is_contiguous() const { return (handle_->flags & OPDOCK_TENSOR_CONTIGUOUS) != 0; }
   bool is_read_only() const { return (handle_->flags & OPDOCK_TENSOR_READ_ONLY) != 0; }
+  TensorLayout layout() const { return static_cast<TensorLayout>(handle_->layout); }
+  bool is_sparse() const { return layout() != TensorLayout::strided; }
+
+  /// The parts of a sparse tensor (see OpdockSparseParts), which last as long as it does.
+  const Tensor& values() const { return borrow(parts(is_sparse(), "sparse").values); }
+  const Tensor& crow_indices() const { return borrow(parts(layout() == TensorLayout::csr, "CSR").row_starts); }
+  const Tensor& col_indices() const { return borrow(parts(layout() == TensorLayout::csr, "CSR").indices); }
+  const Tensor& indices() const { return borrow(parts(layout() == TensorLayout::coo, "COO").indices); }
+  std::int64_t nnz() const { return values().numel(); }
 
   /// The element at index (0, ..., 0), in the memory of `device()`.
   void* raw_data() const { return handle_->data; }
   template <class T>
   T* data() const {
-    if (dtype() != dtype_of<T>) fail<TypeError>("the tensor holds ", dtype(), ", not ", dtype_of<T>);
+    if (dtype() != dtype_of<T> || is_sparse()) refuse_data(dtype_of<T>);
     return static_cast<T*>(raw_data());
   }
 
  private:
+  const OpdockSparseParts& parts(bool has_them, const char* needed) const {
+    if (!has_them) fail<TypeError>("the tensor is not ", needed);
+    return *opdock_api->sparse_parts(handle_);
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_data(DType asked) const {
+    if (is_sparse()) fail<TypeError>("a sparse tensor has no array of elements; use values() or to_dense");
+    fail<TypeError>("the tensor holds ", dtype(), ", not ", asked);
+  }
+
   OpdockTensor* handle_ = nullptr;
 };
 

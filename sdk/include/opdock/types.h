@@ -66,7 +66,7 @@ typedef struct OpdockStream {
   void* context; /* from OpdockDeviceDef */
 } OpdockStream;
 
-enum { OPDOCK_LAYOUT_STRIDED = 0 };
+enum { OPDOCK_LAYOUT_STRIDED = 0, OPDOCK_LAYOUT_CSR, OPDOCK_LAYOUT_COO };
 
 enum {
   OPDOCK_TENSOR_CONTIGUOUS = 1, /* row-major with no gaps; set on every empty tensor */
@@ -74,7 +74,8 @@ enum {
 };
 
 /* A strided view with DLPack's conventions. Only the library makes one; it is reference-counted, and its fields never
- * change, so any thread may read them while it holds a reference. */
+ * change, so any thread may read them while it holds a reference. One of another `layout` is sparse: its `data` is
+ * null, its strides are zero, and its entries are in its OpdockSparseParts. */
 typedef struct OpdockTensor {
   void* data;             /* the element at index (0, ..., 0), aligned for its dtype; null on `meta` */
   const int64_t* shape;   /* `ndim` sizes */
@@ -87,6 +88,24 @@ typedef struct OpdockTensor {
   int32_t layout;
   uint32_t flags;
 } OpdockTensor;
+
+/* The entries of a sparse tensor, in row-major order and each position once. The parts are contiguous strided tensors
+ * on its device. The first two have one dtype, int32 or int64. */
+typedef struct OpdockSparseParts {
+  uint32_t struct_size;
+  OpdockTensor* row_starts; /* CSR: [rows + 1], rising from 0 to nnz. COO: null */
+  OpdockTensor* indices;    /* CSR: the columns, [nnz]. COO: [ndim, nnz] */
+  OpdockTensor* values;     /* [nnz] */
+} OpdockSparseParts;
+
+/* What a random op's values are a pure function of, together with each element's index. */
+typedef struct OpdockRandomState {
+  uint64_t seed;
+  uint64_t offset;
+} OpdockRandomState;
+
+/* Holds an OpdockRandomState, and hands out each offset once. It is reference-counted, and serves every device. */
+typedef struct OpdockGenerator OpdockGenerator;
 
 enum {
   OPDOCK_VALUE_DEFAULT = 0, /* as an argument: its default. As a result slot: make a new one. */
@@ -102,7 +121,9 @@ enum {
   OPDOCK_VALUE_REALS,   /* as.reals, `count` long */
   OPDOCK_VALUE_STRING,  /* as.string: UTF-8, ending in a zero byte */
   OPDOCK_VALUE_DTYPE,   /* as.integer */
-  OPDOCK_VALUE_DEVICE
+  OPDOCK_VALUE_DEVICE,
+  OPDOCK_VALUE_GENERATOR,   /* as.generator */
+  OPDOCK_VALUE_RANDOM_STATE /* as.random_state */
 };
 
 /* An argument, which borrows what it points to for the length of a call, or a result, which owns it. */
@@ -119,6 +140,8 @@ typedef struct OpdockValue {
     const double* reals;
     const char* string;
     OpdockDevice device;
+    OpdockGenerator* generator;
+    OpdockRandomState random_state;
   } as;
 } OpdockValue;
 

@@ -42,6 +42,8 @@ constexpr Key kKeys[] = {
     {"if_none", kElementwise},
     {"check", kElementwise},
     {"cost", kElementwise},
+    {"sparse", kElementwise},
+    {"sparse_aliases", kElementwise},
     {"shape", kGeneral},
     {"decompose", kGeneral},
     {"compose", kComposite},
