@@ -1,11 +1,12 @@
-"""pip and FetchContent build opdock from a git URL. One instruction set keeps that short."""
+"""pip and FetchContent build opdock from a git URL. One instruction set and few kernels keep that short."""
 
 import shutil
 import subprocess
 
 import pytest
 
-OPTIONS = ["-DOPDOCK_ISAS=baseline", "-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"]
+KEPT_KERNELS = ["copy", "ranges", "sums"]
+OPTIONS = ["-DCMAKE_CXX_FLAGS_RELEASE=-O0", "-DOPDOCK_ISAS=baseline", "-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"]
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.25)
@@ -22,11 +23,13 @@ opdock_add_plugin(npu OPS ops.yaml)
 
 @pytest.fixture(scope="module")
 def url(root, tmp_path_factory):
-    """A repository of the checkout as it stands, committed or not."""
+    """A repository of the checkout as it stands, committed or not, less most of the hand-written CPU kernels."""
     repository = tmp_path_factory.mktemp("repository")
     git = ["git", "--git-dir", repository, "--work-tree", root, "-c", "user.name=Test", "-c", "user.email=test@invalid"]
     subprocess.run(["git", "init", "--quiet", "--bare", "--initial-branch=main", repository], check=True)
     subprocess.run([*git, "add", "--all"], cwd=root, check=True)
+    others = ["plugins/cpu/kernels", *(f":!plugins/cpu/kernels/{name}.cpp" for name in KEPT_KERNELS)]
+    subprocess.run([*git, "rm", "--quiet", "--cached", "-r", *others], cwd=root, check=True)
     subprocess.run([*git, "commit", "--quiet", "--message=Snapshot", "--no-gpg-sign"], cwd=root, check=True)
     return repository.as_uri()
 
