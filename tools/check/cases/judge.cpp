@@ -58,6 +58,10 @@ class Judge {
     for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t position) {
       if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
       if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor);
+      if (bound_.sampling_eps > 0 && position == 0 && tensor.ndim() > 0) {
+        const auto longest = static_cast<double>(std::ranges::max(tensor.shape()));
+        size_of_sampled_ = largest_finite(tensor) * (1 + longest * 0x1p-52 / eps_);
+      }
       if (bound_.largest_eps > 0 && category(tensor.dtype()) >= Category::floating) {
         largest_of_inputs_ = std::max(largest_of_inputs_, largest_finite(tensor));
       }
@@ -120,6 +124,7 @@ class Judge {
     in_eps += bound_.product_eps * product_of_peaks_ + bound_.largest_eps * largest_of_inputs_;
     in_eps += bound_.absolute_eps + (bound_.factor_eps > 0 ? bound_.factor_eps * size * count_factors() : 0);
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
+    in_eps += bound_.sampling_eps * size_of_sampled_;
     if (bound_.log_term_eps > 0) in_eps += bound_.log_term_eps * size_of_log_term() * (bound_.log_eps > 0 ? size : 1);
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
     if (bound_.power_eps > 0 && size > 0) in_eps += bound_.power_eps * 0x1p-52 / eps_ * size * size_of_exponent();
@@ -188,6 +193,7 @@ class Judge {
   double peak_;
   double product_of_peaks_ = 1;
   double largest_of_inputs_ = 0;
+  double size_of_sampled_ = 0;
   double terms_eps_ = kRandomTermsEps;
   std::vector<Cursor> cursors_;
   const Cursor* actual_;

@@ -139,6 +139,7 @@ Bound read_bound(const Json& json) {
                                              {"power_eps", &bound.power_eps},
                                              {"factor_eps", &bound.factor_eps},
                                              {"largest_eps", &bound.largest_eps},
+                                             {"sampling_eps", &bound.sampling_eps},
                                              {"log_term_eps", &bound.log_term_eps},
                                              {"absolute_eps", &bound.absolute_eps}};
   for (const auto& [key, value] : json.items()) {
