@@ -5,9 +5,10 @@ import functools
 import math
 import time
 import timeit
+from collections.abc import Callable
 from typing import Any
 
-from opbench.agreement import excerpts_of
+from opbench.agreement import Excerpt, excerpts_of
 
 LONG_CALL_SECONDS = 2e-3
 BATCH_SECONDS = 3e-4
@@ -23,7 +24,13 @@ def _openmp() -> ctypes.CDLL:
 class Entrant:
     """Making one evaluates the expression once."""
 
-    def __init__(self, side: str, expression: str, variables: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        side: str,
+        expression: str,
+        variables: dict[str, Any],
+        excerpt: Callable[[Any], list[Excerpt]] = excerpts_of,
+    ) -> None:
         self.side = side
         self._timer = timeit.Timer(expression, globals=variables)
         code = compile(expression, side, "eval")
@@ -31,15 +38,15 @@ class Entrant:
         start = time.perf_counter()
         result = eval(code, variables)
         call_seconds = time.perf_counter() - start
-        self.excerpts = excerpts_of(result)
+        self.excerpts = excerpt(result)
         start = time.perf_counter()
         del result
         self.seconds = call_seconds + time.perf_counter() - start
         """Of the quickest call so far, with the release of its result."""
 
     def _clear_the_cores(self) -> None:
-        """PyTorch, MKL and opdock share one pool of threads, which spin when idle. NumPy gets them asleep."""
-        if self.side == "numpy":
+        """PyTorch, MKL and opdock share one pool of threads, which spin when idle. The others get them asleep."""
+        if self.side in ("numpy", "scipy"):
             _openmp().omp_pause_resource_all(_OMP_PAUSE_SOFT)  # The next parallel region wakes them.
 
     def run_round(self) -> None:
