@@ -338,6 +338,13 @@ def negative_size(call):
 
 
 @rule
+def convolved_dtypes(call):
+    if not call.op.function.startswith("conv"):
+        return None
+    return None if all(each.dtype == call.dtype and each.is_floating_point() for each in call.tensors) else TypeError()
+
+
+@rule
 def product_dtypes(call):
     if call.op.name == "pdist" and call.dtype not in (torch.float32, torch.float64):
         return TypeError()

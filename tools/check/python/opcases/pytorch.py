@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from opcases.convolutions import convolve
 from opcases.schema import Op
 
 
@@ -36,6 +37,7 @@ NAMESPACE: dict[str, Any] = {
     "torch": torch,
     "F": torch.nn.functional,
     "batch_to_space": batch_to_space,
+    "convolve": convolve,
 }
 """What a spelling may use besides the op's arguments."""
 
