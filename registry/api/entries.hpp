@@ -24,6 +24,8 @@ OpdockStatus tensor_empty_pinned(const std::int64_t* shape, std::int32_t ndim, O
 OpdockStatus tensor_wrap(const OpdockTensor* view, void (*deleter)(void*), void* context, OpdockTensor** out);
 OpdockStatus tensor_view(OpdockTensor* base, const std::int64_t* shape, const std::int64_t* strides, std::int32_t ndim,
                          std::int64_t offset, OpdockDType dtype, OpdockTensor** out);
+OpdockStatus sparse_assemble(std::int32_t layout, const std::int64_t* shape, std::int32_t ndim,
+                             const OpdockSparseParts* parts, OpdockTensor** out);
 OpdockStatus tensor_list(OpdockTensor* const* tensors, std::int32_t count, OpdockValue* out);
 OpdockStatus from_dlpack(DLManagedTensorVersioned* managed, OpdockTensor** out);
 OpdockStatus to_dlpack(OpdockTensor* tensor, DLManagedTensorVersioned** out);
@@ -66,6 +68,8 @@ OpdockStatus bind(const OpdockOp* op, const OpdockValue* values, std::int32_t po
                   OpdockValue* args);
 OpdockStatus explain(const OpdockOp* op, OpdockDevice device, OpdockDType dtype, OpdockCandidateFn visit,
                      void* context);
+OpdockStatus explain_layout(const OpdockOp* op, OpdockDevice device, OpdockDType dtype, std::int32_t layout,
+                            OpdockCandidateFn visit, void* context);
 
 // plugins.cpp
 OpdockStatus set_discovery(std::int32_t enabled);

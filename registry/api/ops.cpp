@@ -1,4 +1,5 @@
 // Finding and calling ops.
+#include <bit>
 #include <vector>
 
 #include "api/entries.hpp"
@@ -8,6 +9,7 @@
 #include "support/messages.hpp"
 #include "table/registry.hpp"
 #include "tensor/record.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core::api {
 
@@ -53,8 +55,15 @@ OpdockStatus bind(const OpdockOp* op, const OpdockValue* values, std::int32_t po
 
 OpdockStatus explain(const OpdockOp* op, OpdockDevice device, OpdockDType dtype, OpdockCandidateFn visit,
                      void* context) {
-  const OpdockStatus status =
-      guard([&] { core::explain(current_form_of(*required(op, "op")), device, checked_dtype(dtype), visit, context); });
+  return explain_layout(op, device, dtype, op != nullptr ? std::countr_zero(op->layouts) : 0, visit, context);
+}
+
+OpdockStatus explain_layout(const OpdockOp* op, OpdockDevice device, OpdockDType dtype, std::int32_t layout,
+                            OpdockCandidateFn visit, void* context) {
+  const OpdockStatus status = guard([&] {
+    core::explain(current_form_of(*required(op, "op")), device, checked_dtype(dtype), checked_layout(layout), visit,
+                  context);
+  });
   return status == OPDOCK_OK || op == nullptr ? status : blame(op->name, status);
 }
 

@@ -8,6 +8,7 @@
 #include "support/messages.hpp"
 #include "tensor/dlpack.hpp"
 #include "tensor/record.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core {
 namespace {
@@ -78,9 +79,9 @@ constexpr OpdockApi kApi{
     .from_dlpack_on_stream = api::from_dlpack_on_stream,
     .default_stream = api::default_stream,
     .map_tensor = api::map_tensor,
-    .sparse_assemble = nullptr,
-    .sparse_parts = nullptr,
-    .explain_layout = nullptr,
+    .sparse_assemble = api::sparse_assemble,
+    .sparse_parts = parts_of,
+    .explain_layout = api::explain_layout,
     .create_generator = nullptr,
     .default_generator = nullptr,
     .generator_retain = nullptr,

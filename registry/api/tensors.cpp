@@ -5,8 +5,10 @@
 #include "api/entries.hpp"
 #include "dispatch/owned_values.hpp"
 #include "files/files.hpp"
+#include "table/grown_struct.hpp"
 #include "tensor/dlpack.hpp"
 #include "tensor/record.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core::api {
 
@@ -18,6 +20,7 @@ OpdockStatus tensor_empty(const std::int64_t* shape, std::int32_t ndim, OpdockDT
 OpdockStatus tensor_empty_like(const OpdockTensor* model, OpdockDType dtype, OpdockDevice device, OpdockTensor** out) {
   return guard([&] {
     const IntSpan shape = checked_shape(required(model, "model")->shape, model->ndim);
+    require_strided(*model, "be the model of a strided one");
     *out = allocate_tensor(shape, checked_dtype(dtype), device, model).release();
   });
 }
@@ -36,8 +39,16 @@ OpdockStatus tensor_wrap(const OpdockTensor* view, void (*deleter)(void*), void*
                                           OpdockTensor** out) {
   return guard([&] {
     if (ndim > 0) required(strides, "strides");
-    *out =
-        make_view(*required(base, "base"), checked_shape(shape, ndim), strides, offset, checked_dtype(dtype)).release();
+    require_strided(*required(base, "base"), "be viewed with strides");
+    *out = make_view(*base, checked_shape(shape, ndim), strides, offset, checked_dtype(dtype)).release();
+  });
+}
+
+OpdockStatus sparse_assemble(std::int32_t layout, const std::int64_t* shape, std::int32_t ndim,
+                             const OpdockSparseParts* parts, OpdockTensor** out) {
+  return guard([&] {
+    *out = assemble_sparse(checked_layout(layout), checked_shape(shape, ndim), read_grown(required(parts, "parts")))
+               .release();
   });
 }
 

@@ -1,6 +1,7 @@
 #include "dispatch/arguments.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <string_view>
 
@@ -18,6 +19,10 @@ std::int64_t count_choices(const OpdockArgDef& arg) {
 }
 
 std::string describe_type(const OpdockArgDef& arg) {
+  if (const LayoutSet layouts = layouts_of(arg); layouts != kStrided) {
+    if (!std::has_single_bit(layouts)) return "a sparse tensor";
+    return to_text("a ", static_cast<TensorLayout>(std::countr_zero(layouts)), " tensor");
+  }
   switch (arg.type) {
     case OPDOCK_TYPE_TENSOR: return "a tensor";
     case OPDOCK_TYPE_OPERAND: return "a tensor or a number";
@@ -61,7 +66,9 @@ std::string describe_value(const OpdockValue& value) {
     case OPDOCK_VALUE_UINT: return to_text(read<Scalar>(value), ", which is too large for int64");
     case OPDOCK_VALUE_FLOAT: return to_text("the float ", read<Scalar>(value));
     case OPDOCK_VALUE_COMPLEX: return to_text("the complex number ", read<Scalar>(value));
-    case OPDOCK_VALUE_TENSOR: return to_text("a tensor of ", read<Tensor>(value).dtype());
+    case OPDOCK_VALUE_TENSOR:
+      if (read<Tensor>(value).is_sparse()) return to_text("a ", read<Tensor>(value).layout(), " tensor");
+      return to_text("a tensor of ", read<Tensor>(value).dtype());
     case OPDOCK_VALUE_TENSORS: return "a list of tensors";
     case OPDOCK_VALUE_INTS: return "a list of ints";
     case OPDOCK_VALUE_REALS: return "a list of floats";
@@ -107,6 +114,7 @@ std::int64_t choice_position(const OpdockArgDef& arg, const OpdockValue& value) 
 bool suits(const OpdockArgDef& arg, const OpdockValue& value) {
   if (!is_intact(value)) return false;
   if (value.kind == OPDOCK_VALUE_NONE && (arg.flags & OPDOCK_ARG_OPTIONAL) != 0) return true;
+  if (value.kind == OPDOCK_VALUE_TENSOR && (layouts_of(arg) & layout_bit(value.as.tensor->layout)) == 0) return false;
   if (value.kind == OPDOCK_VALUE_STRING && arg.type == OPDOCK_TYPE_DTYPE)
     return parse_dtype(value.as.string).has_value();
   // Nobody can tell what an empty list is a list of.
@@ -115,6 +123,11 @@ bool suits(const OpdockArgDef& arg, const OpdockValue& value) {
 }
 
 std::string describe_misfit(const OpdockArgDef& arg, const OpdockValue& value) {
+  if (value.kind == OPDOCK_VALUE_TENSOR && is_intact(value) && holds_tensors(arg) && arg.type != OPDOCK_TYPE_TENSORS) {
+    if (layouts_of(arg) == kStrided) return to_text("'", arg.name, "' cannot be ", describe_value(value));
+    if (!read<Tensor>(value).is_sparse())
+      return to_text("'", arg.name, "' must be ", describe_type(arg), ", got a dense one");
+  }
   return to_text("'", arg.name, "' must be ", describe_type(arg),
                  (arg.flags & OPDOCK_ARG_OPTIONAL) != 0 ? " or None" : "", ", got ", describe_value(value));
 }
@@ -161,6 +174,9 @@ void Arguments::convert_list(const OpdockArgDef& arg, OpdockValue& value) {
   } else if (arg.type == OPDOCK_TYPE_TENSORS) {
     value.kind = OPDOCK_VALUE_TENSORS;
     if (!std::ranges::all_of(read<Tensors>(value), &Tensor::defined)) fail<TypeError>("'", arg.name, "' holds None");
+    if (std::ranges::any_of(read<Tensors>(value), &Tensor::is_sparse)) {
+      fail<TypeError>("'", arg.name, "' cannot hold a sparse tensor; convert it with to_dense");
+    }
   }
 }
 

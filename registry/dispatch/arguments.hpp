@@ -7,6 +7,7 @@
 #include <string>
 
 #include "table/op.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core {
 
@@ -14,7 +15,7 @@ namespace opdock::core {
 inline bool is_ready(const OpdockOp& op, int index, const OpdockValue& value) {
   if ((op.ready_kinds[index] & kind_bit(value.kind)) == 0) return false;
   if (value.kind < OPDOCK_VALUE_TENSOR) return true;
-  if (value.kind == OPDOCK_VALUE_TENSOR) return value.as.tensor != nullptr;
+  if (value.kind == OPDOCK_VALUE_TENSOR) return value.as.tensor != nullptr && op.takes_layout(index, *value.as.tensor);
   if (value.kind == OPDOCK_VALUE_INTS) return value.count >= 0 && value.as.integers != nullptr;
   if (value.kind == OPDOCK_VALUE_DTYPE) return value.as.integer >= 0 && value.as.integer < kDTypeCount;
   return Device(value.as.device).is_cpu() && value.as.device.index == 0;
@@ -78,6 +79,12 @@ void for_each_tensor(const OpdockValue& value, Visit visit) {
   if (value.kind == OPDOCK_VALUE_TENSORS) {
     for (const Tensor& tensor : read<Tensors>(value)) visit(tensor);
   }
+}
+
+/// Likewise with the parts of a sparse tensor in its place.
+template <class Visit>
+void for_each_strided(const OpdockValue& value, Visit visit) {
+  for_each_tensor(value, [&](const Tensor& tensor) { for_each_part(tensor, visit); });
 }
 
 }  // namespace opdock::core

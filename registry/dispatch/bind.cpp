@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dispatch/arguments.hpp"
+#include "table/registry.hpp"
 
 namespace opdock::core {
 namespace {
@@ -91,15 +92,42 @@ class Binder {
   std::conditional_t<Explain, std::string, Silent> mismatch_;
 };
 
+/// That of the first sparse argument, if there is one.
+TensorLayout layout_of(const GivenArguments& given) {
+  for (const auto values : {given.positional, std::span(given.keyword_values, given.keywords.size())}) {
+    for (const OpdockValue& value : values) {
+      if (value.kind == OPDOCK_VALUE_TENSOR && parts_of(value.as.tensor) != nullptr)
+        return read<Tensor>(value).layout();
+    }
+  }
+  return TensorLayout::strided;
+}
+
+/// What to do with a sparse tensor that `op` does not take.
+std::string advice_for(const OpdockOp& op, TensorLayout layout) {
+  if (layout == TensorLayout::strided || op.layout_arg >= 0) return {};
+  std::string on_values(op.name);
+  on_values.insert(on_values.rfind(':') + 1, layout == TensorLayout::csr ? "csr_" : "coo_");
+  if (Registry::Access()->find(on_values) == nullptr) return "; to_dense converts a sparse tensor";
+  return to_text("; use ", on_values, " for the stored values alone, or to_dense for every element");
+}
+
+/// A call with no sparse tensor is not told of the forms for those, unless there are no others.
 [[noreturn, gnu::cold]] void explain_mismatches(const OpdockOp& first, const GivenArguments& given, OpdockValue* args) {
-  std::string text = to_text(first.name, ": no form takes these arguments");
+  const TensorLayout layout = layout_of(given);
+  std::string forms;
+  std::string mismatch;
+  int count = 0;
   for (const OpdockOp* op = &first; op != nullptr; op = op->next_overload) {
+    if (layout == TensorLayout::strided && op->layout_arg >= 0 && first.layout_arg < 0) continue;
     Binder<true> binder(*op, args);
     binder.bind(given);
-    if (first.next_overload == nullptr) fail<TypeError>(first.name, ": ", binder.mismatch());
-    text += to_text("\n  ", op->name, op->def.signature, ": ", binder.mismatch());
+    mismatch = binder.mismatch();
+    forms += to_text("\n  ", op->name, op->def.signature, ": ", mismatch);
+    ++count;
   }
-  throw TypeError(text);
+  if (count == 1) fail<TypeError>(first.name, ": ", mismatch, advice_for(first, layout));
+  fail<TypeError>(first.name, ": no form takes these arguments", advice_for(first, layout), forms);
 }
 
 }  // namespace

@@ -24,6 +24,11 @@ struct Call {
     for_each_bit(owned_, [&](int index) { release(results_[index]); });
   }
 
+  /// With the dtype, it selects the route.
+  TensorLayout layout() const {
+    return op.layout_arg < 0 ? TensorLayout::strided : read<Tensor>(args[op.layout_arg]).layout();
+  }
+
   bool has_out(int index) const { return slots[index].kind != OPDOCK_VALUE_DEFAULT; }
 
   /// The caller's `out=` tensor, or a new one that is made when first asked for.

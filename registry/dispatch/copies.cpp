@@ -124,7 +124,7 @@ void copy_safely(const Tensor& target, const OpdockValue& source) {
 void copy_without_waiting(const Tensor& target, const Tensor& source) {
   const bool crosses = (target.device().is_cpu() && is_accelerator(source.device())) ||
                        (is_accelerator(target.device()) && source.device().is_cpu());
-  if (crosses && !target.is_read_only() && is_one_run(target, source)) {
+  if (crosses && is_writable(*target.handle()) && !source.is_sparse() && is_one_run(target, source)) {
     Runs(target, source).transfer(false);
   } else {
     copy_op.call({target, source});

@@ -6,6 +6,7 @@
 #include <opdock/limits.hpp>
 
 #include "dispatch/arguments.hpp"
+#include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/plain_operands.hpp"
 #include "dispatch/report.hpp"
@@ -122,6 +123,7 @@ template <bool Converted>
 
 [[gnu::noinline]] OpdockStatus convert_and_call_block(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                                       OpdockValue* slots) noexcept {
+  if (has_foreign_layout(*op, args, count)) return call_by_layout(op, args, count, slots);
   const OpdockStatus status = guard([&] { return call_block<true>(op, Arguments(*op, args, count).data(), slots); });
   return status == OPDOCK_OK ? status : blame(op->name, status);
 }
@@ -145,7 +147,7 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
   OpdockTensor& target = *args[0].as.tensor;
   const auto dtype = static_cast<DType>(target.dtype);
   const OpdockTileCopyFn copy = routes->by_dtype[target.dtype].direct_copy;
-  if (copy == nullptr || target.numel == 0 || (target.flags & OPDOCK_TENSOR_READ_ONLY) != 0 ||
+  if (copy == nullptr || target.numel == 0 || !is_writable(target) ||
       wants_threads(target.numel, work_per_element(1, dtype))) {
     return in_full();
   }

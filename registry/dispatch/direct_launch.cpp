@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "device/types.hpp"
+#include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/kernel_call.hpp"
 #include "dispatch/plain_operands.hpp"
@@ -81,7 +82,8 @@ bool try_launch(const OpdockOp& op, const Candidate& candidate, const OpdockTens
                                                OpdockValue* slots) noexcept {
   const OpdockValue& first = args[std::countr_zero(op->tensor_args & ~op->condition_args)];
   bool launched = false;
-  if (const Candidate* candidate = direct_candidate(*op, first)) {
+  const Candidate* candidate = direct_candidate(*op, first);
+  if (candidate != nullptr && !has_foreign_layout(*op, args, op->def.arg_count)) {
     const OpdockStatus status = guard([&] {
       launched = try_launch(*op, *candidate, *first.as.tensor, Arguments(*op, args, op->def.arg_count).data(), *slots);
     });

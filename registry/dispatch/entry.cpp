@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "device/types.hpp"
+#include "dispatch/by_layout.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/copies.hpp"
 #include "dispatch/owned_values.hpp"
@@ -12,6 +13,7 @@
 #include "support/messages.hpp"
 #include "table/registry.hpp"
 #include "tensor/layout.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core {
 namespace {
@@ -73,9 +75,10 @@ bool has_work(const Call& call) {
 
 [[noreturn, gnu::cold]] void refuse_for_lack_of_kernel(const Call& call, const Route& route) {
   current_form_of(call.op);  // The likelier cause: its plugin has just been unloaded.
-  fail<PluginError>(route.candidates.empty() ? "no kernel serves " : "every kernel declined this call for ", call.dtype,
-                    " on ", device_type_name(call.device.type), describe_rejections(call.op, call.device, call.dtype),
-                    Registry::Access()->describe_refusals());
+  fail<PluginError>(
+      route.candidates.empty() ? "no kernel serves " : "every kernel declined this call for ",
+      call.op.layout_arg < 0 ? "" : to_text(call.layout(), " "), call.dtype, " on ", device_type_name(call.device.type),
+      describe_rejections(call.op, call.device, call.dtype, call.layout()), Registry::Access()->describe_refusals());
 }
 
 bool wants_shadow(const Call& call, const Candidate& candidate) {
@@ -83,7 +86,7 @@ bool wants_shadow(const Call& call, const Candidate& candidate) {
 }
 
 void try_candidates(Call& call) {
-  const Route& route = route_for(call.op, call.device, call.dtype);
+  const Route& route = route_for(call.op, call.device, call.dtype, call.layout());
   for (const Candidate& candidate : route.candidates) {
     if (!(wants_shadow(call, candidate) ? serve_with_shadow(call, candidate) : serve(call, candidate))) continue;
     if (is_observed())
@@ -105,6 +108,7 @@ void try_candidates(Call& call) {
     if (slots[index].kind == OPDOCK_VALUE_DEFAULT) continue;
     const Tensor& result = read<Tensor>(produced[index]);
     if (result.handle() == slots[index].as.tensor) continue;
+    require_strided(*result.handle(), "be written to a strided 'out'");
     check_out(slots[index], result.shape(), result.dtype(), result.device());
     unwritten |= 1U << index;
   }
@@ -114,8 +118,25 @@ void try_candidates(Call& call) {
   }
 }
 
+/// The in-place form of an op that keeps its argument's entries, and changes their values.
+[[gnu::noinline]] void compose_into_sparse_out(const OpdockOp& op, const OpdockValue* args, const OpdockValue& slot) {
+  OwnedValues produced(1);
+  produced.receive([&](OpdockValue* slots) { return op.def.decompose(args, slots); });
+  const Tensor& result = read<Tensor>(produced[0]);
+  if (slot.kind != OPDOCK_VALUE_TENSOR || parts_of(slot.as.tensor) == nullptr ||
+      !share_indices(result, read<Tensor>(slot))) {
+    fail<TypeError>(
+        "a sparse result can only be written to a tensor whose indices it shares; use the form that returns a new one");
+  }
+  const Value values(read<Tensor>(slot).values());
+  check_out(values, result.values().shape(), result.dtype(), result.device());
+  copy_safely(read<Tensor>(values), Value(result.values()));
+}
+
 void compose(const OpdockOp& op, const OpdockValue* args, OpdockValue* slots) {
-  if (has_any_out(op, slots)) {
+  if (slots->kind != OPDOCK_VALUE_DEFAULT && op.def.result_count == 1 && layouts_of(op.results.front()) != kStrided) {
+    compose_into_sparse_out(op, args, *slots);
+  } else if (has_any_out(op, slots)) {
     compose_into_outs(op, args, slots);
   } else {
     check(op.def.decompose(args, slots));
@@ -127,6 +148,7 @@ void compose(const OpdockOp& op, const OpdockValue* args, OpdockValue* slots) {
 
 [[gnu::noinline]] OpdockStatus call_composite_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                                       OpdockValue* slots) noexcept {
+  if (has_foreign_layout(*op, args, count)) return call_by_layout(op, args, count, slots);
   return in_name_of(*op, [&] { compose(*op, Arguments(*op, args, count).data(), slots); });
 }
 
@@ -186,6 +208,7 @@ OpdockStatus make_call(const OpdockOp& op, const OpdockValue* args, std::int32_t
 
 [[gnu::noinline]] OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                             OpdockValue* slots) noexcept {
+  if (has_foreign_layout(*op, args, count)) return call_by_layout(op, args, count, slots);
   return make_call(*op, args, count, slots, [](Call& call) { try_candidates(call); });
 }
 

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <opdock/sparse.hpp>
 #include <set>
 #include <string>
 #include <tuple>
@@ -81,9 +82,10 @@ class ReportAtExit {
 };
 const ReportAtExit report_at_exit;
 
-std::string why_no_kernel(const OpdockOp& op, Device device, DType dtype) {
-  const bool any = route_for(op, device, dtype).candidates.size() > 1;
-  return to_text(any ? "no kernel took this call for " : "no kernel serves ", dtype, " on ",
+std::string why_no_kernel(const OpdockOp& op, Device device, DType dtype, TensorLayout layout) {
+  const bool any = route_for(op, device, dtype, layout).candidates.size() > 1;
+  return to_text(any ? "no kernel took this call for " : "no kernel serves ",
+                 layout == TensorLayout::strided ? "" : to_text(layout, " "), dtype, " on ",
                  device_type_name(device.type));
 }
 
@@ -100,16 +102,17 @@ void list_fallbacks(bool reset, OpdockFallbackFn visit, void* context) {
   for (const OpdockFallbackInfo& info : costliest_first(reset)) visit(context, &info);
 }
 
-FallbackScope::FallbackScope(const OpdockOp& op, Device device, DType dtype) : op_(op), device_(device), dtype_(dtype) {
+FallbackScope::FallbackScope(const OpdockOp& op, Device device, DType dtype, TensorLayout layout)
+    : op_(op), device_(device), dtype_(dtype) {
   FallbackLog& log = fallback_log();
   if (log.allowed > (op.is_copy ? OPDOCK_FALLBACK_COPIES : OPDOCK_FALLBACK_ANY)) {
-    fail<DeviceError>(op.name, ": ", why_no_kernel(op, device, dtype), describe_rejections(op, device, dtype),
-                      "; strict mode forbids falling back to the CPU");
+    fail<DeviceError>(op.name, ": ", why_no_kernel(op, device, dtype, layout),
+                      describe_rejections(op, device, dtype, layout), "; strict mode forbids falling back to the CPU");
   }
   std::unique_lock lock(log.mutex);
   const bool first = log.announced.emplace(&op, device.type).second;
   lock.unlock();
-  if (first) warn(to_text(op.name, " falls back to the CPU: ", why_no_kernel(op, device, dtype)));
+  if (first) warn(to_text(op.name, " falls back to the CPU: ", why_no_kernel(op, device, dtype, layout)));
   // The work queued before this call is not time lost to it.
   Streams& streams = accelerator_of(device).streams;
   streams.synchronize(streams.current().bit());

@@ -3,7 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
-#include <opdock/device.hpp>
+#include <opdock/tensor.hpp>
 
 #include "table/op.hpp"
 
@@ -18,7 +18,7 @@ void list_fallbacks(bool reset, OpdockFallbackFn visit, void* context);
 /// Counts and times one fallback, and logs an op's first. Throws DeviceError if the host forbids it.
 class FallbackScope {
  public:
-  FallbackScope(const OpdockOp& op, Device device, DType dtype);
+  FallbackScope(const OpdockOp& op, Device device, DType dtype, TensorLayout layout = TensorLayout::strided);
   FallbackScope(const FallbackScope&) = delete;
   FallbackScope& operator=(const FallbackScope&) = delete;
   ~FallbackScope();

@@ -4,6 +4,14 @@
 #include "dispatch/entry.hpp"
 
 namespace opdock::core {
+namespace {
+
+Tensor on_cpu(const Tensor& tensor) {
+  if (tensor.device().is_cpu()) return tensor;
+  return tensor.is_sparse() ? with_each_part(tensor, download) : download(tensor);
+}
+
+}  // namespace
 
 // It starts from the caller's arguments, since a shape rule need not accept its own rewriting of them.
 HostCall::HostCall(Call& call)
@@ -13,7 +21,7 @@ HostCall::HostCall(Call& call)
     std::vector<Tensor>& copies = copies_.emplace_back();
     OpdockValue& value = args_[index];
     for_each_tensor(value, [&](const Tensor& tensor) {
-      copies.push_back(tensor.device().is_cpu() ? tensor : download(tensor));
+      copies.push_back(on_cpu(tensor));
       if ((op.written_args >> index & 1) != 0) written_.emplace_back(tensor, copies.back());
     });
     if (value.kind == OPDOCK_VALUE_TENSOR) value = Value(copies.front());

@@ -5,12 +5,19 @@
 
 #include "dispatch/call.hpp"
 #include "tensor/layout.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core {
 namespace {
 
+[[noreturn, gnu::cold]] void refuse_writing(const Tensor& tensor, std::string_view name) {
+  require_strided(*tensor.handle(), "take a dense result");
+  if (owner_of(*tensor.handle()).index_holds == 0) fail<ValueError>("'", name, "' is read-only");
+  fail<ValueError>("'", name, "' is read-only while a sparse tensor has its indices in that memory; clone it");
+}
+
 void check_writable(const Tensor& tensor, std::string_view name) {
-  if (tensor.is_read_only()) fail<ValueError>("'", name, "' is read-only");
+  if (!is_writable(*tensor.handle())) refuse_writing(tensor, name);
   if (repeats_elements(tensor)) {
     fail<ValueError>("'", name, "' is a broadcast view, whose elements share memory and so cannot be written");
   }

@@ -9,7 +9,7 @@ namespace opdock::core {
 OpdockStatus run_on_accelerator(const OpdockOp& op, const Kernel& kernel, Device device, OpdockKernelCall& call) {
   const DeviceMemory::Access access(accelerator_of(device).memory);
   for_each_bit(op.tensor_args, [&](int index) {
-    for_each_tensor(call.args[index], [&](const Tensor& tensor) {
+    for_each_strided(call.args[index], [&](const Tensor& tensor) {
       if ((op.written_args >> index & 1) != 0) {
         access.write(device_buffer_of(tensor));
       } else {

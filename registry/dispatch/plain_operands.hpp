@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "dispatch/arguments.hpp"
+#include "tensor/record.hpp"
 
 namespace opdock::core {
 
@@ -45,7 +46,7 @@ inline bool lie_apart(const OpdockTensor& a, const OpdockTensor& b) {
 }
 
 inline bool is_safe_output(const OpdockOp& op, const OpdockValue* args, const OpdockTensor& out) {
-  bool safe = op.is(OPDOCK_OP_HAS_OUT) && (out.flags & OPDOCK_TENSOR_READ_ONLY) == 0;
+  bool safe = op.is(OPDOCK_OP_HAS_OUT) && is_writable(out);
   for_each_bit(op.tensor_args, [&](int index) {
     if (args[index].kind != OPDOCK_VALUE_TENSOR) return;
     const OpdockTensor& input = *args[index].as.tensor;

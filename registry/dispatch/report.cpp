@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <opdock/sparse.hpp>
 #include <string>
 
 #include "device/types.hpp"
@@ -47,8 +48,12 @@ std::string why_behind(const Candidate& candidate, const Candidate& ahead) {
 
 constinit std::atomic<const Observer*> current_observer{nullptr};
 
-void explain(const OpdockOp& op, Device device, DType dtype, OpdockCandidateFn visit, void* context) {
+void explain(const OpdockOp& op, Device device, DType dtype, TensorLayout layout, OpdockCandidateFn visit,
+             void* context) {
   check_device(device);
+  if ((op.layouts & layout_bit(static_cast<int>(layout))) == 0) {
+    fail<TypeError>(op.def.name, op.def.signature, " takes no ", layout, " tensor");
+  }
   if (op.is(OPDOCK_OP_PROMOTES_TO_FLOAT) && category(dtype) < Category::floating) dtype = DType::float32;
   const auto show = [&](const Candidate& candidate, int rank, const std::string& reason) {
     const OpdockCandidateInfo info = describe(op, candidate, dtype, rank, reason.c_str());
@@ -61,11 +66,13 @@ void explain(const OpdockOp& op, Device device, DType dtype, OpdockCandidateFn v
   if (!op.dtypes().contains(dtype)) refuse_dtype(op, dtype);
   if (device.is_meta()) return;
 
-  const std::vector<Candidate>& ranked = route_for(op, device, dtype).candidates;
+  const std::vector<Candidate>& ranked = route_for(op, device, dtype, layout).candidates;
   for (int rank = 0; rank < std::ssize(ranked); ++rank) {
     show(ranked[rank], rank, rank == 0 ? "" : why_behind(ranked[rank], ranked[rank - 1]));
   }
-  for (const Rejection& rejection : rejections_for(op, device, dtype)) show(rejection.candidate, -1, rejection.reason);
+  for (const Rejection& rejection : rejections_for(op, device, dtype, layout)) {
+    show(rejection.candidate, -1, rejection.reason);
+  }
 }
 
 void set_observer(Observer observer) {

@@ -9,8 +9,9 @@
 
 namespace opdock::core {
 
-/// See OpdockApi::explain.
-void explain(const OpdockOp& op, Device device, DType dtype, OpdockCandidateFn visit, void* context);
+/// See OpdockApi::explain_layout.
+void explain(const OpdockOp& op, Device device, DType dtype, TensorLayout layout, OpdockCandidateFn visit,
+             void* context);
 
 struct Observer {
   OpdockCandidateFn notify;

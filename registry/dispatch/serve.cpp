@@ -156,6 +156,7 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
   for (int index = 0; index < call.op.new_results; ++index) {
     if (produced[index].kind != OPDOCK_VALUE_TENSOR) fail<PluginError>("its decomposition returned no tensor");
     const Tensor& tensor = read<Tensor>(produced[index]);
+    if (tensor.is_sparse()) fail<PluginError>("its decomposition returned a sparse tensor");
     const IntSpan shape = shape_of(call.specs[index]);
     if (call.op.is(OPDOCK_OP_ELEMENTWISE)) {
       broadcast_strides(tensor, shape);
@@ -171,7 +172,7 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
 }
 
 [[gnu::noinline]] void serve_by_fallback(Call& call) {
-  const FallbackScope counted(call.op, call.device, call.dtype);
+  const FallbackScope counted(call.op, call.device, call.dtype, call.layout());
   HostCall on_cpu(call);
   on_cpu.run();
   on_cpu.for_each_output([](const Tensor& target, const Tensor& computed) { copy_into(target, Value(computed)); });

@@ -40,7 +40,7 @@ double scale_of_terms(const OpdockOp& op, const OpdockValue* args, std::span<con
   double scale = 0;
   if (op.tensor_args != 0) {
     for_each_tensor(args[std::countr_zero(op.tensor_args)], [&](const Tensor& tensor) {
-      const Elements<Complex> terms(tensor);
+      const Elements<Complex> terms(tensor.is_sparse() ? tensor.values() : tensor);
       for (const Complex term : terms.all()) scale += finite_magnitude(term) / static_cast<double>(expected.size());
     });
   }
@@ -89,7 +89,11 @@ std::string describe_tensors(const Call& call) {
   for_each_bit(call.op.tensor_args, [&](int index) {
     for_each_tensor(call.args[index], [&](const Tensor& tensor) {
       text += to_text(text.empty() ? "" : ", ", call.op.args[index].name, ": ", tensor.dtype(), tensor.shape());
-      if (!tensor.is_contiguous()) text += to_text(" with strides ", tensor.strides());
+      if (tensor.is_sparse()) {
+        text += to_text(" ", tensor.layout());
+      } else if (!tensor.is_contiguous()) {
+        text += to_text(" with strides ", tensor.strides());
+      }
     });
   });
   return text;

@@ -32,6 +32,7 @@ bool overlaps_written_argument(const Call& call, const Tensor& tensor) {
 }
 
 bool can_pass_as_is(const Call& call, const Candidate& candidate, int index, const Tensor& tensor) {
+  if (tensor.is_sparse()) return can_pass_as_is(call, candidate, index, tensor.values());
   const DType requested = requested_dtype(call, index, tensor);
   if (requested != tensor.dtype() || widen_for(call, candidate, requested) != requested) return false;
   if (is_written(call, index)) return takes_layout(takes_of(candidate), OPDOCK_TAKES_STRIDED_RESULTS, tensor);
@@ -73,7 +74,7 @@ bool endangers_arguments(const Call& call, const Tensor& out) {
   const bool works_in_place = call.op.is(OPDOCK_OP_ELEMENTWISE) && !may_fail_midway;
   bool endangers = false;
   for_each_bit(call.op.tensor_args, [&](int index) {
-    for_each_tensor(call.args[index], [&](const Tensor& tensor) {
+    for_each_strided(call.args[index], [&](const Tensor& tensor) {
       endangers |= !(works_in_place && is_same_view(out, tensor)) && may_overlap(out, tensor);
     });
   });
@@ -132,6 +133,7 @@ Tensor StagedArguments::stage_operand(int index) const {
 
 Tensor StagedArguments::stage_tensor(int index, const Tensor& tensor) {
   if (can_pass_as_is(call_, candidate_, index, tensor)) return tensor;
+  if (tensor.is_sparse()) return with_values(tensor, stage_tensor(index, tensor.values()));
   const DType requested = requested_dtype(call_, index, tensor);
   const DType dtype = widen_for(call_, candidate_, requested);
   // What the rule asked for may round, and that must show even where the kernel computes wider.

@@ -6,6 +6,7 @@
 #include "files/npy.hpp"
 #include "files/quoted.hpp"
 #include "files/safetensors.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core {
 namespace {
@@ -63,6 +64,7 @@ std::vector<std::string> list_tensor_file(const char* path) {
 
 void save_tensor_file(const char* path, std::span<const NamedTensor> tensors) {
   naming_the_file("write", path, [&] {
+    for (const NamedTensor& named : tensors) require_strided(*named.tensor.handle(), "be saved");
     if (std::ranges::any_of(tensors, [](const NamedTensor& named) { return named.tensor.device().is_meta(); })) {
       fail<FileError>("a tensor on the meta device has no elements to save");
     }

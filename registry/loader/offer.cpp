@@ -1,5 +1,6 @@
 #include "loader/offer.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <opdock/error.hpp>
 
@@ -23,6 +24,8 @@ class Collector : public OpdockRegistrar {
     if (first_failure_) std::rethrow_exception(first_failure_);
     if (status == OPDOCK_DEVICE_ERROR) throw DeviceError(error_message());
     if (status != OPDOCK_OK) throw_error(status, to_text("its initialiser failed: ", error_message()));
+    // Families register in any order, and one may overload another's op.
+    std::ranges::stable_partition(offer_.ops, [](const auto& op) { return op->name == op->def.name; });
     return std::make_unique<Offer>(std::move(offer_));
   }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "table/layouts.hpp"
 #include "table/plugin.hpp"
 
 namespace opdock::core {
@@ -30,6 +31,7 @@ struct Kernel {
   void* context;
   std::uint32_t takes;
   DTypeSet dtypes;
+  LayoutSet layouts;
   std::int32_t priority;
   const Plugin* plugin;
   std::string schema;

@@ -2,6 +2,7 @@
 
 #include <opdock/plugin.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <opdock/error.hpp>
@@ -83,6 +84,15 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
     require(def, arg.name != nullptr && arg.type >= 0 && arg.type <= OPDOCK_TYPE_NONE,
             "named arguments of types that this library knows");
     ready_kinds[index] = ready_kinds_of(arg);
+    arg_layouts[index] = layouts_of(arg);
+    if (arg_layouts[index] != kStrided) {
+      require(def,
+              arg.type == OPDOCK_TYPE_TENSOR && !is(OPDOCK_OP_ELEMENTWISE) &&
+                  (arg.flags & (OPDOCK_ARG_OPTIONAL | OPDOCK_ARG_WRITTEN)) == 0,
+              "sparse arguments that are tensors, and not operands, optional or written");
+      if (layout_arg < 0) layout_arg = index;
+      layouts = arg_layouts[layout_arg];
+    }
     if (holds_tensors(arg)) tensor_args |= 1U << index;
     if ((arg.flags & OPDOCK_ARG_WRITTEN) != 0) written_args |= 1U << index;
     if (arg.type == OPDOCK_TYPE_CONDITION) condition_args |= 1U << index;
@@ -96,6 +106,10 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
     require(def, new_results == 1 && tensor_args != condition_args && std::popcount(tensor_args) <= OPDOCK_MAX_OPERANDS,
             "one result and 1 to " OPDOCK_TEXT(OPDOCK_MAX_OPERANDS) " operands");
   }
+}
+
+bool OpdockOp::returns_as(const OpdockOp& other) const {
+  return std::ranges::equal(results, other.results, {}, &OpdockArgDef::type, &OpdockArgDef::type);
 }
 
 void OpdockOp::lead_to(const OpdockOp* op) {

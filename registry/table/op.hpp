@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "table/layouts.hpp"
 #include "table/plugin.hpp"
 
 namespace opdock::core {
@@ -63,16 +64,26 @@ struct OpdockOp {
     return is(OPDOCK_OP_RETURNS_REAL) ? real_part(compute) : compute;
   }
 
+  bool takes_layout(int index, const OpdockTensor& tensor) const {
+    return (arg_layouts[index] >> tensor.layout & 1) != 0;
+  }
+  /// Whether the results of the two are as many, and of the same types.
+  bool returns_as(const OpdockOp& other) const;
+
   /// Sets `current`, and the entry to match.
   void lead_to(const OpdockOp* op);
 
   std::atomic<opdock::core::CallFn> entry{nullptr};
-  /// A list with a node per device type that has been asked for. Calls read it without a lock; the registry replaces
-  /// it under its own.
+  /// A list with a node per device type and layout that has been asked for. Calls read it without a lock; the registry
+  /// replaces it under its own.
   mutable std::atomic<const opdock::core::Routes*> routes{nullptr};
   OpdockOpDef def;
   /// Per argument, the kinds of value that a kernel can take just as they are.
   std::array<opdock::core::KindSet, OPDOCK_MAX_ARGS> ready_kinds{};
+  std::array<opdock::core::LayoutSet, OPDOCK_MAX_ARGS> arg_layouts{};
+  /// Those of `layout_arg`, the first sparse argument, whose layout selects the kernel. Just strided if there is none.
+  opdock::core::LayoutSet layouts = opdock::core::kStrided;
+  int layout_arg = -1;
   std::uint32_t tensor_args = 0;   ///< a bit per argument that may hold tensors
   std::uint32_t written_args = 0;  ///< and per argument that the op changes
   std::uint32_t condition_args = 0;
@@ -85,6 +96,7 @@ struct OpdockOp {
   std::vector<OpdockArgDef> args;
   std::vector<OpdockArgDef> results;
   const opdock::core::Plugin* plugin;
+  const OpdockOp* first_overload = this;
   const OpdockOp* next_overload = nullptr;
   /// What a handle of this op stands for: itself while it is in the table, then its successor from a rebuilt plugin, or
   /// nothing.

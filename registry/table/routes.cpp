@@ -12,14 +12,17 @@
 namespace opdock::core {
 namespace {
 
-/// Ranks the candidates of one op on one device type. It holds the registry's lock.
+/// Ranks the candidates of one op on one device type, for one layout. It holds the registry's lock.
 class Resolver {
  public:
-  Resolver(const OpdockOp& op, std::int32_t device_type)
+  Resolver(const OpdockOp& op, std::int32_t device_type, TensorLayout layout)
       : op_(op),
         on_cpu_(device_type == OPDOCK_DEVICE_CPU),
         device_(device_type_name(device_type)),
-        kernels_(registry_->kernels_for(op, device_)) {}
+        kernels_(registry_->kernels_for(op, device_)) {
+    std::erase_if(kernels_,
+                  [&](const Kernel* kernel) { return (kernel->layouts & layout_bit(static_cast<int>(layout))) == 0; });
+  }
 
   /// Kernels by priority, then those for the wider dtype, then the decomposition, then the CPU.
   Route rank(DType dtype, std::vector<Rejection>* rejections = nullptr) {
@@ -119,12 +122,13 @@ class Resolver {
 
 }  // namespace
 
-const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type) {
-  Resolver resolver(op, device_type);
-  if (const Routes* resolved_meanwhile = published_routes(op, device_type)) return *resolved_meanwhile;
+const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type, TensorLayout layout) {
+  Resolver resolver(op, device_type, layout);
+  if (const Routes* resolved_meanwhile = published_routes(op, device_type, layout)) return *resolved_meanwhile;
 
   auto routes = std::make_unique<Routes>();
   routes->device_type = device_type;
+  routes->layout = layout;
   for (int dtype = 0; dtype < kDTypeCount; ++dtype) routes->by_dtype[dtype] = resolver.rank(static_cast<DType>(dtype));
   routes->next = op.routes.load(std::memory_order_relaxed);
 
@@ -136,15 +140,15 @@ const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type) {
   return node;
 }
 
-std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype) {
+std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype, TensorLayout layout) {
   std::vector<Rejection> rejections;
-  Resolver(op, device.type).rank(dtype, &rejections);
+  Resolver(op, device.type, layout).rank(dtype, &rejections);
   return rejections;
 }
 
-std::string describe_rejections(const OpdockOp& op, Device device, DType dtype) {
+std::string describe_rejections(const OpdockOp& op, Device device, DType dtype, TensorLayout layout) {
   std::string text;
-  for (const Rejection& rejection : rejections_for(op, device, dtype)) {
+  for (const Rejection& rejection : rejections_for(op, device, dtype, layout)) {
     text += (rejection.candidate.kernel == nullptr ? "; the decomposition cannot: " : "; ") + rejection.reason;
   }
   return text;

@@ -1,9 +1,9 @@
-// For each op, device type and dtype: the ways to serve a call, in the order tried.
+// For each op, device type, layout and dtype: the ways to serve a call, in the order tried.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <opdock/device.hpp>
+#include <opdock/tensor.hpp>
 #include <string>
 #include <vector>
 
@@ -34,6 +34,7 @@ struct Route {
 /// Never changed or freed once published.
 struct Routes {
   std::int32_t device_type;
+  TensorLayout layout;
   const Routes* next;
   std::array<Route, kDTypeCount> by_dtype;
 
@@ -41,17 +42,21 @@ struct Routes {
 };
 
 /// Null if they have not been worked out since the plugins last changed.
-inline const Routes* published_routes(const OpdockOp& op, std::int32_t device_type) {
+inline const Routes* published_routes(const OpdockOp& op, std::int32_t device_type,
+                                      TensorLayout layout = TensorLayout::strided) {
   const Routes* routes = op.routes.load(std::memory_order_acquire);
-  while (routes != nullptr && routes->device_type != device_type) routes = routes->next;
+  while (routes != nullptr && (routes->device_type != device_type || routes->layout != layout)) {
+    routes = routes->next;
+  }
   return routes;
 }
 
-const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type);
+const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type, TensorLayout layout);
 
-inline const Route& route_for(const OpdockOp& op, Device device, DType dtype) {
-  const Routes* routes = published_routes(op, device.type);
-  return (routes != nullptr ? *routes : resolve_routes(op, device.type)).by_dtype[to_c(dtype)];
+inline const Route& route_for(const OpdockOp& op, Device device, DType dtype,
+                              TensorLayout layout = TensorLayout::strided) {
+  const Routes* routes = published_routes(op, device.type, layout);
+  return (routes != nullptr ? *routes : resolve_routes(op, device.type, layout)).by_dtype[to_c(dtype)];
 }
 
 /// A way to serve an op that exists, but is never tried.
@@ -60,9 +65,9 @@ struct Rejection {
   std::string reason;
 };
 
-std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype);
+std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype, TensorLayout layout);
 
 /// Their reasons, each after a semicolon.
-std::string describe_rejections(const OpdockOp& op, Device device, DType dtype);
+std::string describe_rejections(const OpdockOp& op, Device device, DType dtype, TensorLayout layout);
 
 }  // namespace opdock::core

@@ -22,7 +22,10 @@ void link_overloads(const Offer& offer) {
       fail<PluginError>("its overload '", op->def.name, "' does not follow an op '", op->name, "'");
     }
     // An op that is offered again is linked already, and other threads may be reading the link.
-    if (previous != nullptr && previous->next_overload == nullptr) previous->next_overload = op.get();
+    if (previous != nullptr && previous->next_overload == nullptr) {
+      previous->next_overload = op.get();
+      op->first_overload = previous->first_overload;
+    }
     previous = op.get();
   }
 }
@@ -60,6 +63,7 @@ class CycleSearch {
 void refuse_tie(const Kernel& kernel, std::span<const Kernel* const> rivals) {
   for (const Kernel* rival : rivals) {
     const DTypeSet shared = kernel.dtypes & rival->dtypes;
+    if ((kernel.layouts & rival->layouts) == 0) continue;
     if (shared.empty() || rival->priority != kernel.priority || rival->device != kernel.device) continue;
     fail<PluginError>("its kernel for ", kernel.op_name(), " on ", kernel.device, " (", shared, ") has priority ",
                       kernel.priority, ", as one of the plugin '", rival->plugin->manifest.name,

@@ -10,6 +10,7 @@
 #include "table/registry.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
+#include "tensor/sparse.hpp"
 
 namespace opdock::core {
 namespace {
@@ -107,6 +108,7 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed, std::optional<void*> str
 }
 
 DLManagedTensorVersioned* export_dlpack(const Tensor& tensor, std::optional<void*> stream) {
+  require_strided(*tensor.handle(), "be shared through DLPack");
   const std::int32_t type = dlpack_device_type(tensor.device());
   if (type == 0) fail<DeviceError>("a tensor on ", tensor.device(), " has no memory that DLPack can share");
   const DLDevice device{.device_type = static_cast<DLDeviceType>(type), .device_id = tensor.device().index};
@@ -115,7 +117,7 @@ DLManagedTensorVersioned* export_dlpack(const Tensor& tensor, std::optional<void
       DLManagedTensorVersioned{.version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION},
                                .manager_ctx = tensor.handle(),
                                .deleter = delete_exported,
-                               .flags = tensor.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
+                               .flags = is_writable(*tensor.handle()) ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY,
                                .dl_tensor = {.data = tensor.raw_data(),
                                              .device = device,
                                              .ndim = tensor.ndim(),

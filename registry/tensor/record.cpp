@@ -26,11 +26,6 @@ constexpr std::int64_t kMaxBytes = std::int64_t{1} << 60;
   record.flags = contiguous || numel == 0 ? OPDOCK_TENSOR_CONTIGUOUS : 0;
 }
 
-const TensorRecord& owner_of(const OpdockTensor& tensor) {
-  const auto& record = static_cast<const TensorRecord&>(tensor);
-  return record.owner != nullptr ? *record.owner : record;
-}
-
 std::int64_t checked_bytes(IntSpan shape, std::int64_t numel, DType dtype) {
   std::int64_t bytes = 0;
   if (__builtin_mul_overflow(numel, size_of(dtype), &bytes) || bytes > kMaxBytes) {

@@ -14,7 +14,8 @@ namespace opdock::core {
 struct DeviceBuffer;
 
 struct TensorRecord : OpdockTensor {
-  std::atomic<std::int64_t> references;
+  std::atomic<std::uint32_t> references;
+  std::atomic<std::uint32_t> index_holds;  ///< of a tensor that holds memory: how many views of it are sparse indices
   std::size_t block_bytes;
   std::int64_t allocation_bytes;
   TensorRecord* owner;  ///< for a view, the tensor that holds the memory
@@ -39,6 +40,7 @@ struct TensorRecord : OpdockTensor {
     record->dtype = to_c(dtype);
     record->layout = OPDOCK_LAYOUT_STRIDED;
     record->references.store(1, std::memory_order_relaxed);
+    record->index_holds.store(0, std::memory_order_relaxed);
     record->block_bytes = header + element_bytes;
     record->allocation_bytes = static_cast<std::int64_t>(element_bytes);
     record->owner = nullptr;
@@ -49,6 +51,17 @@ struct TensorRecord : OpdockTensor {
   /// The sizes, then the strides.
   std::int64_t* dims() { return reinterpret_cast<std::int64_t*>(this + 1); }
 };
+
+inline const TensorRecord& owner_of(const OpdockTensor& tensor) {
+  const auto& record = static_cast<const TensorRecord&>(tensor);
+  return record.owner != nullptr ? *record.owner : record;
+}
+
+/// Kernels trust the indices of a sparse tensor, so their memory is read-only through every view.
+inline bool is_writable(const OpdockTensor& tensor) {
+  return (tensor.flags & OPDOCK_TENSOR_READ_ONLY) == 0 &&
+         owner_of(tensor).index_holds.load(std::memory_order_acquire) == 0;
+}
 
 inline void retain(OpdockTensor* tensor) noexcept {
   static_cast<TensorRecord*>(tensor)->references.fetch_add(1, std::memory_order_relaxed);

@@ -49,7 +49,13 @@ std::vector<Op> read_ops(const std::string& yaml, std::string_view file, Mistake
   for (const Node& document : parse_yaml(yaml, file, mistakes)) {
     if (document.form == Node::Form::null) continue;
     if (document.form != Node::Form::list) refuse(document.at, "expected a list of ops, each starting with '- op:'");
-    for (const Node& entry : document.list()) mistakes.attempt([&] { ops.push_back(read_op(entry, mistakes)); });
+    for (const Node& entry : document.list()) {
+      mistakes.attempt([&] {
+        const Op& op = ops.emplace_back(read_op(entry, mistakes));
+        if (op.formula.empty()) return;
+        for (Op& form : read_sparse_forms(entry, op)) ops.push_back(std::move(form));
+      });
+    }
   }
   return ops;
 }

@@ -56,10 +56,11 @@ struct Op {
   std::vector<FormulaBranch> formula;  ///< `else` comes last
   std::string shape;                   ///< this and the next two name C++ functions, or are empty
   std::string check;
-  std::string decompose;  ///< also from `compose` and `view`
-  std::string checking;   ///< JSON
-  Strings examples;       ///< as calls: "(input=[1.0]) -> [2.0]"
-  int cost = 0;           ///< 0 until given or worked out
+  std::string decompose;     ///< also from `compose` and `view`
+  std::string on_values_of;  ///< for a form that `sparse` stands for, the identifier of the dense op
+  std::string checking;      ///< JSON
+  Strings examples;          ///< as calls: "(input=[1.0]) -> [2.0]"
+  int cost = 0;              ///< 0 until given or worked out
 
   // Linking fills in the rest.
   std::vector<Word> names;  ///< `name`, then every alias that reaches this overload
@@ -80,6 +81,10 @@ struct Op {
   bool has_in_place() const { return kind == Kind::elementwise && signature.arguments.front().is_operand(); }
   bool is_method() const {
     return method && scope.empty() && !signature.arguments.empty() && signature.arguments.front().is_tensor_like();
+  }
+  /// C++ cannot tell it from the overload for strided tensors, which passes such calls on.
+  bool is_overload_by_layout() const {
+    return !label.empty() && std::ranges::any_of(signature.arguments, &Argument::is_sparse);
   }
   bool decomposes_by_formula() const { return kind == Kind::elementwise && !primitive; }
 };

@@ -10,6 +10,7 @@ namespace {
 
 std::string canonical_text(const Argument& argument) {
   std::string text(spelling(argument.type).yaml);
+  if (argument.is_sparse()) text = std::ranges::find(kSparseTypes, argument.layouts, &SparseType::layouts)->yaml;
   if (argument.repeat > 0) text.insert(text.size() - 1, fmt::to_string(argument.repeat));
   if (argument.type == Type::choice) text += "[" + join(argument.choices, "|") + "]";
   if (argument.written) text += '!';

@@ -58,6 +58,15 @@ inline constexpr std::array<Spelling, OPDOCK_TYPE_NONE + 1> kSpellings{{
 
 constexpr const Spelling& spelling(Type type) { return kSpellings[static_cast<std::size_t>(type)]; }
 
+/// A tensor of other layouts than the strided one.
+struct SparseType {
+  std::string_view yaml;
+  unsigned layouts;  ///< OPDOCK_ARG_* flags
+};
+
+inline constexpr std::array<SparseType, 3> kSparseTypes{
+    {{"Csr", OPDOCK_ARG_CSR}, {"Coo", OPDOCK_ARG_COO}, {"Sparse", OPDOCK_ARG_CSR | OPDOCK_ARG_COO}}};
+
 /// A default value, as a kernel receives it.
 struct Default {
   Type type = Type::none;  ///< none, boolean, integer, real, integers, reals, choice or dtype
@@ -72,7 +81,8 @@ struct Argument {
   bool keyword_only = false;
   bool written = false;
   bool divisor = false;
-  int repeat = 0;  ///< the N of `int[N]`, or the 1 of the result `Tensor[1]`
+  unsigned layouts = 0;  ///< of a SparseType
+  int repeat = 0;        ///< the N of `int[N]`, or the 1 of the result `Tensor[1]`
   Strings choices;
   std::optional<Default> default_value;
   int if_none = OPDOCK_LIMIT_UNSET;
@@ -80,7 +90,8 @@ struct Argument {
   bool is_operand() const { return type == Type::tensor || type == Type::operand; }
   bool is_tensor_like() const { return is_operand() || type == Type::condition; }
   bool is_number() const { return type == Type::scalar || type == Type::real; }
-  bool is_new_tensor() const { return type == Type::tensor && !written; }
+  bool is_sparse() const { return layouts != 0; }
+  bool is_new_tensor() const { return type == Type::tensor && !written && !is_sparse(); }
   /// Whether a formula gets it as an ordinary C++ value.
   bool is_plain() const {
     return type == Type::boolean || type == Type::integer || type == Type::choice || type == Type::none;

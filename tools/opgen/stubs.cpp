@@ -65,6 +65,7 @@ Stub in_place_form(Stub stub) {
 
 std::vector<Stub> stubs_of(const Op& op) {
   std::vector<Stub> stubs;
+  if (op.is_overload_by_layout()) return stubs;
   for (const Word& name : op.names) {
     const Stub plain{name, parameters_of(op), {}};
     stubs.push_back(plain);

@@ -59,7 +59,9 @@ std::string emit_cpp_args(const Pack& pack, const Family& family) {
   code.line("#pragma once\n\n#include <opdock/value.hpp>");
   code.open_namespace(pack);
   code.line("\nnamespace args {{");
-  for (const Op& op : family.ops) write_struct(code, op);
+  for (const Op& op : family.ops) {
+    if (op.on_values_of.empty()) write_struct(code, op);
+  }
   code.line("\n}}  // namespace args");
   code.close_namespace(pack);
   return code.take();

@@ -60,7 +60,9 @@ std::string write_arguments(Code& code, const std::string& name, const std::vect
     const std::string flags = flags_text("OPDOCK_ARG_", {{argument.optional, "OPTIONAL"},
                                                          {argument.keyword_only, "KEYWORD_ONLY"},
                                                          {argument.written, "WRITTEN"},
-                                                         {argument.divisor, "DIVISOR"}});
+                                                         {argument.divisor, "DIVISOR"},
+                                                         {(argument.layouts & OPDOCK_ARG_CSR) != 0, "CSR"},
+                                                         {(argument.layouts & OPDOCK_ARG_COO) != 0, "COO"}});
     const std::string default_value = write_default(code, "kDefault" + position, argument);
     const std::string choices =
         argument.choices.empty() ? "nullptr" : write_strings(code, "kChoices" + position, argument.choices);
@@ -91,6 +93,12 @@ std::string rule_pointer(const Op& op, std::string_view adapter, const std::stri
   return fmt::format("opdock::detail::{}_function<args::{}, {}rules::{}>", adapter, op.identifier(), result, rule);
 }
 
+std::string compose_pointer(const Op& op) {
+  if (!op.on_values_of.empty()) return fmt::format("opdock::detail::on_values<{}_def::kOp>", op.on_values_of);
+  return op.decomposes_by_formula() ? fmt::format("opdock::formula::decompose<formula::{}_formula>", op.identifier())
+                                    : rule_pointer(op, "compose", op.decompose);
+}
+
 void write_op(Code& code, const Op& op) {
   Strings aliases;
   for (const Word& alias : op.aliases) aliases.push_back(op.scope + alias.text);
@@ -100,19 +108,17 @@ void write_op(Code& code, const Op& op) {
       {"flags", op_flags(op)},
       {"name", string_literal(op.full_name())},
       {"signature", string_literal(op.signature.text)},
-      {"schema", fmt::format("args::{}::kSchema", op.identifier())},
+      {"schema", string_literal(op.schema())},
       {"doc", string_literal(op.doc)},
       {"args", write_arguments(code, "kArgs", op.signature.arguments)},
       {"results", write_arguments(code, "kResults", op.signature.results)},
       {"arg_count", fmt::to_string(op.signature.arguments.size())},
       {"result_count", fmt::to_string(op.signature.results.size())},
-      {"dtypes", fmt::format("args::{}::kDTypes.bits", op.identifier())},
+      {"dtypes", fmt::format("{:#x}", op.dtypes)},
       {"cost", fmt::to_string(op.cost)},
       {"shape", rule_pointer(op, "shape", op.shape)},
       {"check", rule_pointer(op, "check", op.check)},
-      {"decompose", op.decomposes_by_formula()
-                        ? fmt::format("opdock::formula::decompose<formula::{}_formula>", op.identifier())
-                        : rule_pointer(op, "compose", op.decompose)},
+      {"decompose", compose_pointer(op)},
       {"uses", write_strings(code, "kUses", op.uses)},
       {"aliases", write_strings(code, "kAliases", aliases)},
       {"deprecated_since", op.deprecated ? string_literal(op.deprecated->since) : "nullptr"},
@@ -146,6 +152,9 @@ std::string emit_definitions(const Pack& pack, const Family& family) {
   Code code;
   code.line("// The definitions of one family of {} ops. {}", pack.name, kNotice);
   code.line("#include <opdock/define.hpp>\n#include <opdock/rules.hpp>");
+  if (std::ranges::any_of(family.ops, [](const Op& op) { return !op.on_values_of.empty(); })) {
+    code.line("#include <opdock/on_values.hpp>");
+  }
   code.include_family(pack, "args", family);
   if (!pack.is_built_in()) code.line("\nnamespace {}::rules {{\nusing namespace opdock::rules;\n}}\n", pack.name);
   if (!family.rules_header.empty()) code.line("#include \"{}\"", family.rules_header);

@@ -36,6 +36,7 @@ std::string emit_stubs(const Pack& pack, const Family& family) {
   code.line("#pragma once\n\n#include <opdock/op.hpp>");
   code.open_namespace(pack);
   for (const Op& op : family.ops) {
+    if (op.is_overload_by_layout()) continue;
     code.append("\n" + doc_comment(op.doc));
     if (op.deprecated) {
       code.append(doc_comment(fmt::format("Deprecated since {}: use {}.", op.deprecated->since, op.replacement)));

@@ -106,12 +106,17 @@ class SignatureParser {
     std::vector<std::string_view> known;
     known.reserve(kSpellings.size());
     for (const Spelling& one : kSpellings) known.push_back(one.yaml);
+    for (const SparseType& one : kSparseTypes) {
+      known.push_back(one.yaml);
+      if (one.yaml == name) argument.layouts = one.layouts;
+    }
     const auto found = std::ranges::find(known, name);
     if (found == known.end()) refuse(at, "unknown type '{}'{}", name, suggest_or_list(name, known));
-    argument.type = static_cast<Type>(found - known.begin());
+    if (!argument.is_sparse()) argument.type = static_cast<Type>(found - known.begin());
     if (argument.type == Type::choice) parse_choices(argument);
     argument.written = take("!");
     argument.optional = take("?");
+    if (argument.is_sparse() && (argument.written || argument.optional)) refuse(at, "{} takes no '!' or '?'", name);
     if (argument.written && argument.type != Type::tensor) refuse(at, "only Tensor takes '!'");
     if (argument.optional && argument.type == Type::none) refuse(at, "None takes no '?'");
     return argument;

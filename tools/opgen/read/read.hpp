@@ -32,6 +32,12 @@ void read_elementwise(const Node& entry, Op& op, Mistakes& mistakes);
 /// Likewise for `examples`, `samples`, `bound` and `oracle`.
 void read_checking(const Node& entry, Op& op, Mistakes& mistakes);
 
+/// The ops that the keys `sparse` and `sparse_aliases` of `entry`, which has been read as `dense`, stand for.
+std::vector<Op> read_sparse_forms(const Node& entry, const Op& dense);
+
+/// The position of the node's text among `known`.
+int read_choice(const Node& node, const std::vector<std::string_view>& known);
+
 /// The position of the argument called `name`, which must exist.
 std::size_t find_argument(const Signature& signature, std::string_view name, const Location& at);
 

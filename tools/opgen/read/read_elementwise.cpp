@@ -8,14 +8,6 @@
 namespace opgen {
 namespace {
 
-/// The position of the node's text among `known`.
-int read_choice(const Node& node, const std::vector<std::string_view>& known) {
-  const auto found = std::ranges::find(known, node.scalar());
-  if (found == known.end())
-    refuse(node.at, "'{}' cannot be '{}'{}", node.key, node.text, suggest_or_list(node.text, known));
-  return static_cast<int>(found - known.begin());
-}
-
 Word read_code(const Node& node) {
   if (trimmed(node.scalar()).empty()) refuse(node.at, "the formula is empty");
   check_code_length(node.text, node.at);
@@ -67,6 +59,7 @@ void read_if_none(const Node& node, Signature& signature) {
 
 void check_argument(const Argument& argument, const Location& at) {
   if (argument.written) refuse(at, "a formula cannot write to '{}'; its in-place form is generated", argument.name);
+  if (argument.is_sparse()) refuse(at, "a formula cannot take '{}' as sparse; see the key 'sparse'", argument.name);
   if (!argument.is_tensor_like() && !argument.is_number() && !argument.is_plain()) {
     refuse(at, "a formula cannot take the {} '{}'", spelling(argument.type).yaml, argument.name);
   }
@@ -93,6 +86,13 @@ void check_signature(const Signature& signature, const Location& at) {
 }
 
 }  // namespace
+
+int read_choice(const Node& node, const std::vector<std::string_view>& known) {
+  const auto found = std::ranges::find(known, node.scalar());
+  if (found == known.end())
+    refuse(node.at, "'{}' cannot be '{}'{}", node.key, node.text, suggest_or_list(node.text, known));
+  return static_cast<int>(found - known.begin());
+}
 
 void read_elementwise(const Node& entry, Op& op, Mistakes& mistakes) {
   mistakes.attempt([&] { read_formula(entry.require("formula"), op); });

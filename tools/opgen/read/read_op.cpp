@@ -154,6 +154,9 @@ void read_signature(const Node& node, Op& op) {
   if (op.kind == Kind::general && !std::ranges::all_of(results, is_tensor)) {
     refuse(node.at, "only an op with 'compose' or 'view' returns anything but Tensor");
   }
+  if (op.kind == Kind::general && std::ranges::any_of(results, &Argument::is_sparse)) {
+    refuse(node.at, "only an op with 'compose' or 'view' returns a sparse tensor");
+  }
   if (op.view && (arguments.empty() || !is_tensor(arguments.front()))) {
     refuse(node.at, "the first argument of a view is a Tensor");
   }
