@@ -14,18 +14,6 @@ inline constexpr int kDotColumns = 4;
 template <class T>
 inline constexpr int kDotRows = (kHas32Registers ? 4 : 2) / kParts<T>;
 
-/// `right` is read as it is stored, and all else has the type of the sums. Both factors are contiguous in depth.
-template <class T>
-struct Dots {
-  std::int64_t rows;
-  std::int64_t columns;
-  std::int64_t depth;
-  Matrix<const Sum<T>> left;
-  Matrix<const T> right;
-  Matrix<const Sum<T>> bias;
-  Matrix<Sum<T>> result;
-};
-
 /// The lanewise sums of one dot product. For complex numbers, a second register sums with the parts of one swapped.
 template <class S>
 struct DotSum {
@@ -51,7 +39,7 @@ struct DotSum {
 };
 
 template <class T, int Rows, int Columns>
-[[gnu::noinline]] void multiply_dot_tile(const Dots<T>& dots, std::int64_t row, std::int64_t column) {
+[[gnu::noinline]] void multiply_dot_tile(const MixedProduct<T>& dots, std::int64_t row, std::int64_t column) {
   // A lone dot product keeps several sums, or it would wait for each addition.
   constexpr int kWays = Rows * Columns == 1 ? 4 : 1;
   const Matrix<const Sum<T>> left = dots.left.from(row, 0);
@@ -109,13 +97,14 @@ inline double strided_dot(Matrix<const double> left, Matrix<const double> right,
 }
 
 template <class T, int Columns, int Rows = kDotRows<T>>
-OPDOCK_LANEWISE void multiply_dot_columns(const Dots<T>& dots, std::int64_t row, std::int64_t column) {
+OPDOCK_LANEWISE void multiply_dot_columns(const MixedProduct<T>& dots, std::int64_t row, std::int64_t column) {
   for (; row + Rows <= dots.rows; row += Rows) multiply_dot_tile<T, Rows, Columns>(dots, row, column);
   if constexpr (Rows > 1) multiply_dot_columns<T, Columns, Rows / 2>(dots, row, column);
 }
 
+/// Both factors are contiguous in depth.
 template <class T>
-void multiply_dots(const Dots<T>& dots) {
+void multiply_dots(const MixedProduct<T>& dots) {
   std::int64_t column = 0;
   for (; column + kDotColumns <= dots.columns; column += kDotColumns) {
     multiply_dot_columns<T, kDotColumns>(dots, 0, column);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <opdock/formula/vec_memory.hpp>
+#include <opdock/matrix_product.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -21,6 +22,18 @@ using Sum = std::conditional_t<kIsShortInteger<T>, std::uint32_t, formula::Compu
 
 template <class T>
 inline constexpr bool kIsOwnSum = std::is_same_v<T, Sum<T>>;
+
+/// A MatrixProduct whose `right` is read as it is stored. All else has the type of the sums.
+template <class T>
+struct MixedProduct {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t depth;
+  Matrix<const Sum<T>> left;
+  Matrix<const T> right;
+  Matrix<const Sum<T>> bias;
+  Matrix<Sum<T>> result;
+};
 
 /// A complex number fills two neighbouring lanes.
 template <class T>

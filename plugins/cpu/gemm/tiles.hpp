@@ -17,16 +17,17 @@ inline constexpr int kTileRows = 6 / kParts<S>;
 template <class S>
 inline constexpr std::int64_t kTileColumns = kTileVectors * kWidth<S>;
 
-/// Computes the tile that starts at (`row`, `column`), whose part of `right` starts at `panel`. Unless it is `Whole`,
-/// it ends with the product's last column. Every size of tile gives an element the same bits.
+/// Computes the tile that starts at (`row`, `column`), whose part of `right` starts at `panel`, as sums or as it
+/// is stored. Unless it is `Whole`, it ends with the product's last column. Every size of tile gives an element the
+/// same bits.
 ///
 /// The real and the imaginary parts of a complex `left` count as two rows, which are combined at the end.
-template <class S, int Rows, int Vectors, bool Whole>
+template <class S, int Rows, int Vectors, bool Whole, class T>
 [[gnu::noinline]] void multiply_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
-                                     const S* panel) {
+                                     const T* panel) {
   constexpr int kLines = Rows * kParts<S>;
   const std::int64_t in_last = product.columns - column - (Vectors - 1) * kWidth<S>;
-  const auto load_vector = [&](const S* from, int vector) __attribute__((always_inline)) {
+  const auto load_vector = [&](const auto* from, int vector) __attribute__((always_inline)) {
     from += vector * kWidth<S>;
     return Whole || vector + 1 < Vectors ? load_elements(from) : load_elements(from, in_last);
   };
@@ -38,12 +39,12 @@ template <class S, int Rows, int Vectors, bool Whole>
   Matrix<const S> left = product.left.from(row, 0);
   for (std::int64_t step = product.depth; step > 0; --step) {
     std::array<Register<S>, Vectors> right;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int vector = 0; vector < Vectors; ++vector) right[vector] = load_vector(panel, vector);
 #pragma GCC unroll 6
     for (int line = 0; line < kLines; ++line) {
       const Register<S> factor = parts_of(left.at(line / kParts<S>, 0))[line % kParts<S>];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int vector = 0; vector < Vectors; ++vector) {
         sums[line][vector] = fma(factor, right[vector], sums[line][vector]);
       }

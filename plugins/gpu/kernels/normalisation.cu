@@ -1,4 +1,4 @@
-// `softmax` and `layer_norm`.
+// `softmax`.
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -35,67 +35,11 @@ struct Softmax {
   }
 };
 
-template <class Real>
-struct LayerNorm {
-  struct Exchange {
-    Real sum;
-    Real squares;
-  };
-  using Statistics = Moments<Real>;
-  const Real* weight;  ///< may be null, as may `bias`
-  const Real* bias;
-  Real length;
-  Real eps;
-
-  template <class Tile>
-  OPDOCK_GPU void operator()(Tile& tile, const Statistics* known) const {
-    const Statistics moments = known != nullptr ? *known : measure(tile);
-    const Real scale = 1 / std::sqrt(moments.squares / length + eps);
-    tile.each([&](Real& value) { value = (value - moments.pivot - moments.residue) * scale; });
-    if (weight != nullptr) tile.combine(weight, [](Real value, Real factor) { return value * factor; });
-    if (bias != nullptr) tile.combine(bias, [](Real value, Real term) { return value + term; });
-  }
-
- private:
-  /// The pivot is the mean as it comes out, and the residue what rounding kept from it.
-  template <class Tile>
-  OPDOCK_GPU Statistics measure(Tile& tile) const {
-    const auto add = [](Exchange a, Exchange b) { return Exchange{a.sum + b.sum, a.squares + b.squares}; };
-    Exchange plain{0, 0};
-    tile.each([&](Real value) { plain.sum += value; });
-    const Real pivot = tile.merged(plain, add).sum / length;
-    Exchange centred{0, 0};
-    tile.each([&](Real value) {
-      centred = {centred.sum + (value - pivot), std::fma(value - pivot, value - pivot, centred.squares)};
-    });
-    centred = tile.merged(centred, add);
-    const Real residue = centred.sum / length;
-    const Real excess = residue * centred.sum;
-    return {pivot, residue, centred.squares == kInfinity<Real> ? centred.squares : std::fdim(centred.squares, excess),
-            length};
-  }
-};
-
 void softmax(Queue& queue, const args::softmax& args, const Tensor& result) {
   const Tensor& input = args.input;
   const auto find = [&] { return find_exponentials(queue, input, DimSet{1} << args.dim); };
   visit_stored<dtypes::floating>(input.dtype(), [&]<class T>() {
     normalise<T>(queue, input, Slices(input, args.dim, args.dim), Softmax<Wide<T>>{}, true, find, result);
-  });
-}
-
-void layer_norm(Queue& queue, const args::layer_norm& args, const Tensor& result) {
-  const Tensor& input = args.input;
-  const std::int64_t first = input.ndim() - args.normalized_shape.count;
-  const Slices slices(input, first, input.ndim() - 1);
-  const auto find = [&] { return find_moments(queue, input, ~DimSet{0} << first); };
-  visit_stored<dtypes::floating>(input.dtype(), [&]<class T>() {
-    using Real = Wide<T>;
-    const LayerNorm<Real> norm{args.weight ? data<Real>(*args.weight) : nullptr,
-                               args.bias ? data<Real>(*args.bias) : nullptr, static_cast<Real>(slices.length),
-                               static_cast<Real>(args.eps)};
-    const bool aligned = is_aligned(norm.weight, kPackBytes) && is_aligned(norm.bias, kPackBytes);
-    normalise<T>(queue, input, slices, norm, aligned, find, result);
   });
 }
 
@@ -105,5 +49,4 @@ void layer_norm(Queue& queue, const args::layer_norm& args, const Tensor& result
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   gpu::add_kernel<gpu::folding::softmax>(registrar, dtypes::floating);
-  gpu::add_kernel<gpu::folding::layer_norm>(registrar, dtypes::floating);
 }
