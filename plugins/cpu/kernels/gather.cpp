@@ -1,7 +1,8 @@
-// `gather`, `index_select` and `index_static`: reading through indices.
+// `gather`, `index_select`, `index_static` and `embedding`: reading through indices.
 #include <cstdint>
 #include <cstdlib>
 #include <opdock/args/indexing.hpp>
+#include <opdock/embedding.hpp>
 #include <opdock/indexing.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
@@ -45,14 +46,24 @@ bool is_better_transposed(const IndexedWalk& walk, const Tensor& input) {
 }
 
 template <class Args>
-void read_indexed(const Args& args, const Tensor& result) {
-  const IndexedWalk walk(args, args.input, result);
-  if (is_better_transposed(walk, args.input)) {
-    const Tensor rows = contiguous(args.input);
+void read_from(const Tensor& input, const Args& args, const Tensor& result) {
+  const IndexedWalk walk(args, input, result);
+  if (is_better_transposed(walk, input)) {
+    const Tensor rows = contiguous(input);
     read_walk(IndexedWalk(args, rows, result), rows, result);
   } else {
-    read_walk(walk, args.input, result);
+    read_walk(walk, input, result);
   }
+}
+
+template <class Args>
+void read_indexed(const Args& args, const Tensor& result) {
+  read_from(args.input, args, result);
+}
+
+void embed(const args::embedding& args, const Tensor& result) {
+  read_from(args.weight, args, result);
+  limit_norms(args, result);
 }
 
 }  // namespace
@@ -64,4 +75,5 @@ OPDOCK_REGISTER(registrar) {
   registrar.add_kernel<cpu::indexing::read_indexed<args::gather>>(dtypes::all, options);
   registrar.add_kernel<cpu::indexing::read_indexed<args::index_select>>(dtypes::all, options);
   registrar.add_kernel<cpu::indexing::read_indexed<args::index_static>>(dtypes::all, options);
+  registrar.add_kernel<cpu::indexing::embed>(dtypes::all, options);
 }

@@ -87,9 +87,7 @@ class Addresses {
                         index.tensor->dtype() == DType::int32};
     }
     offsets_ = Offsets<2 + Count, MaxRank>(Layout<2 + Count>(dimensions.shape, strides));
-    const bool is_list = std::string_view(walk.indices()[0].range.name) == "indices";
-    fault_ = queue.fault(OPDOCK_INDEX_ERROR,
-                         is_list ? "'indices' must be in [{}, {}], got {}" : "'index' must be in [{}, {}], got {}");
+    fault_ = queue.fault(OPDOCK_INDEX_ERROR, message_for(walk.indices()[0].range.name));
   }
 
   const Fault& fault() const { return fault_; }
@@ -114,6 +112,12 @@ class Addresses {
   }
 
  private:
+  /// A fault's message must be a literal.
+  static const char* message_for(std::string_view argument) {
+    if (argument == "indices") return "'indices' must be in [{}, {}], got {}";
+    return argument == "input" ? "'input' must be in [{}, {}], got {}" : "'index' must be in [{}, {}], got {}";
+  }
+
   struct Index {
     const void* data;
     std::int64_t lowest;

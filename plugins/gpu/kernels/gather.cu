@@ -1,7 +1,8 @@
-// `gather`, `index_select` and `index_static`: reading through indices.
+// `gather`, `index_select`, `index_static` and `embedding`: reading through indices.
 #include <cstddef>
 #include <cstdint>
 #include <opdock/args/indexing.hpp>
+#include <opdock/embedding.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 #include "indexing/addresses.hpp"
@@ -63,6 +64,11 @@ Outcome read_indexed(Queue& queue, const Args& args, const Tensor& result) {
   return read_walk(queue, IndexedWalk(args, args.input, result), args.input, result);
 }
 
+void embed(Queue& queue, const args::embedding& args, const Tensor& result) {
+  read_walk(queue, IndexedWalk(args, args.weight, result), args.weight, result);
+  limit_norms(args, result);
+}
+
 }  // namespace
 }  // namespace opdock::gpu::indexing
 
@@ -72,4 +78,5 @@ OPDOCK_REGISTER(registrar) {
   gpu::add_kernel<read_indexed<args::gather>>(registrar, dtypes::all, kAnyInputStrides);
   gpu::add_kernel<read_indexed<args::index_select>>(registrar, dtypes::all, kAnyInputStrides);
   gpu::add_kernel<read_indexed<args::index_static>>(registrar, dtypes::all, kAnyInputStrides);
+  gpu::add_kernel<gpu::indexing::embed>(registrar, dtypes::all, kAnyInputStrides);
 }

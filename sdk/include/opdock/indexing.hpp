@@ -90,6 +90,8 @@ class IndexedWalk {
   IndexedWalk(const Args& args, const Tensor& indexed, const Tensor& dense) {
     if constexpr (requires { args.indices; }) {
       by_slices(indexed, args.dim, args.indices, broadcast_indices(args.indices), dense, "indices", true);
+    } else if constexpr (std::string_view(Args::kSchema).starts_with("embedding")) {
+      by_slices(indexed, 0, {&args.input, 1}, args.input.shape(), dense, "input", false);
     } else if constexpr (std::string_view(Args::kSchema).starts_with("index_")) {
       by_slices(indexed, args.dim, {&args.index, 1}, {args.index.numel()}, dense, "index", false);
     } else {

@@ -16,7 +16,7 @@ from . import order
 from .call import HALF, SOURCES, as_tensor, computing, convert, is_integer, is_number, is_rounded
 
 STORAGE_ONLY = {torch.uint16, torch.uint32, torch.uint64}
-FILLERS = {"full": "fill_value", "full_like": "fill_value", "fill_": "value", "copy_": "src"}
+FILLERS = {"full": "fill_value", "full_like": "fill_value", "fill_": "value", "copy_": "src", "pad": "value"}
 INDEXING = {"gather", "index_select", "index", "index_static", "index_put_", "index_put_static_", "masked_select"}
 INDEXING |= {"masked_select_static"}
 INDEXING |= {
@@ -131,6 +131,13 @@ def moved_storage(call):
 
 
 @rule
+def any_dtype_moved(call):
+    if call.op.function not in ("pad", "interpolate") or call.dtype not in STORAGE_ONLY:
+        return None
+    return number_out_of_range(call) or call.outcome
+
+
+@rule
 def storage_only(call):
     computes = Flag.COMPOSITE not in call.op.flags and not call.op.written
     return TypeError() if computes and call.dtype in STORAGE_ONLY else None
@@ -191,7 +198,7 @@ def integer_for_list(call):
 def number_out_of_range(call):
     names = ["start", "end"] if call.op.name == "linspace" else [FILLERS.get(call.op.name)]
     numbers = {name: call[name] for name in names if is_number(call[name])}
-    if not numbers or call.dtype is None:
+    if not numbers or call.dtype is None or call["mode"] not in (None, "constant"):
         return None
     if not all(holds(call.dtype, number) for number in numbers.values()):
         return ValueError()

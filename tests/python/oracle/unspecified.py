@@ -65,7 +65,16 @@ def float_to_integer(call, actual, expected):
     return ~((whole >= float(limits.min)) & (whole < limits.max + 1.0))
 
 
-RULES = (tied_zeros, complex_infinities, partial_products, lost_phase, nearer_end, infinite_ends, float_to_integer)
+def merged_taps(call, actual, expected):
+    """An infinity for NaN; and either outcome where the elements that are not finite have no weight."""
+    if call.op.function != "interpolate" or not expected.is_floating_point() or call["input"].isfinite().all():
+        return None
+    result = torch.from_dlpack(actual.dense_copy())
+    weight = call.replace(input=(~call["input"].isfinite()).double()).outcome[0]
+    return (expected.isnan() & result.isinf()) | ((weight.abs() < 1e-9) & (expected.isnan() | result.isnan()))
+
+
+RULES = (tied_zeros, complex_infinities, partial_products, lost_phase, nearer_end, infinite_ends, float_to_integer, merged_taps)
 
 
 def find(call, actual, expected):

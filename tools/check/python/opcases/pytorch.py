@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from opcases import resampling
 from opcases.convolutions import convolve
 from opcases.schema import Op
 
@@ -38,6 +39,7 @@ NAMESPACE: dict[str, Any] = {
     "F": torch.nn.functional,
     "batch_to_space": batch_to_space,
     "convolve": convolve,
+    **resampling.NAMES,
 }
 """What a spelling may use besides the op's arguments."""
 

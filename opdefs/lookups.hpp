@@ -1,0 +1,72 @@
+// `embedding` and `one_hot`.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <opdock/args/lookups.hpp>
+#include <opdock/embedding.hpp>
+#include <opdock/ops/copies.hpp>
+#include <opdock/ops/creation.hpp>
+#include <opdock/ops/indexing.hpp>
+#include <opdock/ops/lookups.hpp>
+#include <opdock/ops/reductions.hpp>
+#include <opdock/ops/views.hpp>
+#include <opdock/plan.hpp>
+
+#include "indexing/shared.hpp"
+
+namespace opdock::rules {
+
+inline Dims with_last_size(const Tensor& indices, std::int64_t size) {
+  Dims shape(indices.shape());
+  shape.push_back(size);
+  return shape;
+}
+
+inline void rows_looked_up(const args::embedding& args, Plan& plan) {
+  const Tensor& weight = args.weight;
+  if (weight.ndim() != 2) fail<ValueError>("'weight' must be a matrix, got the shape ", weight.shape());
+  const std::int64_t rows = weight.shape()[0];
+  check_index(args.input, "input", rows);
+  if (args.padding_idx && *args.padding_idx != 0) {
+    IndexRange{.name = "padding_idx", .size = rows, .wraps = true}.check(*args.padding_idx);
+  }
+  if (args.max_norm && category(weight.dtype()) != Category::floating) {
+    fail<TypeError>("'max_norm' needs a floating 'weight', got ", weight.dtype());
+  }
+  plan.dispatch_on(weight.dtype());
+  plan.result(with_last_size(args.input, weight.shape()[1]), weight.dtype());
+}
+
+inline Tensor embedding_by_selection(const args::embedding& args) {
+  const Tensor rows = index_select(args.weight, 0, reshape(args.input, args.input.numel()));
+  limit_norms(args, rows);
+  return reshape(rows, with_last_size(args.input, rows.size(1)));
+}
+
+inline std::int64_t count_classes(const Tensor& input) {
+  check_index(input, "input", 1);
+  if (input.numel() == 0) fail<ValueError>("'input' is empty, so 'num_classes' must be given");
+  if (input.device().is_meta()) fail<ValueError>("a tensor on meta has no indices to read; give 'num_classes'");
+  const auto largest = item(amax(input)).to<std::int64_t>();
+  if (largest == INT64_MAX) fail<ValueError>("'input' holds ", largest, ", which is too large");
+  return std::max<std::int64_t>(largest, 0) + 1;
+}
+
+inline Tensor one_hot_of_counted_classes(const args::one_hot& args, const Tensor& out) {
+  const std::int64_t classes = args.num_classes == -1 ? count_classes(args.input) : args.num_classes;
+  return out.defined() ? one_hot_static_out(out, args.input, classes) : one_hot_static(args.input, classes);
+}
+
+inline void one_element_per_class(const args::one_hot_static& args, Plan& plan) {
+  if (args.num_classes < 1) fail<ValueError>("'num_classes' must be positive, got ", args.num_classes);
+  plan.convert(args.input, DType::int64);
+  plan.result(with_last_size(args.input, args.num_classes), DType::int64);
+}
+
+inline Tensor one_hot_by_scatter(const args::one_hot_static& args) {
+  const Tensor result = zeros(with_last_size(args.input, args.num_classes), DType::int64, args.input.device());
+  return scatter_(result, -1, unsqueeze(args.input, -1), 1);
+}
+
+}  // namespace opdock::rules

@@ -1,0 +1,12 @@
+// What `interpolate` takes from the kernel of `pad`.
+#pragma once
+
+#include <opdock/args/resampling.hpp>
+#include <opdock/mapped_axes.hpp>
+
+namespace opdock::cpu::inline OPDOCK_ISA::resample {
+
+/// The nearest modes, between tensors that are dense along `axes`.
+void take_nearest(const args::interpolate& args, MappedAxes& axes, const Tensor& input, const Tensor& result);
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA::resample

@@ -1,0 +1,149 @@
+// Rows whose cells are copies of the input's or a constant. A cell is the adjacent bytes at one position of the row.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "order/buffer.hpp"
+#include "simd.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA::resample {
+
+inline constexpr std::int64_t kWidestWord = 32;
+
+/// From Word to twice as many bytes, in two moves that may overlap.
+template <std::int64_t Word>
+OPDOCK_LANEWISE void copy_ends(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t advance = 1) {
+  std::memcpy(to, from, Word);
+  std::memcpy(to + bytes - Word, from + ((bytes - Word) * advance), Word);
+}
+
+/// With an `advance` of 0 it fills: `from` then holds the widest word of equal elements.
+OPDOCK_LANEWISE void copy_bytes(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t advance = 1) {
+  using Bytes = hn::CappedTag<std::uint8_t, kWidestWord>;
+  constexpr std::int64_t kStep = hn::MaxLanes(Bytes());
+  if (bytes >= kStep) {
+    const auto move = [&](std::int64_t at) OPDOCK_INLINED {
+      packing::write_whole(to + at, packing::read<Bytes>(from + (at * advance)), false);
+    };
+    move(0);
+    std::int64_t at = kStep - static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(to) % kStep);
+    if (advance == 0) at = kStep;  // An element may be less aligned than it is long.
+#pragma GCC unroll 2
+    for (; at < bytes - kStep; at += kStep) move(at);
+    move(bytes - kStep);
+  } else if (bytes >= 8) {
+    bytes >= 16 ? copy_ends<16>(to, from, bytes, advance) : copy_ends<8>(to, from, bytes, advance);
+  } else if (bytes >= 2) {
+    bytes >= 4 ? copy_ends<4>(to, from, bytes, advance) : copy_ends<2>(to, from, bytes, advance);
+  } else if (bytes == 1) {
+    *to = *from;
+  }
+}
+
+/// The same stretch of each row: `before` cells at an edge, then a `run` that is the input's, then `after` more.
+struct Stretch {
+  std::int64_t cell_bytes;
+  std::int64_t before;
+  std::int64_t run;
+  std::int64_t after;
+  std::int64_t run_source;      ///< in bytes from the start of the input's row
+  const std::int64_t* sources;  ///< likewise for each cell of the edges; null where they are filled
+  const std::byte* fill;
+  /// For the first `permuted` cells: their lanes in the vector that starts at the source of each vector's first.
+  const std::int32_t* lanes = nullptr;
+  std::int64_t permuted = 0;
+};
+
+/// Consecutive rows of the result.
+struct Rows {
+  const std::byte* input;
+  const std::int64_t* sources;  ///< in bytes; negative for a row that is filled
+  std::int64_t count;
+  std::byte* result;
+  std::int64_t step;
+};
+
+/// Cells of Word bytes if Exact, or else of up to twice that; of any more if Word is 0.
+template <std::int64_t Word, bool Exact>
+OPDOCK_LANEWISE void gather_cells(std::byte* to, const std::byte* from, const std::int64_t* sources, std::int64_t count,
+                                  std::int64_t bytes) {
+  if constexpr (Exact) {
+#pragma GCC unroll 4
+    for (std::int64_t cell = 0; cell < count; ++cell) std::memcpy(to + (cell * Word), from + sources[cell], Word);
+  } else {
+    for (std::int64_t cell = 0; cell < count; ++cell, to += bytes) {
+      Word == 0 ? copy_bytes(to, from + sources[cell], bytes) : copy_ends<Word>(to, from + sources[cell], bytes);
+    }
+  }
+}
+
+/// Lets vectors move cells of four bytes, for as long as one vector of the input's row holds each one of the result's.
+inline void plan_permutes(Stretch& stretch, std::int64_t row_bytes, Buffer<std::int32_t>& lanes) {
+  constexpr std::int64_t kLanes = Vec<std::int32_t>::kLanes;
+  if (stretch.cell_bytes != 4 || stretch.sources == nullptr || stretch.before < kLanes) return;
+  lanes.grow(stretch.before, 0);
+  stretch.lanes = lanes.data();
+  for (std::int64_t first = 0; first + kLanes <= stretch.before; stretch.permuted = first += kLanes) {
+    if (stretch.sources[first] + kVectorBytes > row_bytes) return;
+    for (std::int64_t cell = first; cell < first + kLanes; ++cell) {
+      const std::int64_t distance = stretch.sources[cell] - stretch.sources[first];
+      if (distance < 0 || distance >= kVectorBytes) return;
+      lanes[cell] = static_cast<std::int32_t>(distance / 4);
+    }
+  }
+}
+
+template <std::int64_t Word, bool Exact>
+void write_rows(const Stretch& planned, const Rows& rows) {
+  const auto [bytes, before, run, after, run_source, sources, fill, lanes, permuted] = planned;
+  const auto [input, row_sources, count, result, step] = rows;
+  const std::int64_t all_bytes = (before + run + after) * bytes;
+  for (std::int64_t row = 0; row < count; ++row) {
+    std::byte* const to = result + (row * step);
+    if (row_sources[row] < 0) {
+      copy_bytes(to, fill, all_bytes, 0);
+      continue;
+    }
+    if (row > 0 && row_sources[row] == row_sources[row - 1]) {
+      copy_bytes(to, to - step, all_bytes);
+      continue;
+    }
+    const std::byte* const from = input + row_sources[row];
+    if constexpr (Word == 4 && Exact) {
+      const TagOf<std::int32_t> tag;
+      for (std::int64_t cell = 0; cell < permuted; cell += Vec<std::int32_t>::kLanes) {
+        const auto window = packing::read<TagOf<std::int32_t>>(from + sources[cell]);
+        packing::write_whole(to + (4 * cell), hn::TableLookupLanes(window, hn::SetTableIndices(tag, lanes + cell)),
+                             false);
+      }
+    }
+    if (sources == nullptr) {
+      copy_bytes(to, fill, before * bytes, 0);
+    } else {
+      gather_cells<Word, Exact>(to + (permuted * bytes), from, sources + permuted, before - permuted, bytes);
+    }
+    copy_bytes(to + (before * bytes), from + run_source, run * bytes);
+    if (sources == nullptr) {
+      copy_bytes(to + ((before + run) * bytes), fill, after * bytes, 0);
+    } else {
+      gather_cells<Word, Exact>(to + ((before + run) * bytes), from, sources + before, after, bytes);
+    }
+  }
+}
+
+inline auto row_writer(std::int64_t cell_bytes) {
+  static constexpr std::array kExact{write_rows<1, true>, write_rows<2, true>, write_rows<4, true>,
+                                     write_rows<8, true>};
+  static constexpr std::array kWithin{write_rows<2, false>, write_rows<4, false>, write_rows<8, false>,
+                                      write_rows<16, false>};
+  const auto bytes = static_cast<std::uint64_t>(cell_bytes);
+  if (bytes <= 8 && std::has_single_bit(bytes)) return kExact[std::countr_zero(bytes)];
+  return cell_bytes < kWidestWord ? kWithin[std::bit_width(bytes) - 2] : write_rows<0, false>;
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA::resample
