@@ -76,7 +76,7 @@
   dtypes: [floating]
   uses: [expm1]
   cost: 4
-  formula: where(input < 0, alpha * expm1_of_negative(input), input)
+  formula: where(input < 0, alpha * formula::expm1_of_negative(input), input)
   examples:
     - {input: [-1.0, 2.0], alpha: 2.0, result: [-1.26424112, 2.0]}
 
@@ -86,7 +86,7 @@
   dtypes: [floating]
   uses: [expm1]
   cost: 4
-  formula: where(input < 0, 1.7580993408473766 * expm1_of_negative(input), 1.0507009873554805 * input)
+  formula: where(input < 0, 1.7580993408473766 * formula::expm1_of_negative(input), 1.0507009873554805 * input)
   examples:
     - {input: [-1.0, 2.0], result: [-1.11133074, 2.10140197]}
 
@@ -139,7 +139,7 @@
   dtypes: [floating]
   uses: [abs, exp, log1p, neg]
   cost: 6
-  formula: minimum(input, 0) - softplus_excess(input)
+  formula: minimum(input, 0) - formula::softplus_excess(input)
   examples:
     - {input: [-1000.0, 0.0, 1.0], result: [-1000.0, -0.693147181, -0.313261688]}
 

@@ -2,26 +2,14 @@
 #pragma once
 
 #include <numbers>
-#include <opdock/formula/traits.hpp>
-
-#ifdef OPDOCK_ISA
-#include <opdock/formula/vec_activations.hpp>
-#endif
+#include <opdock/formula/activations.hpp>
 
 namespace opdock::formula {
 
-// SIMD lanes have quicker overloads of these three.
+/// SIMD lanes have a quicker overload.
 template <class V>
 OPDOCK_LANEWISE V normal_cdf(const V& x) {
   return 0.5 * erfc(x * (-1 / std::numbers::sqrt2));
-}
-template <class V>
-OPDOCK_LANEWISE V log1p_of_fraction(const V& x) {
-  return log1p(x);
-}
-template <class V>
-OPDOCK_LANEWISE V expm1_of_negative(const V& x) {
-  return expm1(x);
 }
 
 /// (1 + tanh(u)) / 2 is 1 / (1 + exp(-2 u)), which is cheaper and does not cancel.
@@ -42,12 +30,6 @@ OPDOCK_LANEWISE V tanh_of_softplus(const V& x) {
   const V e = exp(minimum(x, 20));
   const V n = e * (e + 2);
   return n / (n + 2);
-}
-
-/// By how much softplus exceeds relu.
-template <class V>
-OPDOCK_LANEWISE V softplus_excess(const V& x) {
-  return log1p_of_fraction(exp(-abs(x)));
 }
 
 /// What rounding has kept from `product`, which is a * b. Tensors have no fma, so their factors are split in halves.

@@ -1,11 +1,11 @@
-// `softmax`.
+// `softmax`, `softmin` and `log_softmax`.
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <opdock/args/normalisation.hpp>
 #include <opdock/plugin.hpp>
 
-#include "reduce/fold.hpp"
+#include "reduce/exponentials.hpp"
 #include "row_blocks.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -16,41 +16,65 @@ constexpr std::int64_t kPanelElements = 4 << 10;
 constexpr std::int64_t kNarrowestPanel = 64;
 constexpr std::int64_t kTallestPanel = 128;
 
-/// 2^64 exp(x), for x <= 0. The factor, which the division by the sum removes, keeps every weight a normal number.
-template <class T>
-OPDOCK_LANEWISE Vec<T> weight_of(Vec<T> x) {
-  namespace math = formula::math;
-  const math::Exponential parts(at_least(x, -math::kExpLimit<T>));
-  return math::exp_near_zero(parts.r) * math::power_of_two(parts.n + 64);
-}
+/// Each op is a law. An element becomes `held(element, leader)`, given the `Leading` one of its slice. Those are summed
+/// through `Term`, and the result is `apply(held, finish(sum))`.
+template <class T, bool OfLargest>
+struct Shares {
+  using Element = T;
+  using Leading = Extreme<T, OfLargest>;
+  using Term = Itself;
+
+  /// 2^64 times the exponential. The factor, which the division by the sum removes, keeps it a normal number.
+  static OPDOCK_LANEWISE Vec<T> held(Vec<T> values, Vec<T> leader) {
+    namespace math = formula::math;
+    const math::Exponential parts(at_least(OfLargest ? values - leader : leader - values, -math::kExpLimit<T>));
+    return math::exp_near_zero(parts.r) * math::power_of_two(parts.n + 64);
+  }
+  static OPDOCK_LANEWISE Vec<T> finish(Vec<T> sum) { return 1 / sum; }
+  static OPDOCK_LANEWISE Vec<T> apply(Vec<T> weights, Vec<T> scale) { return weights * scale; }
+};
 
 template <class T>
-void weigh(const T* values, const T* peaks, T* weights, std::int64_t count) {
-  map_row(weights, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
-    return weight_of(load(values + index, left...) - load(peaks + index, left...));
+struct LogShares {
+  using Element = T;
+  using Leading = Max<T>;
+  struct Term {
+    OPDOCK_LANEWISE Vec<T> operator()(Vec<T> shifted) const { return Exponentials<T>::factor(shifted, 0); }
+  };
+
+  static OPDOCK_LANEWISE Vec<T> held(Vec<T> values, Vec<T> leader) { return values - leader; }
+  static OPDOCK_LANEWISE Vec<T> finish(Vec<T> sum) { return log(sum); }
+  static OPDOCK_LANEWISE Vec<T> apply(Vec<T> shifted, Vec<T> logarithm) { return shifted - logarithm; }
+};
+
+template <class Law, class T = Law::Element>
+void hold(const T* values, const T* leaders, T* held, std::int64_t count) {
+  map_row(held, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+    return Law::held(load(values + index, left...), load(leaders + index, left...));
   });
 }
 
-template <class T>
-void rescale(const T* weights, const T* scales, T* shares, std::int64_t count) {
-  map_row(shares, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
-    return load(weights + index, left...) * load(scales + index, left...);
+template <class Law, class T = Law::Element>
+void apply(const T* held, const T* statistics, T* results, std::int64_t count) {
+  map_row(results, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+    return Law::apply(load(held + index, left...), load(statistics + index, left...));
   });
 }
 
-template <class T>
-void invert(void* sums, std::int64_t count, std::int64_t /*reduced_count*/, const void* /*settings*/ = nullptr) {
+template <class Law, class T = Law::Element>
+void finish(void* sums, std::int64_t count, std::int64_t /*reduced_count*/, const void* /*settings*/ = nullptr) {
   T* const values = static_cast<T*>(sums);
   if (count < Vec<T>::kLanes) {
-    for (std::int64_t index = 0; index < count; ++index) values[index] = 1 / values[index];
+    // A vector would wait for the stores of the single sums.
+    for (std::int64_t index = 0; index < count; ++index) values[index] = first_lane(Law::finish(values[index]));
   } else {
     map_row(values, count,
-            [=](std::int64_t index, auto... left) OPDOCK_INLINED { return 1 / load(values + index, left...); });
+            [=](std::int64_t index, auto... left) OPDOCK_INLINED { return Law::finish(load(values + index, left...)); });
   }
 }
 
 /// Each step runs over all rows before the next, so that short rows do not wait for their own statistics.
-template <class T>
+template <class Law, class T = Law::Element>
 void softmax_of_rows(RowBlock<T> block) {
   constexpr std::int64_t kLanes = Vec<T>::kLanes;
   const std::int64_t rows = block.rows;
@@ -61,20 +85,20 @@ void softmax_of_rows(RowBlock<T> block) {
   const std::int64_t stride = divide_up(columns, kLanes) * kLanes;
 
   std::array<T, kMostBlockRows> statistics;
-  fold_rows<Max<T>, T>(block.leaf(), statistics.data());
+  fold_rows<typename Law::Leading, T>(block.leaf(), statistics.data());
   for (std::int64_t row = 0; row < rows; ++row) {
-    const Vec<T> peak = statistics[row];
+    const Vec<T> leader = statistics[row];
     map_row(weights + row * stride, columns, [&](std::int64_t index, auto... left) OPDOCK_INLINED {
       block.prefetch(row * columns + index);
-      return weight_of(load(block.input + row * columns + index, left...) - peak);
+      return Law::held(load(block.input + row * columns + index, left...), leader);
     });
   }
-  fold_rows<Add<T>, T>({weights, stride, rows, columns, 0}, statistics.data());
-  invert<T>(statistics.data(), rows, columns);
+  Rows::fold<Add<T>, T, typename Law::Term>({weights, stride, rows, columns, 0}, statistics.data());
+  finish<Law>(statistics.data(), rows, columns);
   for (std::int64_t row = 0; row < rows; ++row) {
-    const Vec<T> scale = statistics[row];
+    const Vec<T> statistic = statistics[row];
     map_row(block.output + row * columns, columns, [&](std::int64_t index, auto... left) OPDOCK_INLINED {
-      return load(weights + row * stride + index, left...) * scale;
+      return Law::apply(load(weights + row * stride + index, left...), statistic);
     });
   }
 }
@@ -86,7 +110,7 @@ struct Slices {
 };
 
 /// For short slices side by side: all steps run over one panel of columns while it is in the cache.
-template <class T>
+template <class Law, class T = Law::Element>
 void softmax_of_columns(const Tensor& input, Slices slices, const Tensor& result) {
   const auto [length, width] = slices;
   const std::int64_t widest =
@@ -110,11 +134,11 @@ void softmax_of_columns(const Tensor& input, Slices slices, const Tensor& result
       const OpdockTile from = panel_of(input);
       const OpdockTile to = panel_of(result);
       copy_tile(&from, &held, length, panel.columns, 0);
-      fold_columns<Max<T>, T>(panel, statistics);
-      for (T* row = values; row < values + length * stride; row += stride) weigh(row, statistics, row, panel.columns);
-      fold_columns<Add<T>, T>(panel, statistics);
-      invert<T>(statistics, panel.columns, length);
-      for (T* row = values; row < values + length * stride; row += stride) rescale(row, statistics, row, panel.columns);
+      fold_columns<typename Law::Leading, T>(panel, statistics);
+      for (T* row = values; row < values + length * stride; row += stride) hold<Law>(row, statistics, row, panel.columns);
+      Columns::fold<Add<T>, T, typename Law::Term>(panel, statistics);
+      finish<Law>(statistics, panel.columns, length);
+      for (T* row = values; row < values + length * stride; row += stride) apply<Law>(row, statistics, row, panel.columns);
       copy_tile(&held, &to, length, panel.columns, 0);
     }
   });
@@ -143,31 +167,38 @@ void map_slices(const Tensor& from, const Tensor& to, Slices slices, const T* st
 }
 
 /// For all other slices. Each step is a pass over the whole tensor.
-template <class T>
+template <class Law, class T = Law::Element>
 void softmax_in_passes(const Tensor& input, std::int64_t dim, Slices slices, const Tensor& result) {
-  static constexpr Reducer kPeaks = folding<Max<T>, T>();
-  static constexpr Reducer kScales = folding<Add<T>, T>(invert<T>);
+  static constexpr Reducer kLeaders = folding<typename Law::Leading, T>();
+  static constexpr Reducer kTotals = folding<Add<T>, T, typename Law::Term>(finish<Law>);
   const Tensor statistics = Tensor::allocate({input.numel() / slices.length}, dtype_of<T>);
   const Tensor weights = result.dtype() == dtype_of<T> ? result : Tensor::allocate(input.shape(), dtype_of<T>);
-  reduce(kPeaks, input, DimSet{1} << dim, statistics);
-  map_slices<T>(input, weights, slices, statistics.data<T>(), kCost, weigh<T>);
-  reduce(kScales, weights, DimSet{1} << dim, statistics);
-  map_slices<T>(weights, result, slices, statistics.data<T>(), 2, rescale<T>);
+  reduce(kLeaders, input, DimSet{1} << dim, statistics);
+  map_slices<T>(input, weights, slices, statistics.data<T>(), kCost, hold<Law>);
+  reduce(kTotals, weights, DimSet{1} << dim, statistics);
+  map_slices<T>(weights, result, slices, statistics.data<T>(), 2, apply<Law>);
 }
 
-template <class T>
-void softmax(const args::softmax& args, const Tensor& result) {
+template <class Args, class Law, class T = Law::Element>
+void softmax(const Args& args, const Tensor& result) {
   const Tensor& input = args.input;
   Slices slices{.length = input.size(args.dim), .width = 1};
   for (std::int64_t dim = args.dim + 1; dim < input.ndim(); ++dim) slices.width *= input.shape()[dim];
   if (slices.width == 1 && suits_one_pass(input.numel() / slices.length, slices.length)) {
-    for_each_row_block<T>(input, result, slices.length, LongRows::whole, kCost, softmax_of_rows<T>);
+    for_each_row_block<T>(input, result, slices.length, LongRows::whole, kCost, softmax_of_rows<Law>);
   } else if (slices.width > 1 && slices.length <= kTallestPanel &&
              (slices.width >= Vec<T>::kLanes || input.numel() <= kNarrowestPanel)) {
-    softmax_of_columns<T>(input, slices, result);
+    softmax_of_columns<Law>(input, slices, result);
   } else {
-    softmax_in_passes<T>(input, args.dim, slices, result);
+    softmax_in_passes<Law>(input, args.dim, slices, result);
   }
+}
+
+template <class T>
+void add_kernels(Registrar& registrar, DTypeSet dtypes) {
+  registrar.add_kernel<softmax<args::softmax, Shares<T, true>>>(dtypes);
+  registrar.add_kernel<softmax<args::softmin, Shares<T, false>>>(dtypes);
+  registrar.add_kernel<softmax<args::log_softmax, LogShares<T>>>(dtypes);
 }
 
 }  // namespace
@@ -175,6 +206,6 @@ void softmax(const args::softmax& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  registrar.add_kernel<cpu::softmax<float>>(dtypes::half | DType::float32);
-  registrar.add_kernel<cpu::softmax<double>>(DType::float64);
+  cpu::add_kernels<float>(registrar, dtypes::half | DType::float32);
+  cpu::add_kernels<double>(registrar, DType::float64);
 }
