@@ -19,11 +19,15 @@ namespace opdock::testing {
 struct Bound {
   double ulp;
   double input_eps;
+  double absolute_eps;
+  double log_eps;
+  double log_term_eps;
 };
 
 inline Bound bound_of(const Subject& subject) {
   const auto stated = nlohmann::json::parse(subject.def().checking).value("bound", nlohmann::json::object());
-  return {stated.value("ulp", 4.0), stated.value("input_eps", 0.0)};
+  return {stated.value("ulp", 4.0), stated.value("input_eps", 0.0), stated.value("absolute_eps", 0.0),
+          stated.value("log_eps", 0.0), stated.value("log_term_eps", 0.0)};
 }
 
 /// The error beyond `slack`, in ulp of T. It is infinite for a wrong NaN or, with no slack, a wrong sign of zero.
@@ -45,7 +49,7 @@ double ulp_error(T actual, Exact exact, Exact slack) {
 template <class T>
 class Judge {
  public:
-  explicit Judge(const Subject& subject) : bound_(bound_of(subject)) {
+  explicit Judge(const Subject& subject) : bound_(bound_of(subject)), arity_(subject.arity()) {
     if (references().contains(subject.name)) reference_ = references().at(subject.name);
   }
 
@@ -69,14 +73,22 @@ class Judge {
     const Point point{operands[0], operands[1], operands[2], rounded, std::numeric_limits<T>::max()};
     const Wide exact = reference_ ? reference_(point) : in_double;
     const T largest = std::ranges::max(operands, {}, [](T operand) { return std::abs(operand); });
-    const double error = ulp_error<T, Wide>(actual, exact, slack(largest));
+    const double error = ulp_error<T, Wide>(actual, exact, slack(largest) + slack_of_logs(exact, operands.at(arity_ - 1)));
     if (error <= worst_) return;
     worst_ = error;
     worst_case_ = fmt::format("at {}: {} for {}", operands, actual, static_cast<T>(exact));
   }
 
  private:
+  Wide slack_of_logs(Wide exact, Wide last_operand) const {
+    const auto log_size = [](Wide x) { return x > 0 && std::isfinite(x) ? std::abs(std::log(x)) : 0; };
+    const Wide term = bound_.log_term_eps > 0 ? bound_.log_term_eps * log_size(last_operand) : 0;
+    const Wide in_eps = bound_.log_eps > 0 ? (bound_.log_eps * log_size(exact) + term) * std::abs(exact) : term;
+    return (bound_.absolute_eps + in_eps) * std::numeric_limits<T>::epsilon();
+  }
+
   Bound bound_;
+  std::size_t arity_;
   Reference reference_ = nullptr;
   double worst_ = 0;
   std::string worst_case_;

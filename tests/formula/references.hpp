@@ -80,6 +80,9 @@ inline Wide gelu_tanh(const Point& p) {
   return p.x / 2 * (1 + std::tanh(std::sqrt(2 / kPi) * (p.x + 0.044715L * p.x * p.x * p.x)));
 }
 
+inline Wide softplus(Wide x) { return maximum(x, 0) + std::log1p(std::exp(-std::abs(x))); }
+inline Wide hardsigmoid(Wide x) { return minimum(maximum(x + 3, 0), 6) / 6; }
+
 }  // namespace reference
 
 using Reference = Wide (*)(const Point&);
@@ -130,6 +133,15 @@ inline const std::map<std::string_view, Reference>& references() {
       FORMULA("logical_xor", (p.x != 0) != (p.y != 0)),
       FORMULA("relu", reference::maximum(p.x, 0)),
       FORMULA("gelu:none", p.x / 2 * std::erfc(-p.x / std::numbers::sqrt2_v<Wide>)),
+      FORMULA("elu", p.x < 0 ? std::expm1(p.x) : p.x),
+      FORMULA("selu", 1.0507009873554804934L * (p.x < 0 ? 1.6732632423543772848L * std::expm1(p.x) : p.x)),
+      FORMULA("silu", p.x / (1 + std::exp(-p.x))),
+      FORMULA("mish", p.x * std::tanh(reference::softplus(p.x))),
+      FORMULA("softplus", p.x > 20 ? p.x : reference::softplus(p.x)),
+      FORMULA("softsign", p.x / (1 + std::abs(p.x))),
+      FORMULA("logsigmoid", reference::minimum(p.x, 0) - reference::softplus(-std::abs(p.x))),
+      FORMULA("hardsigmoid", reference::hardsigmoid(p.x)),
+      FORMULA("hardswish", p.x * reference::hardsigmoid(p.x)),
       {"gelu:tanh", reference::gelu_tanh},
       {"sinc", reference::sinc},
       {"erfinv", reference::erfinv},

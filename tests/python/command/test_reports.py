@@ -80,7 +80,7 @@ def test_every_op_is_served_on_the_cpu(command):
 
 def test_ops_are_picked_by_a_part_a_glob_or_an_alias(command):
     assert {"sin", "asinh"} <= by_name(command.json("ops", "sin")).keys()
-    assert list(by_name(command.json("ops", "?elu"))) == ["gelu", "relu"]
+    assert list(by_name(command.json("ops", "?elu"))) == ["gelu", "relu", "selu"]
     aliased = next(op for op in command.json("ops") if op["aliases"])
     assert aliased in command.json("ops", aliased["aliases"][0])
     assert "did you mean 'softmax'?" in command.refusal("ops", "sofmax")

@@ -25,6 +25,25 @@ def sigmoid(input):
     return 1 / (1 + np.exp(-input))
 
 
+def log_softmax(input, dim, dtype):
+    axis = dim if input.ndim else None
+    shifted = input - input.max(axis, keepdims=True, initial=-np.inf)
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+
+
+def softplus(input, beta, threshold):
+    scaled = input * beta
+    return np.where(scaled > threshold, input, np.logaddexp(scaled, 0) / beta)
+
+
+def normal_log_prob(value, loc, scale):
+    return -(((value - loc) / scale) ** 2) / 2 - np.log(scale * np.sqrt(2 * PI))
+
+
+def within(value, low, high, density):
+    return np.where((low <= value) & (value < high), density, np.nan)
+
+
 def axes(input, dim):
     return tuple(np.atleast_1d(dim)) if input.ndim and dim not in (None, []) else None
 
@@ -54,6 +73,16 @@ REAL = SUMS | {
     "sigmoid": sigmoid,
     "sinc": sinc,
     "softmax": softmax,
+    "softmin": lambda input, dim, dtype: softmax(-input, dim, dtype),
+    "log_softmax": log_softmax,
+    "softplus": softplus,
+    "logsigmoid": lambda input: np.minimum(input, 0) - np.log1p(np.exp(-np.abs(input))),
+    "hardswish": lambda input: input * np.clip(input + 3, 0, 6) / 6,
+    "uniform_entropy": lambda low, high: np.log(high - low),
+    "uniform_log_prob": lambda value, low, high: within(value, low, high, -np.log(high - low)),
+    "uniform_prob": lambda value, low, high: within(value, low, high, 1 / (high - low)),
+    "normal_log_prob": normal_log_prob,
+    "normal_prob": lambda *operands: np.exp(normal_log_prob(*operands)),
     "var": var,
     "var.whole": lambda input, unbiased: var(input, None, unbiased, False, None),
     "std": lambda *arguments: np.sqrt(var(*arguments)),
