@@ -39,7 +39,7 @@ def uniform_prob(value: torch.Tensor, low: torch.Tensor, high: torch.Tensor) -> 
 
 def normal_log_prob(value: torch.Tensor, loc: torch.Tensor, scale: torch.Tensor) -> torch.Tensor:
     value, loc, scale = _met(value, loc, scale)
-    deviations = (value - loc) / scale
+    deviations = (value / 2 - loc / 2) / scale * 2
     return -deviations / 2 * deviations - scale.log() - _LOG_OF_ROOT_OF_TWO_PI
 
 
