@@ -73,7 +73,8 @@ class Judge {
     const Point point{operands[0], operands[1], operands[2], rounded, std::numeric_limits<T>::max()};
     const Wide exact = reference_ ? reference_(point) : in_double;
     const T largest = std::ranges::max(operands, {}, [](T operand) { return std::abs(operand); });
-    const double error = ulp_error<T, Wide>(actual, exact, slack(largest) + slack_of_logs(exact, operands.at(arity_ - 1)));
+    const double error =
+        ulp_error<T, Wide>(actual, exact, slack(largest) + slack_of_logs(exact, operands.at(arity_ - 1)));
     if (error <= worst_) return;
     worst_ = error;
     worst_case_ = fmt::format("at {}: {} for {}", operands, actual, static_cast<T>(exact));

@@ -68,8 +68,9 @@ void finish(void* sums, std::int64_t count, std::int64_t /*reduced_count*/, cons
     // A vector would wait for the stores of the single sums.
     for (std::int64_t index = 0; index < count; ++index) values[index] = first_lane(Law::finish(values[index]));
   } else {
-    map_row(values, count,
-            [=](std::int64_t index, auto... left) OPDOCK_INLINED { return Law::finish(load(values + index, left...)); });
+    map_row(values, count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+      return Law::finish(load(values + index, left...));
+    });
   }
 }
 
@@ -135,10 +136,12 @@ void softmax_of_columns(const Tensor& input, Slices slices, const Tensor& result
       const OpdockTile to = panel_of(result);
       copy_tile(&from, &held, length, panel.columns, 0);
       fold_columns<typename Law::Leading, T>(panel, statistics);
-      for (T* row = values; row < values + length * stride; row += stride) hold<Law>(row, statistics, row, panel.columns);
+      for (T* row = values; row < values + length * stride; row += stride)
+        hold<Law>(row, statistics, row, panel.columns);
       Columns::fold<Add<T>, T, typename Law::Term>(panel, statistics);
       finish<Law>(statistics, panel.columns, length);
-      for (T* row = values; row < values + length * stride; row += stride) apply<Law>(row, statistics, row, panel.columns);
+      for (T* row = values; row < values + length * stride; row += stride)
+        apply<Law>(row, statistics, row, panel.columns);
       copy_tile(&held, &to, length, panel.columns, 0);
     }
   });
