@@ -71,6 +71,14 @@ OpdockStatus explain(const OpdockOp* op, OpdockDevice device, OpdockDType dtype,
 OpdockStatus explain_layout(const OpdockOp* op, OpdockDevice device, OpdockDType dtype, std::int32_t layout,
                             OpdockCandidateFn visit, void* context);
 
+// generators.cpp
+OpdockStatus create_generator(OpdockGenerator** out);
+void generator_retain(OpdockGenerator* generator);
+void generator_release(OpdockGenerator* generator);
+OpdockStatus step_generator(OpdockGenerator* generator, std::uint64_t steps, OpdockRandomState* out);
+OpdockStatus set_generator_state(OpdockGenerator* generator, OpdockRandomState state);
+OpdockStatus seed_generator(OpdockGenerator* generator, std::uint64_t* out);
+
 // plugins.cpp
 OpdockStatus set_discovery(std::int32_t enabled);
 OpdockStatus discover_plugins(const char* path);

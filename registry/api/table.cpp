@@ -4,6 +4,7 @@
 #include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
 #include "memory/buffer_cache.hpp"
+#include "random/generator.hpp"
 #include "support/machine.hpp"
 #include "support/messages.hpp"
 #include "tensor/dlpack.hpp"
@@ -82,13 +83,13 @@ constexpr OpdockApi kApi{
     .sparse_assemble = api::sparse_assemble,
     .sparse_parts = parts_of,
     .explain_layout = api::explain_layout,
-    .create_generator = nullptr,
-    .default_generator = nullptr,
-    .generator_retain = nullptr,
-    .generator_release = nullptr,
-    .step_generator = nullptr,
-    .set_generator_state = nullptr,
-    .seed_generator = nullptr,
+    .create_generator = api::create_generator,
+    .default_generator = default_generator,
+    .generator_retain = api::generator_retain,
+    .generator_release = api::generator_release,
+    .step_generator = api::step_generator,
+    .set_generator_state = api::set_generator_state,
+    .seed_generator = api::seed_generator,
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <opdock/generator.hpp>
 #include <string_view>
 
 #include "device/types.hpp"
@@ -37,6 +38,7 @@ std::string describe_type(const OpdockArgDef& arg) {
     case OPDOCK_TYPE_DTYPE: return "a dtype";
     case OPDOCK_TYPE_DEVICE: return "a device";
     case OPDOCK_TYPE_NONE: return "None";
+    case OPDOCK_TYPE_GENERATOR: return "a generator, a pair of a seed and an offset,";
     default: break;
   }
   std::string text = "one of";
@@ -50,6 +52,7 @@ bool is_intact(const OpdockValue& value) {
   switch (value.kind) {
     case OPDOCK_VALUE_TENSOR: return value.as.tensor != nullptr;
     case OPDOCK_VALUE_STRING: return value.as.string != nullptr;
+    case OPDOCK_VALUE_GENERATOR: return value.as.generator != nullptr;
     case OPDOCK_VALUE_TENSORS:
     case OPDOCK_VALUE_INTS:
     case OPDOCK_VALUE_REALS: return value.count == 0 || (value.count > 0 && value.as.integers != nullptr);
@@ -75,6 +78,8 @@ std::string describe_value(const OpdockValue& value) {
     case OPDOCK_VALUE_STRING: return to_text("'", value.as.string, "'");
     case OPDOCK_VALUE_DTYPE: return "a dtype";
     case OPDOCK_VALUE_DEVICE: return "a device";
+    case OPDOCK_VALUE_GENERATOR: return "a generator";
+    case OPDOCK_VALUE_RANDOM_STATE: return "a generator's state";
     default: return to_text("a value of unknown kind ", value.kind);
   }
 }
@@ -98,6 +103,7 @@ KindSet kinds_taken_by(const OpdockArgDef& arg) {
     case OPDOCK_TYPE_CHOICE: return kString;
     case OPDOCK_TYPE_DTYPE: return kind_bit(OPDOCK_VALUE_DTYPE) | kString;
     case OPDOCK_TYPE_DEVICE: return kind_bit(OPDOCK_VALUE_DEVICE) | kString;
+    case OPDOCK_TYPE_GENERATOR: return kind_bit(OPDOCK_VALUE_GENERATOR) | kind_bit(OPDOCK_VALUE_RANDOM_STATE);
     default: return kind_bit(OPDOCK_VALUE_NONE);
   }
 }
@@ -119,6 +125,7 @@ bool suits(const OpdockArgDef& arg, const OpdockValue& value) {
     return parse_dtype(value.as.string).has_value();
   // Nobody can tell what an empty list is a list of.
   if (value.kind == OPDOCK_VALUE_INTS && arg.type == OPDOCK_TYPE_TENSORS) return value.count == 0;
+  if (value.kind == OPDOCK_VALUE_INTS && arg.type == OPDOCK_TYPE_GENERATOR) return value.count == 2;
   return (kinds_taken_by(arg) & kind_bit(value.kind)) != 0;
 }
 
@@ -171,6 +178,9 @@ void Arguments::convert_list(const OpdockArgDef& arg, OpdockValue& value) {
     double* const reals = spare_reals_.data() + claim_spare(arg, value.count);
     std::ranges::transform(read<Ints>(value), reals, [](std::int64_t item) { return static_cast<double>(item); });
     value = Value(std::span<const double>(reals, value.count));
+  } else if (arg.type == OPDOCK_TYPE_GENERATOR && value.kind == OPDOCK_VALUE_INTS) {
+    const std::int64_t* const pair = value.as.integers;
+    value = Randomness(RandomState{{static_cast<std::uint64_t>(pair[0]), static_cast<std::uint64_t>(pair[1])}});
   } else if (arg.type == OPDOCK_TYPE_TENSORS) {
     value.kind = OPDOCK_VALUE_TENSORS;
     if (!std::ranges::all_of(read<Tensors>(value), &Tensor::defined)) fail<TypeError>("'", arg.name, "' holds None");
@@ -188,6 +198,8 @@ int Arguments::claim_spare(const OpdockArgDef& arg, int count) {
 }
 
 bool is_default(const OpdockArgDef& arg, const OpdockValue& value) {
+  // An op that has gained a generator draws nothing while its other new arguments are left alone.
+  if (arg.type == OPDOCK_TYPE_GENERATOR) return true;
   const OpdockValue& usual = arg.default_value;
   if (value.kind != usual.kind) return false;
   switch (value.kind) {

@@ -18,6 +18,7 @@ inline bool is_ready(const OpdockOp& op, int index, const OpdockValue& value) {
   if (value.kind == OPDOCK_VALUE_TENSOR) return value.as.tensor != nullptr && op.takes_layout(index, *value.as.tensor);
   if (value.kind == OPDOCK_VALUE_INTS) return value.count >= 0 && value.as.integers != nullptr;
   if (value.kind == OPDOCK_VALUE_DTYPE) return value.as.integer >= 0 && value.as.integer < kDTypeCount;
+  if (value.kind > OPDOCK_VALUE_DEVICE) return value.kind == OPDOCK_VALUE_RANDOM_STATE || value.as.generator != nullptr;
   return Device(value.as.device).is_cpu() && value.as.device.index == 0;
 }
 
@@ -26,7 +27,9 @@ inline void copy_value(const OpdockValue& from, OpdockValue& to) {
   to.kind = from.kind;
   to.as.integer = from.as.integer;
   if (from.kind == OPDOCK_VALUE_COMPLEX) to.as.parts[1] = from.as.parts[1];
-  if (from.kind >= OPDOCK_VALUE_TENSORS) to.count = from.count;
+  if (from.kind < OPDOCK_VALUE_TENSORS) return;
+  to.count = from.count;
+  if (from.kind == OPDOCK_VALUE_RANDOM_STATE) to.as.random_state.offset = from.as.random_state.offset;
 }
 
 /// Whether `value` is of a kind that `arg` takes, as it is or converted.

@@ -10,6 +10,7 @@
 #include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
 #include "dispatch/shadow.hpp"
+#include "random/generator.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
 #include "tensor/layout.hpp"
@@ -198,6 +199,9 @@ OpdockStatus make_call(const OpdockOp& op, const OpdockValue* args, std::int32_t
       infer_by_rule(call);
     }
     if (has_any_out(op, slots)) check_outs(call);
+    if (op.generator_arg >= 0 && !call.device.is_meta()) {
+      call.args[op.generator_arg] = take_step(call.args[op.generator_arg]);
+    }
     if (has_work(call)) compute(call);
     call.finish();
     if (op.new_results == 0) *slots = share_value(returned_argument(call));

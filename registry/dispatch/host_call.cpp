@@ -28,6 +28,7 @@ HostCall::HostCall(Call& call)
     if (value.kind == OPDOCK_VALUE_TENSORS) value = Tensors(copies);
   });
   if (op.device_arg >= 0) args_[op.device_arg] = Value(kCpu);
+  if (op.generator_arg >= 0) args_[op.generator_arg] = call.args[op.generator_arg];  // Its step has been taken.
 }
 
 void HostCall::run() {

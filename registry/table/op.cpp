@@ -44,6 +44,7 @@ KindSet ready_kinds_of(const OpdockArgDef& arg) {
     case OPDOCK_TYPE_DTYPE: return none | kind_bit(OPDOCK_VALUE_DTYPE);
     case OPDOCK_TYPE_DEVICE: return none | kind_bit(OPDOCK_VALUE_DEVICE);
     case OPDOCK_TYPE_NONE: return kind_bit(OPDOCK_VALUE_NONE);
+    case OPDOCK_TYPE_GENERATOR: return none | kind_bit(OPDOCK_VALUE_GENERATOR) | kind_bit(OPDOCK_VALUE_RANDOM_STATE);
     default: return none;  // these always need a closer look
   }
 }
@@ -81,7 +82,7 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
 
   for (int index = 0; index < def.arg_count; ++index) {
     const OpdockArgDef& arg = args[index];
-    require(def, arg.name != nullptr && arg.type >= 0 && arg.type <= OPDOCK_TYPE_NONE,
+    require(def, arg.name != nullptr && arg.type >= 0 && arg.type <= OPDOCK_TYPE_GENERATOR,
             "named arguments of types that this library knows");
     ready_kinds[index] = ready_kinds_of(arg);
     arg_layouts[index] = layouts_of(arg);
@@ -98,6 +99,10 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
     if (arg.type == OPDOCK_TYPE_CONDITION) condition_args |= 1U << index;
     if ((arg.flags & OPDOCK_ARG_DIVISOR) != 0) has_divisor = true;
     if (arg.type == OPDOCK_TYPE_DEVICE) device_arg = index;
+    if (arg.type == OPDOCK_TYPE_GENERATOR) {
+      require(def, generator_arg < 0 && !is(OPDOCK_OP_ELEMENTWISE), "at most one generator, and none if elementwise");
+      generator_arg = index;
+    }
   }
   const bool returns_argument = (results.front().flags & OPDOCK_ARG_WRITTEN) != 0;
   require(def, !returns_argument || (written_args != 0 && def.result_count == 1), "a written argument to return");

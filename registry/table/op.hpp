@@ -91,6 +91,7 @@ struct OpdockOp {
   bool is_copy = false;
   int new_results = 0;  ///< the tensors that a kernel is handed
   int device_arg = -1;
+  int generator_arg = -1;
 
   std::string_view name;  ///< without the label
   std::vector<OpdockArgDef> args;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <deque>
+#include <opdock/generator.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/spelling.hpp>
 
@@ -53,6 +54,20 @@ void check_keyword(const OpdockOp* op, std::string_view keyword) {
                   def.signature);
 }
 
+/// From `SEED` or `[SEED, OFFSET]`.
+RandomState state_from(const Literal& literal) {
+  const auto word_from = [](const Literal& item) {
+    const auto* number = std::get_if<Scalar>(&item.value);
+    if (number == nullptr || number->category() != Category::integer) {
+      fail<ValueError>("a generator is given as SEED or [SEED, OFFSET], in integers");
+    }
+    return number->to<std::uint64_t>();
+  };
+  const auto* pair = std::get_if<List>(&literal.value);
+  if (pair == nullptr || pair->size() != 2) return {{.seed = word_from(literal), .offset = 0}};
+  return {{.seed = word_from(pair->front()), .offset = word_from(pair->back())}};
+}
+
 /// Turns words into values, and owns what those point to.
 class WordBinder {
  public:
@@ -95,6 +110,7 @@ class WordBinder {
       return is_always(types, op_, keyword, positional_count_);
     };
     if (std::holds_alternative<None>(literal.value)) return std::nullopt;
+    if (takes({OPDOCK_TYPE_GENERATOR})) return Randomness(state_from(literal));
     if (const auto* number = std::get_if<Scalar>(&literal.value)) {
       if (!takes({OPDOCK_TYPE_TENSOR, OPDOCK_TYPE_CONDITION})) return *number;
     } else if (!takes({OPDOCK_TYPE_TENSOR, OPDOCK_TYPE_CONDITION, OPDOCK_TYPE_OPERAND})) {

@@ -30,7 +30,8 @@ enum class Type : std::uint8_t {
   choice,
   dtype,
   device,
-  none
+  none,
+  generator
 };
 
 struct Spelling {
@@ -39,7 +40,7 @@ struct Spelling {
   std::string_view cpp;
 };
 
-inline constexpr std::array<Spelling, OPDOCK_TYPE_NONE + 1> kSpellings{{
+inline constexpr std::array<Spelling, OPDOCK_TYPE_GENERATOR + 1> kSpellings{{
     {"Tensor", "TENSOR", "Tensor"},
     {"Operand", "OPERAND", "Operand"},
     {"Condition", "CONDITION", "Tensor"},
@@ -54,6 +55,7 @@ inline constexpr std::array<Spelling, OPDOCK_TYPE_NONE + 1> kSpellings{{
     {"DType", "DTYPE", "DType"},
     {"Device", "DEVICE", "Device"},
     {"None", "NONE", "std::nullopt_t"},
+    {"Generator", "GENERATOR", "Randomness"},
 }};
 
 constexpr const Spelling& spelling(Type type) { return kSpellings[static_cast<std::size_t>(type)]; }
@@ -89,6 +91,8 @@ struct Argument {
 
   bool is_operand() const { return type == Type::tensor || type == Type::operand; }
   bool is_tensor_like() const { return is_operand() || type == Type::condition; }
+  /// Whether C++ wraps it in an Optional. A Randomness holds None by itself.
+  bool is_wrapped() const { return optional && type != Type::generator; }
   bool is_number() const { return type == Type::scalar || type == Type::real; }
   bool is_sparse() const { return layouts != 0; }
   bool is_new_tensor() const { return type == Type::tensor && !written && !is_sparse(); }

@@ -8,7 +8,7 @@ constexpr const char* kTensorReference = "const Tensor&";
 
 std::string parameter_type(const Argument& argument) {
   const std::string type(spelling(argument.type).cpp);
-  if (argument.optional) return "Optional<" + type + ">";
+  if (argument.is_wrapped()) return "Optional<" + type + ">";
   // A plain bool would capture the numbers that are meant for another overload: `var(input, 0)`.
   const bool is_required_by_position = !argument.default_value && !argument.keyword_only;
   if (argument.type == Type::boolean && is_required_by_position) return "std::same_as<bool> auto";

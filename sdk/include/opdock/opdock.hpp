@@ -3,6 +3,7 @@
 
 #include <opdock/accelerators.hpp>
 #include <opdock/files.hpp>
+#include <opdock/generator.hpp>
 #include <opdock/interop.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops.hpp>

@@ -38,6 +38,7 @@ _ARGUMENT_TYPES = {
     "DType": "DTypeLike",
     "Device": "DeviceLike",
     "None": "None",
+    "Generator": "_core.Generator | builtins.tuple[builtins.int, builtins.int]",
 }
 _RESULT_TYPES = {
     "Tensor": "Tensor",

@@ -7,6 +7,7 @@
 
 #include "dtypes.hpp"
 #include "general_call.hpp"
+#include "generators.hpp"
 #include "long_calls.hpp"
 #include "numbers.hpp"
 #include "results.hpp"
@@ -78,7 +79,9 @@ class DirectCall {
   }
 
   bool read_other(const OpdockArgDef& arg, PyObject* object, OpdockValue& value) {
-    if (PyTuple_Check(object) || PyList_Check(object)) return read_list(items_of(object), value);
+    if (PyTuple_Check(object) || PyList_Check(object)) {
+      return arg.type == OPDOCK_TYPE_GENERATOR ? give_up() : read_list(items_of(object), value);
+    }
     if (object == Py_None) {
       value.kind = OPDOCK_VALUE_NONE;
     } else if (PyBool_Check(object)) {
@@ -87,6 +90,8 @@ class DirectCall {
       value = Value(dtype_in(object));
     } else if (is_device(object)) {
       value = Value(device_in(object));
+    } else if (is_generator(object)) {
+      value = generator_in(object);
     } else {
       return read_name(arg, object, value);
     }

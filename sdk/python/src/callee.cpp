@@ -40,6 +40,7 @@ std::uint16_t kinds_taken_by(const OpdockArgDef& arg) {
     case OPDOCK_TYPE_DTYPE: return kKindSet<OPDOCK_VALUE_DTYPE>;
     case OPDOCK_TYPE_DEVICE: return kKindSet<OPDOCK_VALUE_DEVICE, OPDOCK_VALUE_STRING>;
     case OPDOCK_TYPE_NONE: return kKindSet<OPDOCK_VALUE_NONE>;
+    case OPDOCK_TYPE_GENERATOR: return kKindSet<OPDOCK_VALUE_GENERATOR>;
     default: return 0;
   }
 }

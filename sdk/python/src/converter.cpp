@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "dtypes.hpp"
+#include "generators.hpp"
 #include "importing.hpp"
 #include "long_calls.hpp"
 
@@ -39,6 +40,8 @@ bool Converter::convert_other(PyObject* object, OpdockValue& value) {
     return (!is_array && read_number(object, value)) || convert_array(object, value);
   } else if (PyRange_Check(object)) {
     convert_list(items_of(checked(PySequence_Tuple(object)).ptr()), value);
+  } else if (is_generator(object)) {
+    value = generator_in(object);
   } else if (const std::optional<DType> dtype = as_dtype(object)) {
     value = Value(*dtype);
   } else if (const std::optional<Device> device = as_device(object)) {

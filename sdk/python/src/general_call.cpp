@@ -9,6 +9,7 @@
 
 #include "adaptation.hpp"
 #include "converter.hpp"
+#include "generators.hpp"
 #include "long_calls.hpp"
 #include "results.hpp"
 #include "schemas.hpp"
@@ -103,6 +104,10 @@ class Call {
   void take(PyObject* object, const char* keyword) {
     if (count_ == OPDOCK_MAX_ARGS) refuse<TypeError>("too many arguments");
     const auto convert = [&] {
+      if ((PyTuple_Check(object) || PyList_Check(object)) && takes_generator(keyword)) {
+        given_[count_] = Randomness(to_random_state(object));
+        return true;
+      }
       if (!is_list_of_pairs(object) || !takes_pairs(keyword)) return converter_.convert(object, given_[count_]);
       converter_.convert_list(items_of_pairs(object), given_[count_]);
       return true;
@@ -111,12 +116,22 @@ class Call {
     objects_[count_++] = object;
   }
 
+  /// Whether the argument that is now being taken is such a one.
+  template <class Predicate>
+  bool is_for(const char* keyword, Predicate is_such) const {
+    return std::ranges::any_of(std::span(def_->args, def_->arg_count), [&](const OpdockArgDef& arg) {
+      return is_such(arg) && (keyword != nullptr ? std::strcmp(arg.name, keyword) == 0 : &arg - def_->args == count_);
+    });
+  }
+
   /// An `int[2]` may be given as several pairs.
   [[gnu::cold]] bool takes_pairs(const char* keyword) const {
-    return std::ranges::any_of(std::span(def_->args, def_->arg_count), [&](const OpdockArgDef& arg) {
-      const bool is_meant = keyword != nullptr ? std::strcmp(arg.name, keyword) == 0 : &arg - def_->args == count_;
-      return is_meant && arg.type == OPDOCK_TYPE_INTS && arg.repeat == 2;
-    });
+    return is_for(keyword, [](const OpdockArgDef& arg) { return arg.type == OPDOCK_TYPE_INTS && arg.repeat == 2; });
+  }
+
+  /// A generator may be given as its state, whose numbers need not fit a list of ints.
+  bool takes_generator(const char* keyword) const {
+    return is_for(keyword, [](const OpdockArgDef& arg) { return arg.type == OPDOCK_TYPE_GENERATOR; });
   }
 
   [[noreturn, gnu::cold]] void refuse_type(PyObject* object, const char* name) const {

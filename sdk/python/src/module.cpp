@@ -3,6 +3,7 @@
 #include "attributes.hpp"
 #include "dtypes.hpp"
 #include "exporting.hpp"
+#include "generators.hpp"
 #include "importing.hpp"
 #include "indexing.hpp"
 #include "nested.hpp"
@@ -58,6 +59,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   route_errors_and_warnings();
   define_dtypes_and_devices(module);
+  define_generators(module);
   define_tensor(module);
   define_ops(module);
   define_runtime(module);

@@ -9,8 +9,8 @@ namespace opdock::python {
 namespace {
 
 /// By OPDOCK_TYPE_*.
-constexpr std::array kTypeNames{"Tensor", "Operand", "Condition", "Tensor[]", "Scalar", "bool",   "int",
-                                "float",  "int[]",   "float[]",   "Choice",   "DType",  "Device", "None"};
+constexpr std::array kTypeNames{"Tensor", "Operand", "Condition", "Tensor[]", "Scalar", "bool", "int",      "float",
+                                "int[]",  "float[]", "Choice",    "DType",    "Device", "None", "Generator"};
 
 template <class Items>
 nb::tuple tuple_from(const Items& items) {

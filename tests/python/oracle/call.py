@@ -69,6 +69,7 @@ class Call:
     @classmethod
     def of(cls, op, arguments):
         converted = {name: map_tensors(value, to_torch, Array) for name, value in arguments.items()}
+        converted.pop(op.generator, None)  # PyTorch draws from its own.
         for name, value in converted.items():
             if op.parameters[name].type == "DType" and isinstance(value, str):
                 converted[name] = getattr(torch, value)

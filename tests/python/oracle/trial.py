@@ -3,7 +3,7 @@
 import torch
 
 import opdock
-from opcases import Array, pytorch
+from opcases import Array, drawn, pytorch
 from opcases.schema import Flag
 
 from . import differences, unspecified
@@ -12,7 +12,7 @@ from .reference import list_references
 
 ERRORS = {2: TypeError, 3: ValueError, 4: IndexError}
 """By OpdockStatus."""
-DATA_DEPENDENT = {"nonzero", "masked_select", "index", "index_put_", "unique", "repeat_interleave"}
+DATA_DEPENDENT = {"nonzero", "masked_select", "index", "index_put_", "unique", "repeat_interleave", "one_hot"}
 """The ops that may need elements to tell a shape, and so refuse `meta`."""
 
 
@@ -90,6 +90,17 @@ def check_sharing(case, call, results, expected):
             require(all(size == 1 or a == b for size, a, b in steps), f"its strides are {ours.strides}")
 
 
+def check_forms(case, results, expected):
+    """PyTorch's random numbers are others, so tests/python/random judges the values."""
+    for result, out, theirs in zip(map(Array.of, results), case.outs or [None] * len(results), expected, strict=True):
+        require(result.shape == theirs.shape, f"its shape is {result.shape}, not {theirs.shape}")
+        if out is None:
+            dtype = pytorch.dtype_name(theirs.dtype)
+            require(result.dtype == dtype, f"its dtype is {result.dtype}, not {dtype}")
+        else:
+            require(is_same_view(result, out) or 0 in out.shape, "it does not return `out`")
+
+
 def check_values(case, call, results, expected):
     outs = case.outs or [None] * len(results)
     for result, out, reference in zip(results, outs, list_references(call, expected), strict=True):
@@ -121,7 +132,9 @@ def run_trial(op, case, in_place=False):
         return False
 
     call = Call.of(op, case.originals)
-    expected = differences.expect(call)
+    expected, drew = (
+        drawn.watch(lambda: differences.expect(call)) if op.generator else (differences.expect(call), False)
+    )
     if isinstance(expected, Exception):
         require(isinstance(results, Exception), f"it must be refused: {expected!r}")
         check_refusal(op, results, [*ERRORS.values(), MemoryError])
@@ -133,7 +146,10 @@ def run_trial(op, case, in_place=False):
     if not all(isinstance(each, torch.Tensor) for each in expected):
         require(repr(results) == repr(expected), f"it gives {results}, not {expected}")
         return True
-    check_values(case, call, results, expected)
+    if drew:
+        check_forms(case, results, expected)
+    else:
+        check_values(case, call, results, expected)
     if Flag.VIEW in op.flags and differences.negative_step(call) is None:
         check_sharing(case, call, results, expected)
     if not case.outs:

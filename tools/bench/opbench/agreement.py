@@ -13,6 +13,8 @@ from opbench.workloads import Workload
 
 CHECKED_ELEMENTS = 1024
 TOLERANCES = {"bfloat16": 2**-5, "float32": 1e-4, "int64": 1e-4, "float64": 1e-9}
+MOST_GAP = 3
+"""As a Kolmogorov-Smirnov statistic, which chance passes once in 30 million times."""
 SMALLEST_SCALE = 1e-3
 """Of results that are all zero but for rounding, as those of `sinc` are for integers."""
 
@@ -53,6 +55,8 @@ def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bo
         return False
     if math.isinf(float(workload.op.checking.get("bound", {}).get("ulp", 0))):
         return True
+    if workload.is_random:
+        return all(are_alike(actual.values, expected.values) for actual, expected in zip(ours, pytorch, strict=True))
     tolerance = TOLERANCES["bfloat16" if workload.has_bfloat16 else workload.dtype]
     # PyTorch rounds each step of a bfloat16 quotient, and so is at times a whole unit out.
     share = 0.95 if workload.has_bfloat16 and workload.op.name in ("div.rounded", "floor_divide") else 1
@@ -65,6 +69,13 @@ def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bo
         if close.double().mean() < share:
             return False
     return True
+
+
+def are_alike(first: torch.Tensor, second: torch.Tensor) -> bool:
+    """Whether two samples of one size may come from one distribution, by the largest gap between their CDFs."""
+    both = torch.cat([first, second])
+    ranks = [torch.searchsorted(each.sort().values, both, right=True) for each in (first, second)]
+    return len(both) == 0 or int((ranks[0] - ranks[1]).abs().max()) <= MOST_GAP * math.sqrt(len(both))
 
 
 def size_of_sums(workload: Workload) -> float:

@@ -7,6 +7,9 @@ import numpy as np
 from opcases import Op
 from opcases.schema import Flag
 
+NAMESPACE = {"np": np, "rng": np.random.default_rng()}
+"""What an expression may use besides the op's arguments."""
+
 # `{out}` becomes `, out=out` or nothing. Expressions of several steps reuse one temporary, `t`. An elementwise op that
 # is not listed is the ufunc of its name, if there is one.
 EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
@@ -209,6 +212,27 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "histc": "np.histogram(input, bins, (min, max) if min < max else None)[0]",
     "searchsorted": "sorted_sequence.searchsorted(input)",
     "searchsorted.number": "sorted_sequence.searchsorted(input)",
+    "random_bits": "rng.bit_generator.random_raw(size).view(dtype)",
+    "random_uniform": "np.add(np.multiply(t := rng.random(size, dtype{out}), b - a, t), a, t)",
+    "random_normal": "np.add(np.multiply(t := rng.standard_normal(size, dtype{out}), std, t), mean, t)",
+    "random_integers": "rng.integers(low, high, size).astype(dtype, copy=False)",
+    "random_drop": "np.multiply(t := np.multiply(input, rng.random(input.shape, np.float32) >= p{out}), 1 / (1 - p), t)",
+    "rand": "rng.random(size, dtype{out})",
+    "rand_like": "rng.random(input.shape, input.dtype{out})",
+    "randn": "rng.standard_normal(size, dtype{out})",
+    "randn_like": "rng.standard_normal(input.shape, input.dtype{out})",
+    "randint": "rng.integers(low, high, size).astype(dtype, copy=False)",
+    "randint.high": "rng.integers(0, high, size).astype(dtype, copy=False)",
+    "randperm": "rng.permutation(n).astype(dtype, copy=False)",
+    "normal": "np.add(np.multiply(t := rng.standard_normal(std.shape, std.dtype{out}), std, t), mean, t)",
+    "normal.means": "np.add(np.multiply(t := rng.standard_normal(mean.shape, mean.dtype{out}), std, t), mean, t)",
+    "normal.deviations": "np.add(np.multiply(t := rng.standard_normal(std.shape, std.dtype{out}), std, t), mean, t)",
+    "normal.size": "np.add(np.multiply(t := rng.standard_normal(size, dtype{out}), std, t), mean, t)",
+    "bernoulli": "np.less(t := rng.random(input.shape, input.dtype{out}), input, t)",
+    "dropout": "np.multiply(t := np.multiply(input, rng.random(input.shape, np.float32) >= p{out}), 1 / (1 - p), t)",
+    "dropout1d": "np.multiply(input, (rng.random((*input.shape[:2], 1)) >= p) / input.dtype.type(1 - p){out})",
+    "uniform_": "np.add(np.multiply(rng.random(tensor.shape, tensor.dtype), b - a, tensor), a, tensor)",
+    "normal_": "np.multiply(rng.standard_normal(tensor.shape, tensor.dtype), std, tensor)",
     "matmul": ("np.matmul(input, other{out})", "input.dot(other{out})"),
     "linear": "np.add(t := np.matmul(input, weight.T{out}), bias, t)",
 }

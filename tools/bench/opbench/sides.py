@@ -85,7 +85,7 @@ def enter_numpy(workload: Workload, variables: Variables, to_beat: float) -> Ite
             if to_beat > 4 * LONG_CALL_SECONDS and least_seconds(workload, expression, variables) > OUTPACED * to_beat:
                 continue
             spoil_outputs(workload, variables)
-            yield Entrant("numpy", expression, convert(variables, torch.Tensor.numpy, np) | {"np": np})
+            yield Entrant("numpy", expression, convert(variables, torch.Tensor.numpy, np) | numpy_peer.NAMESPACE)
 
 
 def least_seconds(workload: Workload, expression: str, variables: Variables) -> float:

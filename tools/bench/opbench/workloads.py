@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from opbench.inputs import Domain, Inputs
-from opcases import Array, Op, pytorch
+from opcases import Array, Op, drawn, pytorch
 from opcases.schema import Flag
 
 DTYPES = ("float32", "bfloat16", "float64", "int64")
@@ -51,6 +51,8 @@ class Workload:
     form: str
     arguments: dict[str, Any]
     """As PyTorch takes them. All sides use the same memory."""
+    is_random: bool = False
+    """Whether the call draws random numbers, so that sides agree only in distribution."""
 
     @property
     def call(self) -> str:
@@ -100,6 +102,7 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
         domain = find_domain(op, probe, dtype, inputs)
         if domain is None or not reaches_size(op, sketch, size):
             continue
+        is_random = op.generator is not None and draws(op, make_arguments(op, probe, "contiguous", domain, inputs))
         for layout in selection.layouts:
             if layout == "strided" and not any(each.shape for each in tensors_in(sketch.values())):
                 continue
@@ -109,7 +112,15 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
             arguments = make_arguments(op, sketch, detail, domain, inputs)
             for form in selection.forms:
                 if has_form(op, form):
-                    yield Workload(op, dtype, size, detail, form, arguments)
+                    yield Workload(op, dtype, size, detail, form, arguments, is_random)
+
+
+def call_pytorch(op: Op, arguments: dict[str, Any]) -> Any:
+    return eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
+
+
+def draws(op: Op, arguments: dict[str, Any]) -> bool:
+    return drawn.watch(lambda: call_pytorch(op, arguments))[1]
 
 
 def has_form(op: Op, form: str) -> bool:
@@ -150,7 +161,7 @@ def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Do
     for domain in INTEGER_DOMAINS if dtype == "int64" else floats:
         arguments = make_arguments(op, probe, "contiguous", domain, inputs)
         try:
-            result = eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
+            result = call_pytorch(op, arguments)
         except (RuntimeError, TypeError, ValueError, AttributeError, LookupError):  # The last two in older releases.
             continue
         if op.function.startswith("empty") or not isinstance(result, torch.Tensor) or result.isfinite().all():

@@ -65,6 +65,11 @@ class Builder {
     if (!has_tensor && dtype_position >= 0 && std::holds_alternative<Omitted>(case_.arguments[dtype_position])) {
       case_.arguments[dtype_position] = recipe_.dtype;
     }
+    const int generator_position = subject_.find_argument(OPDOCK_TYPE_GENERATOR);
+    if (generator_position >= 0 && std::holds_alternative<Omitted>(case_.arguments[generator_position])) {
+      case_.arguments[generator_position] =
+          std::vector{static_cast<std::int64_t>(random_.bits()), static_cast<std::int64_t>(random_.bits())};
+    }
     if (recipe_.setting) case_.arguments[recipe_.setting->position] = recipe_.setting->value;
   }
 

@@ -124,6 +124,7 @@ class Judge {
     in_eps += bound_.product_eps * product_of_peaks_ + bound_.largest_eps * largest_of_inputs_;
     in_eps += bound_.absolute_eps + (bound_.factor_eps > 0 ? bound_.factor_eps * size * count_factors() : 0);
     if (bound_.log_eps > 0 && size > 0) in_eps += bound_.log_eps * size * std::abs(std::log(expected));
+    if (bound_.argument_eps > 0) in_eps += bound_.argument_eps * largest_argument();
     in_eps += bound_.sampling_eps * size_of_sampled_;
     if (bound_.log_term_eps > 0) in_eps += bound_.log_term_eps * size_of_log_term() * (bound_.log_eps > 0 ? size : 1);
     if (bound_.pole_eps > 0) in_eps += bound_.pole_eps * size * size;
@@ -152,6 +153,16 @@ class Judge {
     const auto operand = operand_at(case_.originals.size() - 1);
     const double logarithm = operand ? std::log(operand->to<double>()) : 0;
     return std::isfinite(logarithm) ? std::abs(logarithm) : 0;
+  }
+
+  double largest_argument() const {
+    double largest = 0;
+    for (std::size_t position = 0; position < case_.originals.size(); ++position) {
+      const auto* number = std::get_if<Scalar>(&case_.originals[position]);
+      if (number == nullptr || case_.subject->args[position].type != OPDOCK_TYPE_FLOAT) continue;
+      if (std::isfinite(number->to<double>())) largest = std::max(largest, std::abs(number->to<double>()));
+    }
+    return largest;
   }
 
   double largest_input() const {

@@ -63,6 +63,9 @@ std::vector<Argument> values_of_type(const OpdockArgDef& arg) {
 }  // namespace
 
 std::vector<Argument> settings_for(const OpdockArgDef& arg) {
+  // A reference must draw the same numbers, so a case always has a state. These fill its words, or none.
+  using State = std::vector<std::int64_t>;
+  if (arg.type == OPDOCK_TYPE_GENERATOR) return {State{0, 0}, State{-1, -1}};
   std::vector<Argument> values = values_of_type(arg);
   if ((arg.flags & OPDOCK_ARG_OPTIONAL) != 0) values.emplace_back(None{});
   return values;

@@ -49,6 +49,7 @@ Pattern read_pattern(const OpdockArgDef& arg, const Json& json) {
   switch (arg.type) {
     case OPDOCK_TYPE_TENSORS: return read_list(json, read_tensor);
     case OPDOCK_TYPE_INTS: return read_list(json, read_size);
+    case OPDOCK_TYPE_GENERATOR: return Argument(json.get<std::vector<std::int64_t>>());
     case OPDOCK_TYPE_FLOATS: return Argument(read_list(json, read_real));
     case OPDOCK_TYPE_DTYPE: return Argument(read_dtype(json));
     case OPDOCK_TYPE_CHOICE:
@@ -139,6 +140,7 @@ Bound read_bound(const Json& json) {
                                              {"power_eps", &bound.power_eps},
                                              {"factor_eps", &bound.factor_eps},
                                              {"largest_eps", &bound.largest_eps},
+                                             {"argument_eps", &bound.argument_eps},
                                              {"sampling_eps", &bound.sampling_eps},
                                              {"log_term_eps", &bound.log_term_eps},
                                              {"absolute_eps", &bound.absolute_eps}};

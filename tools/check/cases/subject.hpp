@@ -21,7 +21,7 @@ struct Bound {
   bool is_exact() const {
     return ulp == 0 && input_eps == 0 && peak_eps == 0 && product_eps == 0 && log_eps == 0 && pole_eps == 0 &&
            power_eps == 0 && factor_eps == 0 && absolute_eps == 0 && largest_eps == 0 && log_term_eps == 0 &&
-           sampling_eps == 0 && !terms;
+           sampling_eps == 0 && argument_eps == 0 && !terms;
   }
 
   double ulp = 0;            ///< of the result; infinite where the elements are not set
@@ -36,6 +36,7 @@ struct Bound {
   double largest_eps = 0;    ///< times eps * the largest finite magnitude in any input
   double log_term_eps = 0;   ///< times eps * |log(the last operand)|; with `log_eps`, also times |result|
   double sampling_eps = 0;   ///< times (eps + float64's eps * its longest size) * the first input's largest magnitude
+  double argument_eps = 0;   ///< times eps * the largest finite magnitude among the `float` arguments
   bool either_zero = false;  ///< 0 and -0 stand for each other, even in an exact result
   bool terms = false;        ///< kTermsEps * eps * the op's result for the magnitudes of its inputs
 };
@@ -47,6 +48,7 @@ struct Subject {
   bool is(std::uint32_t flag) const { return (def->flags & flag) != 0; }
   /// The position of the first argument of this type, or -1.
   int find_argument(std::int32_t type) const;
+  bool is_random() const { return find_argument(OPDOCK_TYPE_GENERATOR) >= 0; }
 
   const OpdockOp* op;
   const OpdockOpDef* def;

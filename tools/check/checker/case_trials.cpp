@@ -9,6 +9,7 @@
 #include "checker/leaks.hpp"
 #include "checker/reference.hpp"
 #include "checker/side_stream.hpp"
+#include "checker/thread_count.hpp"
 #include "checker/verdict.hpp"
 
 namespace opdock::checker {
@@ -65,6 +66,8 @@ class Examiner {
 
   bool examine(const Recipe& recipe, const Announce& announce) const {
     const Stream* stream = cases::Random(recipe.seed, recipe.name).one_in(2) ? stream_.get() : nullptr;
+    // The reference of a random op runs on one thread.
+    const ThreadCount threads(std::max(num_threads(), subject_.is_random() ? 2 : 1));
     try {
       return judge(recipe, stream, announce);
     } catch (const MemoryError&) {
@@ -76,6 +79,7 @@ class Examiner {
       if (stream != nullptr && passes(recipe)) {
         throw Fault(faults::kUnsynchronised, to_text("it is right only on the default stream: ", fault.what()));
       }
+      if (subject_.is_random() && passes_on_one_thread(recipe)) throw Fault(faults::kThreadDependent, fault.what());
       const bool misplaces =
           fault.kind != faults::kLostNan && fault.kind != faults::kChangedInput && fault.kind != faults::kLostLayout;
       if (misplaces && is_strided(recipe) && passes(without_strides(recipe)))
@@ -149,6 +153,11 @@ class Examiner {
 
   bool passes(const Recipe& recipe) const {
     return guard([&] { judge(recipe, nullptr, [](const std::string&) {}); }) == OPDOCK_OK;
+  }
+
+  bool passes_on_one_thread(const Recipe& recipe) const {
+    const ThreadCount one(1);
+    return passes(recipe);
   }
 
   Share share_;

@@ -95,6 +95,7 @@ cases::Argument read_argument(const OpdockArgDef& arg, const Json& json, Widths 
   };
   switch (arg.type) {
     case OPDOCK_TYPE_TENSORS: return list_of([&](const Json& item) { return read_tensor(item, widths); });
+    case OPDOCK_TYPE_GENERATOR:
     case OPDOCK_TYPE_INTS: return list_of([](const Json& item) { return item.get<std::int64_t>(); });
     case OPDOCK_TYPE_FLOATS: return list_of([](const Json& item) { return read_number(item).to<double>(); });
     default: return read_tensor(json, widths);

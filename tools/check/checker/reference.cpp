@@ -6,6 +6,7 @@
 
 #include "cases/elements.hpp"
 #include "checker/invoke.hpp"
+#include "checker/thread_count.hpp"
 
 namespace opdock::checker {
 namespace {
@@ -71,6 +72,7 @@ class Referee {
         entry_(authority_for(share) == Authority::decomposition ? opdock_api->call_decomposition : opdock_api->call) {
     choose_device(subject_.op, arguments_, kCpu);
     if (overrides_cpu(share)) withdrawal_.emplace(share.plugin);
+    if (subject_.is_random()) one_thread_.emplace(1);
   }
 
   Expectation expect(bool trusts_own_precision) const {
@@ -80,8 +82,10 @@ class Referee {
     const auto rounded = std::ranges::find_if(own.outputs, is_rounded, &Tensor::dtype);
     if (rounded == own.outputs.end() || subject_.bound.is_exact()) return expected;
 
-    // An op need not take float64.
-    if (!refine(expected, rounded->dtype(), widest)) refine(expected, rounded->dtype(), widened);
+    // An op need not take float64, and a random one would draw other numbers in it.
+    trusts_own_precision |= subject_.is_random();
+    if (subject_.is_random() || !refine(expected, rounded->dtype(), widest))
+      refine(expected, rounded->dtype(), widened);
     for (std::size_t index = 0; trusts_own_precision && index < own.outputs.size(); ++index) {
       expected.outputs[index].peer = own.outputs[index];
     }
@@ -125,6 +129,7 @@ class Referee {
   Arguments arguments_;
   Entry entry_;
   std::optional<Withdrawal> withdrawal_;
+  std::optional<ThreadCount> one_thread_;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ inline constexpr std::string_view kOutOfBounds = "write out of bounds";
 inline constexpr std::string_view kChangedInput = "changed input";
 inline constexpr std::string_view kIgnoredStrides = "ignored strides";
 inline constexpr std::string_view kLostLayout = "lost layout";
+inline constexpr std::string_view kThreadDependent = "depends on threads";
 inline constexpr std::string_view kLostNan = "lost NaN";
 inline constexpr std::string_view kUnsynchronised = "missing synchronisation";
 inline constexpr std::string_view kLeak = "leak";

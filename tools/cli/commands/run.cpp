@@ -29,6 +29,7 @@ class RunCommand final : public Command {
             "`opdock ops OP` shows what an op takes.\n\n"
             "opdock run softmax '[1.0, 2.0, 3.0]'\n"
             "opdock run sum x.npy dim=0 keepdim=True -o sums.npy\n"
+            "opdock run randn '[2, 3]' generator=7\n"
             "opdock run matmul x.npy model.safetensors:proj.weight -o y.npy"};
   }
 

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -47,6 +48,14 @@ class Code {
   void include_lanes(const Pack& pack, const Family& family) {
     if (pack.is_built_in()) return line("#include \"{}_lanes.hpp\"", family.name);
     line("#include <{}/formulas.hpp>", pack.name);
+  }
+
+  /// Only where an op takes one.
+  void include_generators(const Family& family) {
+    const auto draws = [](const Op& op) {
+      return std::ranges::count(op.signature.arguments, Type::generator, &Argument::type) > 0;
+    };
+    if (std::ranges::any_of(family.ops, draws)) line("#include <opdock/generator.hpp>");
   }
 
   /// Opens the namespace PACK, followed by `inner`, with the SDK's names in reach.

@@ -23,6 +23,7 @@ Field field_of(const Op& op, const Argument& argument, const std::string& value)
                                        ? value + ".as.tensor"
                                        : fmt::format("{0}.kind == OPDOCK_VALUE_TENSOR ? {0}.as.tensor : NULL", value)};
   }
+  if (argument.type == Type::generator) return {"OpdockRandomState", value + ".as.random_state"};
   switch (argument.optional ? Type::scalar : argument.type) {
     case Type::boolean: return {"bool", value + ".as.integer != 0"};
     case Type::integer:

@@ -11,7 +11,7 @@ std::string read_type(const Argument& argument) {
   if (argument.type == Type::choice) type = camel_case(argument.name);
   // The op `std` gives this namespace a struct of that name.
   if (argument.type == Type::integer) type = "::" + type;
-  return argument.optional ? "Optional<" + type + ">" : type;
+  return argument.is_wrapped() ? "Optional<" + type + ">" : type;
 }
 
 /// Whether `read` gives a reference.
@@ -57,6 +57,7 @@ std::string emit_cpp_args(const Pack& pack, const Family& family) {
   Code code;
   code.line("// The arguments of one family of {} ops, as rules and kernels receive them. {}", pack.name, kNotice);
   code.line("#pragma once\n\n#include <opdock/value.hpp>");
+  code.include_generators(family);
   code.open_namespace(pack);
   code.line("\nnamespace args {{");
   for (const Op& op : family.ops) {

@@ -34,6 +34,7 @@ std::string emit_stubs(const Pack& pack, const Family& family) {
   Code code;
   code.line("// The functions that call one family of {} ops. {}", pack.name, kNotice);
   code.line("#pragma once\n\n#include <opdock/op.hpp>");
+  code.include_generators(family);
   code.open_namespace(pack);
   for (const Op& op : family.ops) {
     if (op.is_overload_by_layout()) continue;

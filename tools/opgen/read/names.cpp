@@ -25,8 +25,8 @@ constexpr std::string_view kPythonKeywords =
     " with yield ";
 
 constexpr std::string_view kGeneratedNames =
-    " Args C Category DType DTypeSet Device Floats Ints Lanes Number Op Operand Optional Role Scalar Tensor Tensors V"
-    " args detail formula kDTypes kResultCount kSchema rules unpack ";
+    " Args C Category DType DTypeSet Device Floats Ints Lanes Number Op Operand Optional Randomness Role Scalar Tensor"
+    " Tensors V args detail formula kDTypes kResultCount kSchema rules unpack ";
 
 bool is_among(std::string_view name, std::string_view words) {
   return words.find(" " + std::string(name) + " ") != std::string_view::npos;

@@ -141,6 +141,9 @@ class SignatureParser {
     const Location at = here();
     if (arguments.size() == OPDOCK_MAX_ARGS) refuse(at, "an op has at most {} arguments", OPDOCK_MAX_ARGS);
     Argument argument = parse_type();
+    if (argument.type == Type::generator && std::ranges::count(arguments, Type::generator, &Argument::type) > 0) {
+      refuse(at, "an op has at most one Generator");
+    }
     argument.keyword_only = keyword_only_;
     parse_name(argument, arguments, "an argument");
     if (argument.type == Type::choice) check_public_name(camel_case(argument.name), "the enum of a Choice", at);

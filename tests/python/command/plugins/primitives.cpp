@@ -74,7 +74,7 @@ OpdockStatus add_kernel_if_primitive(OpdockRegistrar* filter, const OpdockOpDef*
   kernel.schema = op->schema;
   kernel.device = kDevice;
   kernel.dtypes = op->dtypes;
-  kernel.takes = kAnyStrides;
+  kernel.takes = opdock::kAnyStrides;
   kernel.run = run_on_cpu;
   kernel.context = const_cast<OpdockOpDef*>(op);
   OpdockRegistrar* target = static_cast<PrimitiveFilter*>(filter)->target;

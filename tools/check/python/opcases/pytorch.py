@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from opcases import resampling
+from opcases import drawn, resampling
 from opcases.convolutions import convolve
 from opcases.schema import Op
 
@@ -40,6 +40,7 @@ NAMESPACE: dict[str, Any] = {
     "batch_to_space": batch_to_space,
     "convolve": convolve,
     **resampling.NAMES,
+    "drawn": drawn,
 }
 """What a spelling may use besides the op's arguments."""
 

@@ -56,6 +56,11 @@ class Op:
         return [name for name, each in self.parameters.items() if each.written]
 
     @functools.cached_property
+    def generator(self) -> str | None:
+        """The name of the parameter that takes one."""
+        return next((name for name, each in self.parameters.items() if each.type == "Generator"), None)
+
+    @functools.cached_property
     def operands(self) -> list[str]:
         """The parameters that take part in promotion."""
         return [name for name, each in self.parameters.items() if each.type in ("Tensor", "Operand")]

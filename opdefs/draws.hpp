@@ -1,0 +1,4 @@
+#pragma once
+
+#include "draws/from_bits.hpp"
+#include "draws/rules.hpp"
