@@ -146,7 +146,7 @@ def storage_only(call):
 @rule
 def fewer_dtypes(call):
     if (
-        call.op.name in ("logaddexp", "logsumexp", "nan_to_num", "eps")
+        call.op.name in ("logaddexp", "logsumexp", "nan_to_num", "eps", "silu", "softsign")
         and call.dtype is not None
         and call.dtype.is_complex
     ):
@@ -282,6 +282,21 @@ def norm_parameters(call):
     ):
         return None
     return cast(call.converted(computing(call.dtype)).outcome, call.dtype)
+
+
+@rule
+def loss_arguments(call):
+    if not call.op.name.endswith(("_loss", "cross_entropy", "_with_logits")):
+        return None
+    if (call["label_smoothing"] or 0) < 0:
+        return ValueError()
+    input, target = call["input"], call["target"]
+    dtype = torch.promote_types(input.dtype, target.dtype)
+    if "ignore_index" in call.op.parameters and not input.is_floating_point():
+        return TypeError()
+    if any(each.is_complex() for each in call.tensors) or not dtype.is_floating_point:
+        return TypeError()
+    return cast(call.map_tensors(torch.Tensor.double).outcome, dtype)
 
 
 @rule
