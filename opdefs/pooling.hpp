@@ -1,0 +1,112 @@
+// The pools of one rank, as calls of the general ones.
+#pragma once
+
+#include <cstdint>
+#include <opdock/args/pooling.hpp>
+#include <opdock/ops/pooling_nd.hpp>
+#include <opdock/ops/reductions.hpp>
+#include <opdock/ops/views.hpp>
+#include <opdock/window.hpp>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace opdock::rules {
+
+/// From the digit in the op's name.
+template <class Args>
+inline constexpr int kPoolRank = [] {
+  const std::string_view schema = Args::kSchema;
+  return schema[schema.find_first_of("123")] - '0';
+}();
+
+template <class Args>
+void check_pooled_input(const Args& args) {
+  constexpr int kRank = kPoolRank<Args>;
+  if (args.input.ndim() != kRank + 1 && args.input.ndim() != kRank + 2) {
+    fail<ValueError>("'input' needs ", kRank + 1, " dimensions, or ", kRank + 2, " with a batch, got the shape ",
+                     args.input.shape());
+  }
+}
+
+/// One number for each pooled dimension, from as many or from one.
+template <class Args>
+Dims per_dimension(const Args& args, std::string_view name, IntSpan list) {
+  constexpr int kRank = kPoolRank<Args>;
+  check_pooled_input(args);
+  if (list.rank() == kRank) return list;
+  if (list.rank() != 1)
+    fail<ValueError>("'", name, "' needs one number, or one for each of ", kRank, " dimensions, got ", list);
+  return Dims(kRank, list[0]);
+}
+
+inline std::vector<Tensor> as_list(std::tuple<Tensor, Tensor> results) {
+  return {std::move(std::get<0>(results)), std::move(std::get<1>(results))};
+}
+
+template <class Args>
+Tensor max_pooled(const Args& args, const Tensor& out = {}) {
+  const Dims kernel = per_dimension(args, "kernel_size", args.kernel_size);
+  const IntSpan padding = padding_numbers(args);
+  const bool same = pads_to_same(args);
+  if (!out.defined()) return max_pool(args.input, kernel, args.stride, padding, args.dilation, args.ceil_mode, same);
+  return max_pool_out(out, args.input, kernel, args.stride, padding, args.dilation, args.ceil_mode, same);
+}
+
+template <class Args>
+std::vector<Tensor> max_pooled_and_indices(const Args& args) {
+  if (!args.return_indices) return {max_pooled(args)};
+  return as_list(max_pool_with_indices(args.input, per_dimension(args, "kernel_size", args.kernel_size), args.stride,
+                                       padding_numbers(args), args.dilation, args.ceil_mode, pads_to_same(args)));
+}
+
+template <class Args>
+Tensor avg_pooled(const Args& args, const Tensor& out) {
+  const Dims kernel = per_dimension(args, "kernel_size", args.kernel_size);
+  const IntSpan padding = padding_numbers(args);
+  const bool same = pads_to_same(args);
+  if (out.defined()) {
+    return avg_pool_out(out, args.input, kernel, args.stride, padding, args.ceil_mode, args.count_include_pad,
+                        args.divisor_override, same);
+  }
+  return avg_pool(args.input, kernel, args.stride, padding, args.ceil_mode, args.count_include_pad,
+                  args.divisor_override, same);
+}
+
+/// The pooled dimensions if the pool is a valid reduction of them, which is quicker and needs no kernel; or else none.
+inline Dims wholly_pooled(const Tensor& input, IntSpan sizes) {
+  Dims dims;
+  if (input.numel() == 0 || category(input.dtype()) != Category::floating) return dims;
+  for (int dim = 0; dim < sizes.rank(); ++dim) {
+    if (sizes[dim] != 1) return {};
+    dims.push_back(dim - sizes.rank());
+  }
+  return dims;
+}
+
+template <class Args>
+Tensor adaptive_avg_pooled(const Args& args, const Tensor& out) {
+  const Dims sizes = per_dimension(args, "output_size", args.output_size);
+  if (const Dims dims = wholly_pooled(args.input, sizes); !dims.empty()) {
+    return out.defined() ? mean_out(out, args.input, dims, true) : mean(args.input, dims, true);
+  }
+  return out.defined() ? adaptive_avg_pool_out(out, args.input, sizes) : adaptive_avg_pool(args.input, sizes);
+}
+
+template <class Args>
+Tensor adaptive_max_pooled(const Args& args, const Tensor& out = {}) {
+  const Dims sizes = per_dimension(args, "output_size", args.output_size);
+  if (const Dims dims = wholly_pooled(args.input, sizes); !dims.empty()) {
+    return out.defined() ? amax_out(out, args.input, dims, true) : amax(args.input, dims, true);
+  }
+  return out.defined() ? adaptive_max_pool_out(out, args.input, sizes) : adaptive_max_pool(args.input, sizes);
+}
+
+template <class Args>
+std::vector<Tensor> adaptive_max_pooled_and_indices(const Args& args) {
+  if (!args.return_indices) return {adaptive_max_pooled(args)};
+  return as_list(adaptive_max_pool_with_indices(args.input, per_dimension(args, "output_size", args.output_size)));
+}
+
+}  // namespace opdock::rules

@@ -1,0 +1,157 @@
+// Pools one window at a time, with a lane for each plane.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "order/buffer.hpp"
+#include "pool/folds.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+
+/// The cells of one window, relative to its first. Neighbours mostly have the same.
+class PoolTaps {
+ public:
+  struct Tap {
+    std::int64_t offset, index;
+  };
+
+  PoolTaps(const PoolTile& tile, std::int64_t most) : tile_(tile), taps_(most) {}
+
+  OPDOCK_LANEWISE void cover(std::int64_t depth, std::int64_t rows, std::int64_t columns) {
+    if (depth != counts_[0] || rows != counts_[1] || columns != counts_[2]) list({depth, rows, columns});
+  }
+  std::int64_t count() const { return count_; }
+  const Tap* data() const { return taps_.data(); }
+
+ private:
+  [[gnu::noinline]] void list(const std::array<std::int64_t, 3>& counts) {
+    const PoolAxis* const axes = tile_.pooling.axes;
+    const PoolDims& strides = tile_.input.strides;
+    const std::int64_t gap = axes[2].dilation;
+    const std::int64_t step = counts[2] > 1 ? gap * strides[3] : 0;
+    Tap* tap = taps_.data();
+    for (std::int64_t layer = 0; layer < counts[0]; ++layer) {
+      for (std::int64_t line = 0; line < counts[1]; ++line) {
+        const std::int64_t depth = layer * axes[0].dilation;
+        const std::int64_t row = line * axes[1].dilation;
+        const Tap first{depth * strides[1] + row * strides[2], tile_.flat_index(depth, row, 0)};
+        for (std::int64_t cell = 0; cell < counts[2]; ++cell)
+          *tap++ = {first.offset + cell * step, first.index + cell * gap};
+      }
+    }
+    counts_ = counts;
+    count_ = tap - taps_.data();
+  }
+
+  const PoolTile& tile_;
+  Buffer<Tap> taps_;
+  std::array<std::int64_t, 3> counts_{};
+  std::int64_t count_ = 0;
+};
+
+/// Folds the `lanes` windows that start at `cells` and the elements after it, and calls `emit(lane, fold)` for each
+/// vector, or `emit(0, fold, lanes)` if they are fewer than one. Indices count from the window's first cell.
+template <class Fold, class Emit>
+OPDOCK_LANEWISE void fold_lanes(const typename Fold::Element* cells, const PoolTaps& taps, std::int64_t lanes,
+                                Emit emit) {
+  using T = Fold::Element;
+  constexpr std::int64_t kLanes = Vec<T>::kLanes;
+  const PoolTaps::Tap* const list = taps.data();
+  const auto step = [&]<int Count>(std::int64_t lane, auto... left) OPDOCK_INLINED {
+    const T* const first = cells + lane;
+    const auto folds =
+        fold_taps<Fold, Count>(taps.count(), 0, [&](Fold& fold, int number, std::int64_t tap) OPDOCK_INLINED {
+          fold.append({load(first + list[tap].offset + number * kLanes, left...), list[tap].index});
+        });
+#pragma GCC unroll 4
+    for (int number = 0; number < Count; ++number) emit(lane + number * kLanes, folds[number], left...);
+  };
+  if (lanes < kLanes) return step.template operator()<1>(0, lanes);
+  cover_lanes<T, 4>(lanes, step);
+}
+
+/// Where one window of the first plane starts and ends up.
+template <class Fold>
+struct PoolWindow {
+  const Fold::Element* cells;
+  Fold::Element* value;
+  Fold::Index* index;
+  std::int64_t first;
+  std::int64_t weight;
+
+  OPDOCK_LANEWISE Vec<typename Fold::Element> value_of(const Fold& fold) const {
+    if constexpr (Fold::kAverages) return fold.value / weight;
+    return fold.value;
+  }
+};
+
+/// Calls `visit(window, taps, planes)` for each window and each set of planes that share it.
+template <class Fold, class Visit>
+OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
+  using T = Fold::Element;
+  const auto [layers, lines, places] = tile.windows;
+  const std::int64_t planes = tile.is_fractional() ? 1 : tile.planes;
+  const std::int64_t input_step = tile.input.strides[3];
+  const std::int64_t value_step = tile.values.strides[3];
+  const std::int64_t index_step = tile.indices.strides[3];
+  PoolTaps taps(tile, tile.pooling.widest());
+  const Buffer<PoolCells> table(places.size());
+  PoolCells* const columns = table.data();
+  for (std::int64_t plane = 0; plane < tile.planes; plane += planes) {
+    for (std::int64_t place = 0; place < places.size(); ++place)
+      columns[place] = tile.cells(2, plane, places.begin + place);
+    for (std::int64_t layer = layers.begin; layer < layers.end; ++layer) {
+      const PoolCells depth = tile.cells(0, plane, layer);
+      for (std::int64_t line = lines.begin; line < lines.end; ++line) {
+        const PoolCells rows = tile.cells(1, plane, line);
+        const PoolWindow<Fold> start{.cells = tile.input.at<T>({plane, depth.first, rows.first, tile.columns.begin}),
+                                     .value = tile.values.at<T>({plane, layer, line, places.begin}),
+                                     .index = tile.indices.at<typename Fold::Index>({plane, layer, line, places.begin}),
+                                     .first = tile.flat_index(depth.first, rows.first, 0),
+                                     .weight = depth.weight * rows.weight};
+        for (std::int64_t place = 0; place < places.size(); ++place) {
+          const PoolCells cells = columns[place];
+          taps.cover(depth.count, rows.count, cells.count);
+          visit(PoolWindow<Fold>{start.cells + (cells.first - tile.columns.begin) * input_step,
+                                 start.value + place * value_step, start.index + place * index_step,
+                                 start.first + cells.first, start.weight * cells.weight},
+                taps, planes);
+        }
+      }
+    }
+  }
+}
+
+template <class Fold>
+void pool_across(const PoolTile& tile) {
+  for_each_window<Fold>(tile, [](const PoolWindow<Fold>& window, const PoolTaps& taps,
+                                 std::int64_t planes) OPDOCK_INLINED {
+    fold_lanes<Fold>(window.cells, taps, planes, [&](std::int64_t lane, const Fold& fold, auto... left) OPDOCK_INLINED {
+      store(window.value + lane, window.value_of(fold), left...);
+      if constexpr (Fold::kIndexed) store(window.index + lane, fold.index + window.first, left...);
+    });
+  });
+}
+
+/// It uses one lane, which costs no more than scalar code and has no branches to mispredict.
+template <class Fold>
+void pool_singly(const PoolTile& tile) {
+  const std::int64_t input_step = tile.input.strides[0];
+  const std::int64_t value_step = tile.values.strides[0];
+  const std::int64_t index_step = tile.indices.strides[0];
+  for_each_window<Fold>(tile, [&](const PoolWindow<Fold>& window, const PoolTaps& taps,
+                                  std::int64_t planes) OPDOCK_INLINED {
+    const PoolTaps::Tap* const list = taps.data();
+    for (std::int64_t plane = 0; plane < planes; ++plane) {
+      const auto* const first = window.cells + plane * input_step;
+      const Fold fold = fold_taps<Fold, 1>(taps.count(), 0, [&](Fold& so_far, int, std::int64_t tap) OPDOCK_INLINED {
+        so_far.append({first[list[tap].offset], list[tap].index});
+      })[0];
+      window.value[plane * value_step] = first_lane(window.value_of(fold));
+      if constexpr (Fold::kIndexed) window.index[plane * index_step] = first_lane(fold.index + window.first);
+    }
+  });
+}
+
+}  // namespace opdock::cpu::inline OPDOCK_ISA
