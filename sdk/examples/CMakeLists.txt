@@ -7,6 +7,9 @@ add_executable(opdock-hello hello.c)
 target_link_libraries(opdock-hello PRIVATE opdock::opdock)
 add_dependencies(opdock-hello plugins)
 
+add_subdirectory(models)
+add_dependencies(model_host plugins)
+
 # The example plugins stay out of the folder in which plugins are discovered.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(npu)

@@ -6,5 +6,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 find_package(Threads REQUIRED)
 
-opdock_add_plugin(npu SOURCES chip.c device.c kernels.c)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
+opdock_add_plugin(npu SOURCES chip.c device.c ${kernels})
 target_link_libraries(opdock_npu PRIVATE Threads::Threads)

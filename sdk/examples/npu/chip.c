@@ -12,6 +12,8 @@ static long setting(const char* name, long otherwise) {
   return text != NULL ? strtol(text, NULL, 10) : otherwise;
 }
 
+const char npu_bad_index[] = "an index is out of range";
+
 char npu_revision(int chip) { return chip == 0 ? 'B' : 'A'; }
 
 /* ---- Memory ---- */

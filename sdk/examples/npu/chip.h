@@ -28,6 +28,8 @@ void npu_destroy_queue(NpuQueue* queue);
 
 /* Returns null, or a static text that names its fault. */
 typedef const char* (*NpuCommand)(const void* parameters);
+/* The one fault that the driver tells apart. */
+extern const char npu_bad_index[];
 /* Copies the parameters, and returns before the command has run. */
 bool npu_submit(NpuQueue* queue, NpuCommand command, const void* parameters, size_t bytes);
 /* Waits for the commands so far, and gives the first fault since the last wait, or null. */

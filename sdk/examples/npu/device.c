@@ -50,7 +50,8 @@ static OpdockStatus copy(const OpdockStream* stream, void* to, const void* from,
 
 static OpdockStatus synchronize(const OpdockStream* stream) {
   const char* fault = npu_finish(queue_of(stream));
-  return fault == NULL ? OPDOCK_OK : opdock_api->fail(OPDOCK_VALUE_ERROR, fault);
+  if (fault == NULL) return OPDOCK_OK;
+  return opdock_api->fail(fault == npu_bad_index ? OPDOCK_INDEX_ERROR : OPDOCK_VALUE_ERROR, fault);
 }
 
 static OpdockStatus create_stream(const OpdockStream* default_stream, void** handle) {
@@ -141,8 +142,12 @@ static OpdockStatus initialise(OpdockRegistrar* registrar) {
       .synchronize_device = synchronize_device,
       .copy_from_peer = copy_from_peer,
   };
-  const OpdockStatus status = registrar->add_device(registrar, &device);
-  return status == OPDOCK_OK ? register_kernels(registrar) : status;
+  OpdockStatus status = registrar->add_device(registrar, &device);
+  if (status == OPDOCK_OK) status = register_elementwise(registrar);
+  if (status == OPDOCK_OK) status = register_reductions(registrar);
+  if (status == OPDOCK_OK) status = register_matmul(registrar);
+  if (status == OPDOCK_OK) status = register_moves(registrar);
+  return status;
 }
 
 OPDOCK_PLUGIN("npu", "1.0", OPDOCK_SERVES_DEVICES("npu"), initialise)

@@ -1,4 +1,4 @@
-/* What the plugin's two halves share. */
+/* What the device and its kernels share. */
 #ifndef NPU_PLUGIN_H
 #define NPU_PLUGIN_H
 
@@ -9,6 +9,9 @@
 /* As npu_submit, on the queue behind `stream`. */
 OpdockStatus submit(const OpdockStream* stream, NpuCommand command, const void* parameters, size_t bytes);
 
-OpdockStatus register_kernels(OpdockRegistrar* registrar);
+OpdockStatus register_elementwise(OpdockRegistrar* registrar);
+OpdockStatus register_reductions(OpdockRegistrar* registrar);
+OpdockStatus register_matmul(OpdockRegistrar* registrar);
+OpdockStatus register_moves(OpdockRegistrar* registrar);
 
 #endif

@@ -9,7 +9,7 @@ def test_ops_shows_how_the_device_serves_each_op(command, npu):
         "fallback": ["float64", "complex64", "complex128"],
     }
     assert support["softmax"] == {"decomposed": ["float16", "bfloat16", "float32"], "fallback": ["float64"]}
-    assert list(support["gelu"]) == ["fallback"]
+    assert list(support["tan"]) == ["fallback"]
     assert list(support["reshape"]) == ["composite"]
 
 
@@ -28,8 +28,8 @@ def test_the_primitives_alone_serve_every_op_rightly(command, build):
 def test_bench_times_each_kernel_of_a_device_beside_the_cpus(command, npu):
     rows = command.json("bench", "--plugin", npu, "--device", "npu", "--elements", 64)
     assert {row["op"] for row in rows} == {
-        *("add", "sub", "mul", "div", "maximum", "exp", "fmod"),
-        *("sum", "amax", "matmul", "copy_"),
+        *("add", "sub", "mul", "div", "maximum", "exp", "sqrt", "erfc", "fmod", "le", "where"),
+        *("sum", "amax", "argmax", "matmul", "copy_", "embedding", "arange"),
     }
     assert {row["dtype"] for row in rows if row["op"] == "fmod"} == {"int32"}
     (exp,) = (row for row in rows if row["op"] == "exp")

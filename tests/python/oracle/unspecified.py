@@ -74,7 +74,16 @@ def merged_taps(call, actual, expected):
     return (expected.isnan() & result.isinf()) | ((weight.abs() < 1e-9) & (expected.isnan() | result.isnan()))
 
 
-RULES = (tied_zeros, complex_infinities, partial_products, lost_phase, nearer_end, infinite_ends, float_to_integer, merged_taps)
+RULES = (
+    tied_zeros,
+    complex_infinities,
+    partial_products,
+    lost_phase,
+    nearer_end,
+    infinite_ends,
+    float_to_integer,
+    merged_taps,
+)
 
 
 def find(call, actual, expected):

@@ -6,7 +6,12 @@ import subprocess
 import pytest
 
 KEPT_KERNELS = ["copy", "ranges", "sums"]
-OPTIONS = ["-DCMAKE_CXX_FLAGS_RELEASE=-O0", "-DOPDOCK_ISAS=baseline", "-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"]
+OPTIONS = [
+    "-DCMAKE_CXX_FLAGS_RELEASE=-O0",
+    "-DOPDOCK_ISAS=baseline",
+    "-DCMAKE_C_COMPILER_LAUNCHER=ccache",
+    "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
+]
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.25)

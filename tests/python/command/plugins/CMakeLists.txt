@@ -6,7 +6,8 @@ add_dependencies(generated sloppy_generated)
 
 # The example device, with some calls of its driver diverted.
 set(npu ${PROJECT_SOURCE_DIR}/sdk/examples/npu)
-opdock_add_plugin(faulty_npu SOURCES faulty_npu.c ${npu}/chip.c ${npu}/device.c ${npu}/kernels.c)
+file(GLOB npu_sources CONFIGURE_DEPENDS ${npu}/*.c ${npu}/kernels/*.c)
+opdock_add_plugin(faulty_npu SOURCES faulty_npu.c ${npu_sources})
 target_include_directories(opdock_faulty_npu PRIVATE ${npu})
 find_package(Threads REQUIRED)
 target_link_libraries(opdock_faulty_npu PRIVATE Threads::Threads)

@@ -1,0 +1,1 @@
+"""Times the example hosts of sdk/examples/models beside PyTorch."""
