@@ -6,14 +6,15 @@
     modes take any dtype, `bilinear` and `bicubic` also uint8, and the others floats. `align_corners` maps the centres of
     the corner elements onto each other, rather than their outer edges. `recompute_scale_factor` takes the step from the
     rounded size, and `antialias` widens the filter of `bilinear` or `bicubic` where it shrinks, as Pillow does.
+    `area` is `adaptive_avg_pool`.
   signature: >-
     (Tensor input, int[1]? size = None, float[]? scale_factor = None,
-    Choice[nearest|nearest-exact|linear|bilinear|trilinear|bicubic] mode = nearest, bool? align_corners = None,
+    Choice[nearest|nearest-exact|linear|bilinear|trilinear|bicubic|area] mode = nearest, bool? align_corners = None,
     bool? recompute_scale_factor = None, bool antialias = False) -> Tensor
   dtypes: [all]
   shape: resized
   decompose: resize_by_selection
-  uses: [index_select, to, reshape, mul, where, sum, add, floor_divide, clamp]
+  uses: [index_select, to, reshape, mul, where, sum, add, floor_divide, clamp, adaptive_avg_pool]
   examples:
     - {input: [[[1, 2]]], size: 4, result: [[[1, 1, 2, 2]]]}
     - {input: [[[1.0, 2.0]]], size: 4, mode: linear, result: [[[1.0, 1.25, 1.75, 2.0]]]}
@@ -30,6 +31,7 @@
     - {input: [1, 3, 5*h, 5*w], size: [3*h, 3*w], mode: nearest-exact, channels_last: [input], timed: true}
     - {input: [1, c, d, h, w], scale_factor: [2, 2, 2], mode: trilinear, extent: [c, 2*d, 2*h, 2*w], channels_last: [input], timed: true}
     - {input: [n, c, 2*w], size: [3*w], mode: linear, align_corners: true, extent: [n, c, 3*w], timed: true}
+    - {input: [2, c, 3*h, 3*w], size: [2*h, h], mode: area, channels_last: [input], timed: true}
     - {input: [n, 2, h, w], size: [i, j], mode: bicubic, antialias: true, extent: [n, 2, i, j]}
     - {input: [n, 2, 3*h, w], scale_factor: [0.4, 1.7], mode: bicubic}
     - {input: [1, 2, d, h, w], size: [i, h, k], extent: [2, i, h, k]}
@@ -49,7 +51,7 @@
   doc: Likewise with one factor for all those dimensions.
   signature: >-
     (Tensor input, None size = None, float scale_factor = 1.0,
-    Choice[nearest|nearest-exact|linear|bilinear|trilinear|bicubic] mode = nearest, bool? align_corners = None,
+    Choice[nearest|nearest-exact|linear|bilinear|trilinear|bicubic|area] mode = nearest, bool? align_corners = None,
     bool? recompute_scale_factor = None, bool antialias = False) -> Tensor
   compose: resized_by_one_factor
   uses: [interpolate]

@@ -57,10 +57,10 @@ std::vector<GridTap> list_grid_taps(const args::grid_sample& args, const Tensor&
   for (int coordinate = Rank - 1; coordinate >= 0; --coordinate) {
     const std::vector<GridTap> outer = std::exchange(taps, {});
     const std::int64_t size = args.input.size(-1 - coordinate);
-    const auto add_tap = [&](int, const Tensor& position, const Tensor& weight) {
-      if (outer.empty()) taps.push_back({position, weight});
+    const auto add_tap = [&](int, const Tensor& position, const Tensor& inside, const Tensor& weight) {
+      if (outer.empty()) taps.push_back({where(inside, position, -1), weight});
       for (const GridTap& each : outer) {
-        taps.push_back({where(position < 0, position, (each.element * size) + position), each.weight * weight});
+        taps.push_back({where(inside, (each.element * size) + position, -1), each.weight * weight});
       }
     };
     grid::Axis(args, coordinate).for_each_tap<Count>(select(points, -1, coordinate), add_tap);

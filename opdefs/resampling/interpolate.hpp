@@ -8,12 +8,13 @@
 #include <opdock/args/resampling.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
+#include <opdock/ops/pooling_nd.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/ops/resampling.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/resampling.hpp>
-#include <vector>
+#include <span>
 
 #include "../host_tables.hpp"
 
@@ -134,6 +135,7 @@ inline Tensor resample_dim(const Tensor& input, int dim, const ResampledAxis& ax
 
 inline Tensor resize_by_selection(const args::interpolate& args) {
   const Dims shape = resized_shape(args);
+  if (args.mode == ResampledAxis::Mode::area) return adaptive_avg_pool(args.input, IntSpan(shape).subspan(2));
   const DimSet dims = resampled_dims(args, shape);
   Tensor result = args.input;
   for (int dim = shape.rank() - 1; dim >= 2; --dim) {

@@ -6,6 +6,7 @@
 #include <opdock/grid_sampling.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
+#include <utility>
 
 #include "copy/copy.hpp"
 #include "order/buffer.hpp"
@@ -18,6 +19,7 @@ namespace {
 constexpr int kMostTaps = 16;
 /// The positions of a picture that one tile copy makes channels-last.
 constexpr std::int64_t kTilePositions = 256;
+constexpr std::int64_t kMostRepeatedElements = 1 << 17;
 
 /// A tensor whose dimensions from `first` up to `last` amount to one stride.
 bool is_flat(const Tensor& tensor, int first, int last) {
@@ -81,24 +83,29 @@ class Sampler {
     if (rearranges_ && !is_flat(input_, 2, rank_ + 2)) input_ = contiguous(input_);
   }
 
+  /// A thread rearranges for itself each picture that it samples, unless threads would repeat that for large ones.
   void run() const {
     const std::int64_t batch = input_.shape()[0];
-    // Threads take whole pictures if those come out even, and otherwise share each.
-    const bool is_even = batch % num_threads() == 0 || batch >= 8 * num_threads() || points_.rows() < 2 * kBlockPoints;
-    parallel_for(batch, is_even ? grain_for(points_.rows() * point_cost()) : batch,
-                 [&](std::int64_t number, std::int64_t end) {
-                   Buffer<T> copy;
-                   for (; number < end; ++number) {
-                     const Picture picture = rearranges_ ? rearranged(number, copy) : in_place(number);
-                     parallel_for(points_.rows(), grain_for(point_cost()),
-                                  [&](std::int64_t first, std::int64_t last) { sample(number, picture, first, last); });
-                   }
-                 });
+    const std::int64_t points = points_.rows();
+    const std::int64_t grain = grain_for(50 + ((taps_ + 2) * (8 + (channels_ * std::int64_t{sizeof(T)} / 2))));
+    const bool shares =
+        input_.numel() / batch > kMostRepeatedElements && batch % num_threads() != 0 && batch < 4 * num_threads();
+    parallel_for(batch * points, shares ? batch * points : grain, [&](std::int64_t point, std::int64_t end) {
+      Buffer<T> copy;
+      while (point < end) {
+        const std::int64_t number = point / points;
+        const std::int64_t skipped = point % points;
+        const std::int64_t count = std::min(points - skipped, end - point);
+        const Picture picture = rearranges_ ? rearranged(number, copy) : in_place(number);
+        parallel_for(count, grain, [&](std::int64_t first, std::int64_t last) {
+          sample(number, picture, skipped + first, skipped + last);
+        });
+        point += count;
+      }
+    });
   }
 
  private:
-  std::int64_t point_cost() const { return 200 + ((taps_ + 2) * (20 + (channels_ * std::int64_t{sizeof(T)}))); }
-
   Picture picture_at(const void* start, IntSpan strides) const {
     Picture picture{reinterpret_cast<std::uintptr_t>(start), reinterpret_cast<std::uintptr_t>(zeros_.data()), {}};
     for (int axis = 0; axis < rank_; ++axis) picture.steps[axis] = strides[rank_ + 1 - axis] * std::int64_t{sizeof(T)};

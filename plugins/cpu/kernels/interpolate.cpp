@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <opdock/ops/pooling_nd.hpp>
 #include <opdock/plugin.hpp>
 #include <opdock/resampling.hpp>
 
@@ -130,6 +131,10 @@ class Separable {
 };
 
 void interpolate(const args::interpolate& args, const Tensor& result) {
+  if (args.mode == ResampledAxis::Mode::area) {
+    adaptive_avg_pool_out(result, args.input, result.shape().subspan(2));
+    return;
+  }
   const DimSet dims = resampled_dims(args, result.shape());
   map_densely(args.input, result, dims, [&](MappedAxes& axes, const Tensor& source, const Tensor& target) {
     if (is_nearest(args.mode)) return take_nearest(args, axes, source, target);

@@ -19,7 +19,8 @@ namespace {
 
 /// Longer rows are cut into stretches, which threads can share and whose tables stay small.
 constexpr std::int64_t kStretchBytes = 32 << 10;
-constexpr std::int64_t kRowsAtOnce = 128;
+/// The rows that are written together stay in the first cache.
+constexpr std::int64_t kBatchBytes = 12 << 10;
 
 /// The positions of the result that are a run of the input's.
 std::pair<std::int64_t, std::int64_t> run_of(const PaddedAxis& axis) {
@@ -86,9 +87,11 @@ class Remap {
 
     const auto write = row_writer(cell_bytes_);
     const std::int64_t step = axes_[last_].count * cell_bytes_;
-    std::array<std::int64_t, kRowsAtOnce> row_sources;
-    for (; row < end; row += kRowsAtOnce) {
-      const std::int64_t rows = std::min(kRowsAtOnce, end - row);
+    std::array<std::int64_t, kMostRows> row_sources;
+    const std::int64_t batch =
+        std::clamp<std::int64_t>(kBatchBytes / ((last - first) * cell_bytes_) / 2 * 2, 4, kMostRows);
+    for (; row < end; row += batch) {
+      const std::int64_t rows = std::min(batch, end - row);
       find_sources(last_, row, rows, row_sources.data());
       write(stretch, {input_, row_sources.data(), rows, result_ + (row * step) + (first * cell_bytes_), step});
     }
@@ -104,7 +107,7 @@ class Remap {
     const MappedAxis axis = axes_[rank - 1];
     const Map map = axis.is_mapped() ? maps_[rank - 1] : Map{};
     std::int64_t position = first % axis.count;
-    std::array<std::int64_t, kRowsAtOnce> outer_offsets;
+    std::array<std::int64_t, kMostRows> outer_offsets;
     find_sources(rank - 1, first / axis.count, divide_up(position + count, axis.count), outer_offsets.data());
     const std::int64_t step = axis.input_stride * element_bytes_;
     for (const std::int64_t* outer = outer_offsets.data(); count > 0; ++outer, position = 0) {

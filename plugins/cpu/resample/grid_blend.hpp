@@ -14,12 +14,12 @@ namespace opdock::cpu::inline OPDOCK_ISA::resample {
 inline constexpr std::int64_t kShortVectorBytes = 16;
 
 /// A point's results are `channels` adjacent elements. Fewer than Tag's lanes spill over into the next point's.
-template <int Taps, class Tag, class T>
+template <int Taps, class Tag, bool IsOneVector, class T>
 [[gnu::noinline]] void blend_adjacent_channels(const TapRow<T>* rows, std::int64_t count, std::int64_t channels,
                                                T* to) {
   const Tag tag;
   constexpr std::int64_t kLanes = hn::MaxLanes(tag);
-  const std::int64_t last = std::max<std::int64_t>(channels - kLanes, 0);
+  const std::int64_t last = IsOneVector ? 0 : channels - kLanes;
   for (std::int64_t point = 0; point < count; ++point, to += channels) {
     std::array<const T*, Taps> sources;
     std::array<hn::Vec<Tag>, Taps> weights;
@@ -42,8 +42,10 @@ template <int Taps, class Tag, class T>
 template <int Taps, class T>
 void blend_channels(const TapRow<T>* rows, std::int64_t count, std::int64_t channels, T* to) {
   using Short = hn::CappedTag<T, kShortVectorBytes / sizeof(T)>;
-  if (channels < Vec<T>::kLanes) return blend_adjacent_channels<Taps, Short>(rows, count, channels, to);
-  blend_adjacent_channels<Taps, TagOf<T>>(rows, count, channels, to);
+  if (channels * std::int64_t{sizeof(T)} <= kShortVectorBytes)
+    return blend_adjacent_channels<Taps, Short, true>(rows, count, channels, to);
+  if (channels < Vec<T>::kLanes) return blend_adjacent_channels<Taps, Short, false>(rows, count, channels, to);
+  blend_adjacent_channels<Taps, TagOf<T>, false>(rows, count, channels, to);
 }
 
 /// Likewise where the picture's channels are `stride` apart.

@@ -44,10 +44,11 @@ template <int Count>
                                                     std::int64_t count, std::int64_t step, AxisTaps<Count>& taps) {
   using Doubles = Vec<double>;
   for (std::int64_t at = 0; at < count; at += Doubles::kLanes) {
-    axis.for_each_tap<Count>(load(coordinates + at), [&](int tap, Doubles position, Doubles weight) {
-      store(&taps.offsets[tap][at], (position * step) | Doubles(hn::VecFromMask(Doubles::Tag(), (position < 0).raw)));
-      store(&taps.weights[tap][at], weight);
-    });
+    axis.for_each_tap<Count>(
+        load(coordinates + at), [&](int tap, Doubles position, Mask<double> inside, Doubles weight) {
+          store(&taps.offsets[tap][at], (position * step) | Doubles(hn::VecFromMask(Doubles::Tag(), (~inside).raw)));
+          store(&taps.weights[tap][at], weight);
+        });
   }
 }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "order/buffer.hpp"
 #include "simd.hpp"
@@ -53,13 +54,15 @@ struct Stretch {
   std::int64_t after;
   std::int64_t run_source;      ///< in bytes from the start of the input's row
   const std::int64_t* sources;  ///< likewise for each cell of the edges; null where they are filled
-  const std::byte* fill;
+  const std::byte* fill;        ///< or null
   /// For the first `permuted` cells: their lanes in the vector that starts at the source of each vector's first.
   const std::int32_t* lanes = nullptr;
   std::int64_t permuted = 0;
 };
 
-/// Consecutive rows of the result.
+inline constexpr std::int64_t kMostRows = 128;
+
+/// Up to kMostRows consecutive rows of the result.
 struct Rows {
   const std::byte* input;
   const std::int64_t* sources;  ///< in bytes; negative for a row that is filled
@@ -68,17 +71,18 @@ struct Rows {
   std::int64_t step;
 };
 
-/// Cells of Word bytes if Exact, or else of up to twice that; of any more if Word is 0.
+struct RowEnds {
+  std::byte* to;
+  const std::byte* from;
+};
+
+/// A cell of Word bytes if Exact, or else of up to twice that; of any more if Word is 0.
 template <std::int64_t Word, bool Exact>
-OPDOCK_LANEWISE void gather_cells(std::byte* to, const std::byte* from, const std::int64_t* sources, std::int64_t count,
-                                  std::int64_t bytes) {
+OPDOCK_LANEWISE void copy_cell(std::byte* to, const std::byte* from, std::int64_t bytes) {
   if constexpr (Exact) {
-#pragma GCC unroll 4
-    for (std::int64_t cell = 0; cell < count; ++cell) std::memcpy(to + (cell * Word), from + sources[cell], Word);
+    std::memcpy(to, from, Word);
   } else {
-    for (std::int64_t cell = 0; cell < count; ++cell, to += bytes) {
-      Word == 0 ? copy_bytes(to, from + sources[cell], bytes) : copy_ends<Word>(to, from + sources[cell], bytes);
-    }
+    Word == 0 ? copy_bytes(to, from, bytes) : copy_ends<Word>(to, from, bytes);
   }
 }
 
@@ -98,42 +102,73 @@ inline void plan_permutes(Stretch& stretch, std::int64_t row_bytes, Buffer<std::
   }
 }
 
+inline void permute_cells(const Stretch& stretch, std::span<const RowEnds> rows) {
+  const TagOf<std::int32_t> tag;
+  const std::int64_t count = stretch.permuted;
+  const std::int64_t* const sources = stretch.sources;
+  const std::int32_t* const lanes = stretch.lanes;
+  for (const auto [to, from] : rows) {
+    for (std::int64_t cell = 0; cell < count; cell += Vec<std::int32_t>::kLanes) {
+      const auto window = packing::read<TagOf<std::int32_t>>(from + sources[cell]);
+      packing::write_whole(to + (4 * cell), hn::TableLookupLanes(window, hn::SetTableIndices(tag, lanes + cell)),
+                           false);
+    }
+  }
+}
+
+/// Writes `count` cells from `offset` bytes on in each row; a few of them column by column.
 template <std::int64_t Word, bool Exact>
-void write_rows(const Stretch& planned, const Rows& rows) {
-  const auto [bytes, before, run, after, run_source, sources, fill, lanes, permuted] = planned;
+void write_edge(const Stretch& stretch, std::span<const RowEnds> rows, std::int64_t offset, std::int64_t count,
+                std::int64_t first_source) {
+  constexpr std::int64_t kMostColumns = 7;
+  const std::int64_t bytes = Exact ? Word : stretch.cell_bytes;
+  const std::byte* const fill = stretch.fill;
+  if (Word != 0 && count <= kMostColumns) {
+    for (std::int64_t cell = 0; cell < count; ++cell, offset += bytes) {
+      const std::int64_t source = fill != nullptr ? 0 : stretch.sources[first_source + cell];
+      for (const auto [to, from] : rows)
+        copy_cell<Word, Exact>(to + offset, fill != nullptr ? fill : from + source, bytes);
+    }
+  } else if (fill != nullptr) {
+    for (const RowEnds row : rows) copy_bytes(row.to + offset, fill, count * bytes, 0);
+  } else {
+    const std::int64_t* const sources = stretch.sources + first_source;
+    for (const auto [to, from] : rows) {
+#pragma GCC unroll 4
+      for (std::int64_t cell = 0; cell < count; ++cell)
+        copy_cell<Word, Exact>(to + offset + (cell * bytes), from + sources[cell], bytes);
+    }
+  }
+}
+
+/// Each part of the stretch has a loop of its own over the rows. A row like the one before is a copy of that.
+template <std::int64_t Word, bool Exact>
+void write_rows(const Stretch& stretch, const Rows& rows) {
+  const auto [bytes, before, run, after, run_source, sources, fill, lanes, permuted] = stretch;
   const auto [input, row_sources, count, result, step] = rows;
   const std::int64_t all_bytes = (before + run + after) * bytes;
-  for (std::int64_t row = 0; row < count; ++row) {
+  std::array<RowEnds, kMostRows> fresh;
+  std::array<std::byte*, kMostRows> repeated;
+  RowEnds* fresh_end = fresh.data();
+  std::byte** repeated_end = repeated.data();
+  for (std::int64_t row = 0, previous = -1; row < count; previous = row_sources[row++]) {
     std::byte* const to = result + (row * step);
     if (row_sources[row] < 0) {
       copy_bytes(to, fill, all_bytes, 0);
-      continue;
-    }
-    if (row > 0 && row_sources[row] == row_sources[row - 1]) {
-      copy_bytes(to, to - step, all_bytes);
-      continue;
-    }
-    const std::byte* const from = input + row_sources[row];
-    if constexpr (Word == 4 && Exact) {
-      const TagOf<std::int32_t> tag;
-      for (std::int64_t cell = 0; cell < permuted; cell += Vec<std::int32_t>::kLanes) {
-        const auto window = packing::read<TagOf<std::int32_t>>(from + sources[cell]);
-        packing::write_whole(to + (4 * cell), hn::TableLookupLanes(window, hn::SetTableIndices(tag, lanes + cell)),
-                             false);
-      }
-    }
-    if (sources == nullptr) {
-      copy_bytes(to, fill, before * bytes, 0);
+    } else if (row_sources[row] == previous) {
+      *repeated_end++ = to;
     } else {
-      gather_cells<Word, Exact>(to + (permuted * bytes), from, sources + permuted, before - permuted, bytes);
-    }
-    copy_bytes(to + (before * bytes), from + run_source, run * bytes);
-    if (sources == nullptr) {
-      copy_bytes(to + ((before + run) * bytes), fill, after * bytes, 0);
-    } else {
-      gather_cells<Word, Exact>(to + ((before + run) * bytes), from, sources + before, after, bytes);
+      *fresh_end++ = {to, input + row_sources[row]};
     }
   }
+  const std::span<const RowEnds> computed(fresh.data(), fresh_end);
+  if (run > 0) {
+    for (const auto [to, from] : computed) copy_bytes(to + (before * bytes), from + run_source, run * bytes);
+  }
+  if (permuted > 0) permute_cells(stretch, computed);
+  write_edge<Word, Exact>(stretch, computed, permuted * bytes, before - permuted, permuted);
+  write_edge<Word, Exact>(stretch, computed, (before + run) * bytes, after, before);
+  for (std::byte* const to : std::span(repeated.data(), repeated_end)) copy_bytes(to, to - step, all_bytes);
 }
 
 inline auto row_writer(std::int64_t cell_bytes) {

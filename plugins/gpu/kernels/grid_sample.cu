@@ -42,10 +42,10 @@ struct SamplePoints : Sampling {
     OPDOCK_UNROLL
     for (int axis = 0; axis < Rank; ++axis) {
       const double coordinate = widen(static_cast<const T*>(points)[start[1] + (axis * coordinate_stride)]);
-      axes[axis].template for_each_tap<Count>(coordinate, [&](int tap, double position, double weight) {
-        taps.offsets[axis][tap] = static_cast<std::int64_t>(position) * input_strides[axis];
+      axes[axis].template for_each_tap<Count>(coordinate, [&](int tap, double position, bool inside, double weight) {
+        taps.offsets[axis][tap] = static_cast<std::int64_t>(inside ? position : 0) * input_strides[axis];
         taps.weights[axis][tap] = static_cast<Wide<T>>(weight);
-        taps.inside[axis][tap] = position >= 0;
+        taps.inside[axis][tap] = inside;
       });
     }
     OPDOCK_NO_UNROLL

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <opdock/gpu/kernel.hpp>
 #include <opdock/mapped_axes.hpp>
+#include <opdock/ops/pooling_nd.hpp>
 #include <opdock/resampling.hpp>
 #include <type_traits>
 
@@ -127,6 +128,10 @@ void blend_taps(Queue& queue, const args::interpolate& args, const Tensor& resul
 }
 
 void resize(Queue& queue, const args::interpolate& args, const Tensor& result) {
+  if (args.mode == ResampledAxis::Mode::area) {
+    adaptive_avg_pool_out(result, args.input, result.shape().subspan(2));
+    return;
+  }
   const DimSet dims = resampled_dims(args, result.shape());
   if (is_nearest(args.mode)) {
     const auto map_of = [&](const MappedAxis& axis) { return resampled_axis(args, axis.dim, axis.count); };

@@ -19,9 +19,6 @@ class Axis {
  public:
   using Padding = args::grid_sample::PaddingMode;
 
-  /// The position of a tap that reads zero.
-  static constexpr double kOutside = -1;
-
   Axis() = default;
   /// For the coordinate with this number, where 0 is that of the last dimension.
   Axis(const args::grid_sample& args, int coordinate)
@@ -32,15 +29,18 @@ class Axis {
     per_period_ = span_ > 0 ? 0.5 / span_ : 0;
   }
 
-  /// Calls `visit(tap, position, weight)` for each of the `Count` taps: 1, 2 or 4 by the mode. Whatever the
-  /// coordinate, a position is a whole number in the dimension, or kOutside.
+  /// Calls `visit(tap, position, inside, weight)` for each of the `Count` taps: 1, 2 or 4 by the mode. Whatever the
+  /// coordinate, a position is a whole number, and is in the dimension where `inside`. Other taps read zero.
   template <int Count, class V, class Visit>
   OPDOCK_ANYWHERE void for_each_tap(const V& coordinate, Visit visit) const {
     const V number = where(coordinate == coordinate, coordinate, -1.0);  // NOLINT(misc-redundant-expression)
     const V at = ((within(number, -kFarthest, kFarthest) + 1.0) * (span_ / 2)) + start_;
+    const auto add = [&](int tap, const V& position, const V& weight) {
+      visit(tap, position, (position >= 0.0) & (position <= last_), weight);
+    };
     if constexpr (Count == 1) {
       const V nearest = (padded(at) + kRounder) - kRounder;
-      visit(0, checked(nearest), (nearest * 0.0) + 1.0);
+      add(0, nearest, (nearest * 0.0) + 1.0);
     } else {
       // A cubic's taps are padded one by one.
       const V centre = Count == 2 ? padded(at) : at;
@@ -48,13 +48,13 @@ class Axis {
       const V fraction = centre - below;
       const V rest = 1.0 - fraction;
       if constexpr (Count == 2) {
-        visit(0, checked(below), rest);
-        visit(1, checked(below + 1.0), fraction);
+        add(0, below, rest);
+        add(1, below + 1.0, fraction);
       } else {
-        visit(0, checked(padded(below - 1.0)), far_cubic<V>(fraction + 1.0, kSlope));
-        visit(1, checked(padded(below)), near_cubic(fraction, kSlope));
-        visit(2, checked(padded(below + 1.0)), near_cubic(rest, kSlope));
-        visit(3, checked(padded(below + 2.0)), far_cubic<V>(rest + 1.0, kSlope));
+        add(0, padded(below - 1.0), far_cubic<V>(fraction + 1.0, kSlope));
+        add(1, padded(below), near_cubic(fraction, kSlope));
+        add(2, padded(below + 1.0), near_cubic(rest, kSlope));
+        add(3, padded(below + 2.0), far_cubic<V>(rest + 1.0, kSlope));
       }
     }
   }
@@ -68,7 +68,11 @@ class Axis {
 
   template <class V>
   OPDOCK_ANYWHERE static V within(const V& x, double lowest, double highest) {
-    return where(x < lowest, lowest, where(x > highest, highest, x));
+    if constexpr (requires { at_least(x, lowest); }) {
+      return at_most(at_least(x, lowest), highest);
+    } else {
+      return where(x < lowest, lowest, where(x > highest, highest, x));
+    }
   }
 
   template <class V>
@@ -77,11 +81,6 @@ class Axis {
     if (padding_ == Padding::border) return within(at, 0, last_);
     const V shifted = at - start_;
     return within<V>(abs(shifted - (floor((shifted * per_period_) + 0.5) * (2 * span_))) + start_, 0, last_);
-  }
-
-  template <class V>
-  OPDOCK_ANYWHERE V checked(const V& position) const {
-    return where((position >= 0.0) & (position <= last_), position, kOutside);
   }
 
   double last_;

@@ -20,6 +20,7 @@ ROUNDS_OF_LONG_CALLS = 1
 """Besides the checked call, which for a long one is as good as a round."""
 CHECKED_WIDER = {(name, dtype): torch.float64 for name in ("prod", "norm") for dtype in ("bfloat16", "float32")}
 CHECKED_WIDER["histc", "bfloat16"] = torch.float32
+CHECKED_WIDER |= {("grid_sample", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
 """Where PyTorch's own long results drift, all sides are checked against its result in this dtype."""
 
 
@@ -60,7 +61,7 @@ def run_contest(workload: Workload, effort: int) -> Result:
     oracle = sides.enter_pytorch(workload, variables)
     expected = oracle.excerpts
     if wider := CHECKED_WIDER.get((workload.op.function, workload.dtype)):
-        widened = workload.arguments | {"input": workload.arguments["input"].to(wider)}
+        widened = workload.arguments | {name: workload.arguments[name].to(wider) for name in workload.op.operands}
         expected = sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
     if not agree(workload, ours.excerpts, expected):
         raise WrongResultError("the result is not PyTorch's")
