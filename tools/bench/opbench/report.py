@@ -48,7 +48,7 @@ def format_time(seconds: float | None) -> str:
 def as_text(results: list[Result], wrong: list[str], at_least: int) -> str:
     """`results` are sorted, worst first."""
     slow = sum(each.speedup < FLOOR for each in results)
-    row = "{:>8} {:>9} {:>9} {:>9}  {:<9}{:<5} {:<11}{:<4} {}"
+    row = "{:>8} {:>9} {:>9} {:>9}  {:<9}{:<5} {:<14}{:<4} {}"
     lines = ["", row.format("speed-up", *SIDES, "dtype", "size", "layout", "form", "call")]
     for each in results[: max(slow, at_least)]:
         times = (format_time(each.seconds.get(side)) for side in SIDES)

@@ -116,7 +116,7 @@ def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: In
 
 
 def call_pytorch(op: Op, arguments: dict[str, Any]) -> Any:
-    return eval(pytorch.spell(op, arguments), pytorch.NAMESPACE | op.defaults | arguments)
+    return eval(pytorch.spell(op, arguments, timed=True), pytorch.NAMESPACE | op.defaults | arguments)
 
 
 def draws(op: Op, arguments: dict[str, Any]) -> bool:
