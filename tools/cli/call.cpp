@@ -5,6 +5,7 @@
 #include <deque>
 #include <opdock/generator.hpp>
 #include <opdock/ops/copies.hpp>
+#include <opdock/runtime.hpp>
 #include <opdock/spelling.hpp>
 
 #include "literal.hpp"
@@ -22,11 +23,12 @@ const OpdockArgDef& arg_at(const OpdockArgDef* array, int index) {
   return *reinterpret_cast<const OpdockArgDef*>(reinterpret_cast<const char*>(array) + index * array->struct_size);
 }
 
-/// Calls `visit(argument, position)` for those of every overload.
+/// Calls `visit(argument, position)` for those of every overload that words can give.
 template <class Visit>
 void for_each_argument(const OpdockOp* op, Visit visit) {
   for (; op != nullptr; op = opdock_api->next_overload(op)) {
     const OpdockOpDef& def = *opdock_api->op_def(op);
+    if (is_overload_by_layout(def)) continue;
     for (int index = 0; index < def.arg_count; ++index) visit(arg_at(def.args, index), index);
   }
 }
@@ -95,7 +97,8 @@ class WordBinder {
     const OpdockStatus status = opdock_api->bind(op_, values_.data(), positional_count_, keywords_.data(),
                                                  static_cast<std::int32_t>(keywords_.size()), &overload, args);
     // Of several overloads, the message already gives the signatures.
-    if (status == OPDOCK_TYPE_ERROR && opdock_api->next_overload(op_) == nullptr) {
+    if (status == OPDOCK_TYPE_ERROR &&
+        std::string_view(opdock_api->error_message()).find('\n') == std::string_view::npos) {
       const OpdockOpDef& def = *opdock_api->op_def(op_);
       fail<TypeError>(opdock_api->error_message(), "\n  ", def.name, def.signature);
     }

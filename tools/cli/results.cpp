@@ -44,6 +44,14 @@ Json nested_lists(const T*& next, IntSpan shape) {
 }
 
 Json values_as_json(const Tensor& tensor) {
+  if (tensor.layout() == TensorLayout::coo) {
+    return {{"indices", values_as_json(tensor.indices())}, {"values", values_as_json(tensor.values())}};
+  }
+  if (tensor.layout() == TensorLayout::csr) {
+    return {{"crow_indices", values_as_json(tensor.crow_indices())},
+            {"col_indices", values_as_json(tensor.col_indices())},
+            {"values", values_as_json(tensor.values())}};
+  }
   const Tensor plain = contiguous(to(tensor, kCpu, widened(tensor.dtype())));
   Json values;
   visit_dtype<dtypes::all.without(dtypes::half)>(plain.dtype(), [&]<class T>() {

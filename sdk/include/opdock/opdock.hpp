@@ -10,4 +10,5 @@
 #include <opdock/parallel.hpp>
 #include <opdock/print.hpp>
 #include <opdock/runtime.hpp>
+#include <opdock/sparse.hpp>
 #include <opdock/tensor.hpp>

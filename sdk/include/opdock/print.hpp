@@ -8,6 +8,7 @@
 #include <complex>
 #include <limits>
 #include <opdock/interop.hpp>
+#include <opdock/sparse.hpp>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -103,8 +104,12 @@ inline Cells cells_of(const Tensor& elements) {
 /// Sets the elements of a non-empty tensor in nested brackets, with their columns aligned.
 class Grid {
  public:
-  explicit Grid(const Tensor& tensor)
-      : shape_(tensor.shape()), shown_(shown_shape(tensor)), cells_(cells_of(shown_elements(tensor, shown_))) {
+  /// The outermost bracket is `indent` characters into its line.
+  Grid(const Tensor& tensor, std::size_t indent)
+      : indent_(indent),
+        shape_(tensor.shape()),
+        shown_(shown_shape(tensor)),
+        cells_(cells_of(shown_elements(tensor, shown_))) {
     for (const std::string& cell : cells_) width_ = std::max(width_, cell.size());
   }
 
@@ -130,13 +135,14 @@ class Grid {
 
  private:
   std::string separator(int dim, std::size_t item) const {
-    const std::size_t indent = kOpening.size() + dim;
+    const std::size_t indent = indent_ + dim;
     const int inner_dims = shape_.rank() - 1 - dim;
-    const std::size_t per_line = std::max<std::size_t>((kLineWidth - indent) / (width_ + 2), 1);
+    const std::size_t per_line = std::max<std::size_t>((kLineWidth - std::min(indent, kLineWidth)) / (width_ + 2), 1);
     if (inner_dims == 0 && item % per_line != 0) return ", ";
     return to_text(",", std::string(std::max(inner_dims, 1), '\n'), std::string(indent + 1, ' '));
   }
 
+  std::size_t indent_;
   Dims shape_;
   Dims shown_;
   Cells cells_;
@@ -144,20 +150,44 @@ class Grid {
   std::size_t next_cell_ = 0;
 };
 
+inline void append_elements(std::string& text, const Tensor& tensor) {
+  if (tensor.device().is_meta()) {
+    text += "...";
+  } else if (tensor.numel() == 0) {
+    text += "[]";
+  } else {
+    Grid(tensor, text.size() - (text.rfind('\n') + 1)).append_to(text);
+  }
+}
+
+/// Each part on lines of its own.
+inline void append_parts(std::string& text, const Tensor& sparse) {
+  const std::string next_line = ",\n" + std::string(kOpening.size(), ' ');
+  if (sparse.layout() == TensorLayout::csr) {
+    append_elements(text += "crow_indices=", sparse.crow_indices());
+    append_elements(text += next_line + "col_indices=", sparse.col_indices());
+  } else {
+    append_elements(text += "indices=", sparse.indices());
+  }
+  append_elements(text += next_line + "values=", sparse.values());
+}
+
 /// What a reader cannot tell from the elements.
 inline Cells notes_on(const Tensor& tensor) {
   constexpr DTypeSet kEvident = DType::boolean | DType::int64 | DType::float32 | DType::complex64;
-  const bool has_elements = tensor.numel() > 0 && !tensor.device().is_meta();
+  const bool has_elements = (tensor.is_sparse() ? tensor.nnz() : tensor.numel()) > 0 && !tensor.device().is_meta();
   const bool shows_shape = has_elements ? IntSpan(shown_shape(tensor)) == tensor.shape() : tensor.shape() == IntSpan{0};
   Cells notes;
   if (!tensor.device().is_cpu()) notes.push_back(to_text("device='", tensor.device(), "'"));
-  if (!shows_shape || tensor.device().is_meta()) {
+  if (!shows_shape || tensor.device().is_meta() || tensor.is_sparse()) {
     const std::string list = to_text(tensor.shape());
     notes.push_back(to_text("size=(", list.substr(1, list.size() - 2), tensor.ndim() == 1 ? ",)" : ")"));
   }
   if (!(has_elements ? kEvident : DType::float32).contains(tensor.dtype())) {
     notes.push_back(to_text("dtype=", tensor.dtype()));
   }
+  if (tensor.is_sparse())
+    notes.insert(notes.end(), {to_text("nnz=", tensor.nnz()), to_text("layout=", tensor.layout())});
   return notes;
 }
 
@@ -168,13 +198,7 @@ inline std::string to_string(const Tensor& tensor) {
   namespace print = detail::print;
   if (!tensor.defined()) return "None";
   std::string text(print::kOpening);
-  if (tensor.device().is_meta()) {
-    text += "...";
-  } else if (tensor.numel() == 0) {
-    text += "[]";
-  } else {
-    print::Grid(tensor).append_to(text);
-  }
+  tensor.is_sparse() ? print::append_parts(text, tensor) : print::append_elements(text, tensor);
   for (const std::string& note : print::notes_on(tensor)) {
     const std::size_t column = text.size() - (text.rfind('\n') + 1);
     const bool fits = column + note.size() + 4 <= print::kLineWidth;

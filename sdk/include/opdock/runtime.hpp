@@ -1,10 +1,15 @@
 // Loading plugins, and asking which kernel serves what.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <opdock/op.hpp>
+#include <opdock/sparse.hpp>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -86,14 +91,52 @@ inline std::vector<const OpdockOp*> list_ops() {
   return list;
 }
 
-/// The candidates in the order tried, then those that are never tried.
-inline std::vector<CandidateInfo> explain(const std::string& op, Device device, DType dtype) {
+/// Those that select the op's kernels: the layouts of its first sparse argument, or else just strided.
+inline std::vector<TensorLayout> layouts_of(const OpdockOpDef& def) {
+  std::vector<TensorLayout> layouts;
+  const auto* next = reinterpret_cast<const std::byte*>(def.args);
+  for (int index = 0; index < def.arg_count && layouts.empty(); ++index, next += def.args->struct_size) {
+    const std::uint32_t flags = reinterpret_cast<const OpdockArgDef*>(next)->flags;
+    if ((flags & OPDOCK_ARG_CSR) != 0) layouts.push_back(TensorLayout::csr);
+    if ((flags & OPDOCK_ARG_COO) != 0) layouts.push_back(TensorLayout::coo);
+  }
+  return layouts.empty() ? std::vector{TensorLayout::strided} : layouts;
+}
+
+/// Whether it is a further overload of its op, for sparse tensors.
+inline bool is_overload_by_layout(const OpdockOpDef& def) {
+  return std::string_view(def.name).find('.') != std::string_view::npos &&
+         layouts_of(def).front() != TensorLayout::strided;
+}
+
+/// The candidates in the order tried, then those that are never tried. `layout` is that of the first sparse argument,
+/// and by default the first that the overload `op` takes.
+inline std::vector<CandidateInfo> explain(const std::string& op, Device device, DType dtype,
+                                          std::optional<TensorLayout> layout = std::nullopt) {
   std::vector<CandidateInfo> list;
   const OpdockCandidateFn add = [](void* context, const OpdockOp* served, const OpdockCandidateInfo* info) {
     static_cast<std::vector<CandidateInfo>*>(context)->emplace_back(served, *info);
   };
-  check(opdock_api->explain(Op(op.c_str()).handle(), device, to_c(dtype), add, &list));
+  const OpdockOp* const handle = Op(op.c_str()).handle();
+  check(layout ? opdock_api->explain_layout(handle, device, to_c(dtype), static_cast<std::int32_t>(*layout), add, &list)
+               : opdock_api->explain(handle, device, to_c(dtype), add, &list));
   return list;
+}
+
+/// The name of the first overload, from `op` on, whose kernels are for `layout`.
+inline std::string overload_for(const std::string& op, TensorLayout layout) {
+  for (const OpdockOp* each = Op(op.c_str()).handle(); each != nullptr; each = opdock_api->next_overload(each)) {
+    if (std::ranges::count(layouts_of(*opdock_api->op_def(each)), layout) > 0) return opdock_api->op_def(each)->name;
+  }
+  fail<TypeError>(op, " takes no ", layout, " tensor");
+}
+
+/// From its name, with or without "sparse_".
+inline TensorLayout parse_layout(std::string_view text) {
+  for (const TensorLayout layout : {TensorLayout::strided, TensorLayout::csr, TensorLayout::coo}) {
+    if (name_of(layout) == text || name_of(layout) == to_text("sparse_", text)) return layout;
+  }
+  fail<ValueError>("there is no layout '", text, "'; there are strided, csr and coo");
 }
 
 /// While it lives, tells `notify` what served each call, on the calling thread. There is one observer at a time, and it

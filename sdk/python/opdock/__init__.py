@@ -25,6 +25,7 @@ from opdock._core import (
     explain,
     fallbacks,
     from_dlpack,
+    from_sparse,
     get_num_threads,
     get_rng_state,
     initial_seed,
@@ -45,6 +46,7 @@ from opdock._core import (
 )
 
 __version__ = _core.version
+strided, sparse_csr, sparse_coo = "strided", "sparse_csr", "sparse_coo"
 __all__ = [
     "Candidate",
     "Event",
@@ -66,6 +68,7 @@ __all__ = [
     "explain",
     "fallbacks",
     "from_dlpack",
+    "from_sparse",
     "get_num_threads",
     "get_rng_state",
     "initial_seed",
@@ -81,6 +84,9 @@ __all__ = [
     "set_fallback",
     "set_num_threads",
     "set_rng_state",
+    "sparse_coo",
+    "sparse_csr",
+    "strided",
     "synchronize",
     "tensor",
     "unload_plugin",

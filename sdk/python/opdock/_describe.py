@@ -32,7 +32,7 @@ def _parameters(form: _core.Form) -> list[Parameter]:
 
 def signature(op: _core.Op) -> inspect.Signature:
     """That of the first overload, unless another names its arguments differently."""
-    first, *others = (_parameters(form) for form in _core.list_forms(op))
+    first, *others = (_parameters(form) for form in _core.list_forms(op) if not form["by_layout"])
     alike = all([each.name for each in other] == [each.name for each in first] for other in others)
     return inspect.Signature(first if alike else _ANY_ARGUMENTS)
 

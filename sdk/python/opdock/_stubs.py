@@ -72,7 +72,12 @@ def _result_type(form: _core.Form) -> str:
 def _signatures(form: _core.Form, as_method: bool) -> Iterator[str]:
     """One for each way to give a list of sizes, with and without `out`."""
     args = form["args"]
-    positional = [_parameter(arg) for arg in args if not arg["keyword_only"]]
+    takes_lists = form["name"] in ("sparse_csr_tensor", "sparse_coo_tensor")
+    positional = [
+        _parameter(arg, "Array | Sequence[Any]" if takes_lists and arg["type"] == "Tensor" else None)
+        for arg in args
+        if not arg["keyword_only"]
+    ]
     keywords = [_parameter(arg) for arg in args if arg["keyword_only"]]
     result = _result_type(form)
     if form["in_place"] or (form["results"][0]["written"] and args[0]["written"] and args[0]["type"] == "Tensor"):
@@ -98,6 +103,7 @@ def _function(name: str, op: _core.Op, *, as_method: bool) -> str:
     definitions = [
         f"def {name}{signature}:\n    {summary(form)!r}\n"
         for form in _core.list_forms(op)
+        if not form["by_layout"]  # Its types are those of the overload for strided tensors.
         for signature in _signatures(form, as_method)
     ]
     return "".join(f"@overload\n{each}" for each in definitions) if len(definitions) > 1 else definitions[0]

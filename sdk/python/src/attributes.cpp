@@ -8,6 +8,7 @@
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/print.hpp>
+#include <opdock/sparse.hpp>
 #include <optional>
 
 #include "call.hpp"
@@ -16,6 +17,7 @@
 #include "long_calls.hpp"
 #include "nested.hpp"
 #include "numbers.hpp"
+#include "sparse.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -40,7 +42,19 @@ nb::object rank_of(const Tensor& self) { return nb::int_(self.ndim()); }
 nb::object count_of(const Tensor& self) { return nb::int_(self.numel()); }
 nb::object is_row_major(const Tensor& self) { return nb::bool_(self.is_contiguous()); }
 nb::object is_read_only(const Tensor& self) { return nb::bool_(self.is_read_only()); }
-nb::object address_of(const Tensor& self) { return checked(PyLong_FromVoidPtr(self.raw_data())); }
+nb::object layout_of(const Tensor& self) { return decode(name_of(self.layout())); }
+nb::object has_sparse_layout(const Tensor& self) { return nb::bool_(self.is_sparse()); }
+
+nb::object count_stored(const Tensor& self) {
+  if (self.is_sparse()) return nb::int_(self.nnz());
+  PyErr_SetString(PyExc_AttributeError, "only a sparse tensor has 'nnz'; count_nonzero counts in a dense one");
+  nb::raise_python_error();
+}
+
+nb::object address_of(const Tensor& self) {
+  require_dense(self, "give one address");
+  return checked(PyLong_FromVoidPtr(self.raw_data()));
+}
 
 PyObject* real_of(PyObject* self, void* /*closure*/) {
   if (category(tensor_of(self).dtype()) != Category::complex) return Py_NewRef(self);
@@ -61,6 +75,7 @@ int assign_part(PyObject* self, PyObject* value, void* closure) {
 }
 
 nb::object with_reversed_dims(const Tensor& self) {
+  if (self.is_sparse() && self.ndim() <= 2) return wrap(self).attr("transpose")(0, -1);
   Dims shape(self.shape());
   Dims strides(self.strides());
   std::ranges::reverse(shape);
@@ -108,6 +123,9 @@ void add_attribute_slots(std::vector<PyType_Slot>& slots) {
       property<element_type_of>("dtype", "The type of the elements."),
       property<device_of>("device", "Where the elements live."),
       property<rank_of>("ndim", "The number of dimensions."),
+      property<layout_of>("layout", "One of opdock.strided, opdock.sparse_csr and opdock.sparse_coo."),
+      property<has_sparse_layout>("is_sparse", "Whether the layout is CSR or COO."),
+      property<count_stored>("nnz", "The number of entries that a sparse tensor stores."),
       property<with_reversed_dims>("T", "A view with the dimensions in reverse order."),
       PyGetSetDef{"real", real_of, assign_part<real_of>, "A view of the real parts.", nullptr},
       PyGetSetDef{"imag", imaginary_of, assign_part<imaginary_of>, "A view of the imaginary parts of a complex tensor.",
@@ -135,7 +153,10 @@ void define_plain_methods(nb::module_& module) {
       nb::arg("dim") = nb::none(), "The size of `dim`, or of every dimension.");
   define_method(
       "stride",
-      [](const Tensor& self, Dim dim) { return dim ? nb::int_(self.stride(*dim)) : tuple_of(self.strides()); },
+      [](const Tensor& self, Dim dim) {
+        require_dense(self, "have strides");
+        return dim ? nb::int_(self.stride(*dim)) : tuple_of(self.strides());
+      },
       nb::arg("dim") = nb::none(), "The step along `dim`, or along every dimension, in elements.");
   define_method(
       "where",
@@ -152,7 +173,7 @@ void define_plain_methods(nb::module_& module) {
     return checked(PyObject_Format((as_number ? only_element(self) : nb::repr(wrap(self))).ptr(), format.ptr()));
   });
 
-  const auto copy = [](const Tensor& self) { return contiguous_copy(self, self.dtype(), self.device()); };
+  const auto copy = [](const Tensor& self) { return owned_copy(self, self.dtype(), self.device()); };
   define_method("__copy__", copy);
   define_method("__deepcopy__", [copy](const Tensor& self, nb::handle /*memo*/) { return copy(self); });
   // Pickle cannot name a function of nanobind's.
@@ -161,7 +182,8 @@ void define_plain_methods(nb::module_& module) {
         [](PyObject*, PyObject* state) { return as_slot([&] { return wrap(restore_tensor(state)); }); }, METH_VARARGS,
         nullptr}}};
   if (PyModule_AddFunctions(module.ptr(), functions.data()) != 0) nb::raise_python_error();
-  define_method("__reduce__", [](const Tensor& self) {
+  define_method("__reduce__", [](const Tensor& self) -> nb::object {
+    if (self.is_sparse()) return sparse_function("reduce")(wrap(self));
     return nb::make_tuple(nb::module_::import_("opdock._core").attr("restore_tensor"), pickled_state(self));
   });
 }

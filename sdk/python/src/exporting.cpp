@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "long_calls.hpp"
+#include "sparse.hpp"
 #include "stream_numbers.hpp"
 #include "tensor_object.hpp"
 
@@ -114,6 +115,7 @@ nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<Int
 }
 
 nb::object to_numpy(const Tensor& tensor) {
+  require_dense(tensor, "be a NumPy array");
   if (tensor.dtype() == DType::bfloat16) fail<TypeError>("NumPy has no bfloat16; convert with .to(opdock.float32)");
   if (!tensor.device().is_cpu()) fail<TypeError>("the tensor is on ", tensor.device(), "; move it with .to('cpu')");
   static constinit PyObject* from_dlpack = nullptr;

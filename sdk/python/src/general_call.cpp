@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <opdock/runtime.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -166,11 +167,17 @@ class Call {
 
   PyObject* aim_at_first(OpdockValue& slot) {
     if (out_ != nullptr) refuse<TypeError>("an in-place form takes no 'out'");
-    if ((def_->flags & OPDOCK_OP_HAS_IN_PLACE) == 0) refuse<TypeError>("these arguments have no in-place form");
+    if ((def_->flags & OPDOCK_OP_HAS_IN_PLACE) == 0 && !is_overload_by_layout(*def_)) {
+      refuse<TypeError>("these arguments have no in-place form");
+    }
     if (args_[0].kind != OPDOCK_VALUE_TENSOR) refuse<TypeError>("'", def_->args[0].name, "' must be a tensor to write");
     slot.kind = OPDOCK_VALUE_TENSOR;
     slot.as.tensor = args_[0].as.tensor;
-    return object_given_as(slot.as.tensor);
+    PyObject* const target = object_given_as(slot.as.tensor);
+    // Its tensor may be a sorted copy.
+    if (read<Tensor>(slot).is_sparse() && !is_tensor(target))
+      refuse<TypeError>("convert '", def_->args[0].name, "' with from_sparse to write it");
+    return target;
   }
 
   PyObject* aim_at(PyObject* out, OpdockValue& slot) {

@@ -9,6 +9,7 @@
 #include "gil.hpp"
 #include "importing.hpp"
 #include "peers.hpp"
+#include "sparse.hpp"
 #include "stream_numbers.hpp"
 
 namespace opdock::python {
@@ -96,17 +97,24 @@ Managed ask_for_capsule(nb::handle producer) {
   return open_capsule(method(**stream));
 }
 
-/// DLPack 1.3's table of C functions spares a call to `__dlpack__`, which PyTorch writes in Python.
+bool is_sparse_in_torch(nb::handle tensor) {
+  const nb::object layout = tensor.attr("layout");
+  return std::string_view(nb::repr(layout).c_str()).starts_with("torch.sparse");
+}
+
+/// DLPack 1.3's table of C functions spares a call to `__dlpack__`, which PyTorch writes in Python. For a sparse tensor
+/// the offer is empty.
 Offer exchange_with_torch(nb::handle tensor) {
   static const auto* const api = static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(
       nb::getattr(tensor.type(), "__dlpack_c_exchange_api__", nb::none()).ptr(), "dlpack_exchange_api"));
   if (api == nullptr || api->header.version.major != DLPACK_MAJOR_VERSION) {
     PyErr_Clear();
-    return {ask_for_capsule(tensor.attr("detach")())};
+    return is_sparse_in_torch(tensor) ? Offer{} : Offer{ask_for_capsule(tensor.attr("detach")())};
   }
   DLManagedTensorVersioned* managed = nullptr;
   if (api->managed_tensor_from_py_object_no_sync(tensor.ptr(), &managed) != 0) {
     const nb::python_error cause;
+    if (is_sparse_in_torch(tensor)) return {};
     const nb::str text(cause.value());
     const std::string_view lines = text.c_str();
     fail<TypeError>("this PyTorch tensor cannot be shared: ", lines.substr(0, lines.find('\n')));
@@ -141,6 +149,7 @@ Tensor import_torch(nb::handle tensor) {
 
   Offer offer = exchange_with_torch(tensor);
   const Managed& managed = offer.managed;
+  if (managed == nullptr) return import_sparse(tensor);
   if (has_no_memory(tensor, managed->dl_tensor)) {
     fail<TypeError>("this ", name_of_type(tensor), " of PyTorch has no memory of its own to share");
   }
@@ -162,6 +171,7 @@ Tensor import_array(nb::handle object) {
   if (has_buffer && numpy_scalar.has_instance(object)) return import_numpy_scalar(object);
   if (torch_tensor.has_instance(object)) return import_torch(object);
   if (nb::hasattr(object.type(), "__dlpack__")) return adopt({ask_for_capsule(object)});
+  if (scipy_sparse_array.has_instance(object) || scipy_sparse_matrix.has_instance(object)) return import_sparse(object);
   return has_buffer ? import_buffer(object) : Tensor();
 }
 

@@ -8,7 +8,8 @@
 
 namespace opdock::python {
 
-/// From a NumPy array, a PyTorch tensor, or any object with `__dlpack__` or a buffer. Not `defined()` for others.
+/// From a NumPy array, a PyTorch tensor, a sparse one of SciPy, or any object with `__dlpack__` or a buffer. Not
+/// `defined()` for others.
 Tensor import_array(nb::handle object);
 
 Tensor import_numpy(nb::handle object);

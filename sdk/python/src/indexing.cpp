@@ -10,6 +10,7 @@
 #include "numbers.hpp"
 #include "selection.hpp"
 #include "small_picks.hpp"
+#include "sparse.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -55,6 +56,7 @@ Tensor without_leading_ones(const Tensor& source, int rank) {
 [[gnu::flatten]] PyObject* get_item(PyObject* self, PyObject* key) {
   return as_slot([&] {
     const Tensor& base = tensor_of(self);
+    require_dense(base, "be indexed");
     if (is_lone_array(base, key)) return wrap(read_by_arrays(base, {&tensor_of(key), 1}, 0));
     const Selection selection(base, key);
     if (!selection.has_arrays()) return wrap(selection.view());
@@ -82,6 +84,7 @@ int set_item(PyObject* self, PyObject* key, PyObject* object) {
   return as_slot([&] {
     if (object == nullptr) fail<TypeError>("a tensor's elements cannot be deleted");
     const Tensor& base = tensor_of(self);
+    require_dense(base, "be indexed");
     if (is_tensor(object)) {
       write(base, key, tensor_of(object));
     } else if (Value number; read_plain_number(object, number) || read_number(object, number)) {

@@ -6,6 +6,8 @@
 #include <opdock/ops/copies.hpp>
 #include <span>
 
+#include "sparse.hpp"
+
 namespace opdock::python {
 namespace {
 
@@ -139,7 +141,13 @@ Scalar read_item(const Tensor& tensor) {
   return number;
 }
 
+Tensor owned_copy(const Tensor& source, DType dtype, Device device) {
+  if (!source.is_sparse()) return contiguous_copy(source, dtype, device);
+  return run_copy(source, device, [&] { return to(source, device, dtype, /*copy=*/true); });
+}
+
 Tensor contiguous_copy(const Tensor& source, DType dtype, Device device) {
+  require_dense(source, "be read as an array");
   return run_copy(source, device, [&] { return copy_(Tensor::allocate(source.shape(), dtype, device), source); });
 }
 

@@ -46,6 +46,8 @@ inline void call_sized(const OpdockOp* op, const OpdockOpDef& def, const OpdockV
 void copy_into(const Tensor& target, const Operand& source);
 Scalar read_item(const Tensor& tensor);
 Tensor contiguous_copy(const Tensor& source, DType dtype, Device device);
+/// Likewise, but a sparse tensor stays so.
+Tensor owned_copy(const Tensor& source, DType dtype, Device device);
 
 /// `source` itself if it is contiguous, on the CPU and of `dtype`; else such a copy.
 inline Tensor readable_as(const Tensor& source, DType dtype) {

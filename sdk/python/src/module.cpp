@@ -10,6 +10,7 @@
 #include "op_object.hpp"
 #include "operators.hpp"
 #include "runtime.hpp"
+#include "sparse.hpp"
 #include "tensor_object.hpp"
 #include "ufuncs.hpp"
 
@@ -31,6 +32,7 @@ Tensor share_with(nb::handle source) {
   if (is_tensor(source)) return tensor_of(source);
   Tensor shared = PyCapsule_CheckExact(source.ptr()) ? import_capsule(source) : import_array(source);
   if (!shared.defined()) fail<TypeError>("from_dlpack: expected an array or a capsule, got ", name_of_type(source));
+  if (shared.is_sparse()) fail<TypeError>("from_dlpack: DLPack has no sparse tensors; use from_sparse");
   return shared;
 }
 
@@ -43,6 +45,7 @@ void define_tensor(nb::module_& module) {
   define_plain_methods(module);
   define_export_methods();
   define_array_ufunc();
+  define_sparse(module);
 
   module.def("tensor", copy_from, "data"_a.none(), "dtype"_a = nb::none(), "device"_a = nb::none(),
              "A new tensor with a copy of `data`: a number, an array, or nested sequences of those.");

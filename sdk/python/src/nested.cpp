@@ -9,6 +9,7 @@
 #include "importing.hpp"
 #include "long_calls.hpp"
 #include "numbers.hpp"
+#include "sparse.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -81,6 +82,7 @@ class Leaves {
   }
 
   void add_array(Tensor array, int depth) {
+    require_dense(array, "be an item of a list");
     for (const std::int64_t size : array.shape()) expect_size(depth++, size);
     expect_end(depth);
     merge(array.dtype());
@@ -151,7 +153,7 @@ nb::object list_from(const T*& next, IntSpan shape) {
 
 Tensor make_tensor(nb::handle data, std::optional<DType> dtype, std::optional<Device> device) {
   if (const Tensor array = find_array(data); array.defined()) {
-    return contiguous_copy(array, dtype.value_or(array.dtype()), device.value_or(array.device()));
+    return owned_copy(array, dtype.value_or(array.dtype()), device.value_or(array.device()));
   }
   const Tensor made = Leaves(data).to_tensor(dtype);
   return device.value_or(kCpu) == kCpu ? made : contiguous_copy(made, made.dtype(), *device);

@@ -8,7 +8,7 @@
 
 namespace opdock::python {
 
-/// A new contiguous tensor from a number, an array, or nested sequences of those.
+/// A new contiguous tensor from a number, an array, or nested sequences of those. A sparse one stays so.
 Tensor make_tensor(nb::handle data, std::optional<DType> dtype, std::optional<Device> device);
 
 /// A tensor or array as it is; from anything else, a new tensor of `dtype`.

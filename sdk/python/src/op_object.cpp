@@ -11,6 +11,7 @@
 #include "numbers.hpp"
 #include "schemas.hpp"
 #include "shortcuts.hpp"
+#include "sparse.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -46,6 +47,11 @@ PyObject* vectorcall_with_shortcut(PyObject* self, PyObject* const* objects, std
 
 PyObject* vectorcall_nonzero(PyObject* self, PyObject* const* objects, std::size_t count_and_flag, PyObject* keywords) {
   return call_nonzero(op_of(self).callee, objects, PyVectorcall_NARGS(count_and_flag), keywords);
+}
+
+PyObject* vectorcall_constructor(PyObject* self, PyObject* const* objects, std::size_t count_and_flag,
+                                 PyObject* keywords) {
+  return call_constructor(op_of(self).callee, objects, PyVectorcall_NARGS(count_and_flag), keywords);
 }
 
 PyObject* refuse_as_withdrawn(PyObject* self, PyObject* const* /*objects*/, std::size_t /*count*/,
@@ -118,6 +124,7 @@ void add_function(const nb::dict& functions, const std::string& name, bool in_pl
   op_of(function).callee = callee;
   op_of(function).vectorcall = op_of(function).shortcut != nullptr ? vectorcall_with_shortcut : vectorcall;
   if (name == "nonzero") op_of(function).vectorcall = vectorcall_nonzero;
+  if (name == "sparse_csr_tensor" || name == "sparse_coo_tensor") op_of(function).vectorcall = vectorcall_constructor;
   nb::handle{known_functions}[key] = function;
   functions[key] = function;
 }

@@ -1,4 +1,4 @@
-// The types of NumPy and PyTorch, known without importing either.
+// The types of NumPy, SciPy and PyTorch, known without importing any.
 #pragma once
 
 #include "errors.hpp"
@@ -37,6 +37,8 @@ inline constinit PeerType numpy_bool{"numpy", "bool_"};
 inline constinit PeerType numpy_floating{"numpy", "floating"};
 inline constinit PeerType numpy_complex{"numpy", "complexfloating"};
 inline constinit PeerType numpy_dtype{"numpy", "dtype"};
+inline constinit PeerType scipy_sparse_array{"scipy.sparse", "sparray"};
+inline constinit PeerType scipy_sparse_matrix{"scipy.sparse", "spmatrix"};
 inline constinit PeerType torch_tensor{"torch", "Tensor"};
 inline constinit PeerType torch_dtype{"torch", "dtype"};
 inline constinit PeerType torch_device{"torch", "device"};

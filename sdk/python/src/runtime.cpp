@@ -18,6 +18,7 @@
 #include "numbers.hpp"
 #include "op_object.hpp"
 #include "results.hpp"
+#include "sparse.hpp"
 #include "tensor_object.hpp"
 
 namespace opdock::python {
@@ -38,10 +39,10 @@ nb::list list_plugins(nb::handle record, bool load) {
   return rows;
 }
 
-nb::list list_candidates(nb::handle record, const std::string& op, Device device, DType dtype) {
+nb::list list_candidates(nb::handle record, const std::vector<CandidateInfo>& candidates) {
   constexpr std::array kRoutes{"kernel", "widened", "decomposed", "composite", "fallback"};
   nb::list rows;
-  for (const CandidateInfo& candidate : explain(op, device, dtype)) {
+  for (const CandidateInfo& candidate : candidates) {
     rows.append(record(nb::make_tuple(decode(candidate.op), kRoutes.at(static_cast<int>(candidate.route)),
                                       decode(candidate.plugin), decode(candidate.variant), candidate.priority,
                                       dtype_object(candidate.dtype), candidate.rank, decode(candidate.reason))));
@@ -88,10 +89,12 @@ void define_plugin_functions(nb::module_& module) {
       "Every plugin that was found, loaded or refused. With `load`, those that are only found are loaded first.");
   module.def(
       "explain",
-      [candidate](nb::handle op, nb::handle device, nb::handle dtype) {
-        return list_candidates(candidate, to_op_name(op), to_device(device), to_dtype(dtype));
+      [candidate](nb::handle op, nb::handle device, nb::handle dtype, nb::handle layout) {
+        const std::optional<TensorLayout> wanted = layout.is_none() ? std::nullopt : std::optional(to_layout(layout));
+        const std::string name = wanted ? overload_for(to_op_name(op), *wanted) : to_op_name(op);
+        return list_candidates(candidate, explain(name, to_device(device), to_dtype(dtype), wanted));
       },
-      "op"_a, "device"_a = "cpu", "dtype"_a = "float32",
+      "op"_a, "device"_a = "cpu", "dtype"_a = "float32", "layout"_a = nb::none(),
       "The ways to serve `op`, a function or its name, in the order tried; then those never tried, of rank -1.");
 }
 

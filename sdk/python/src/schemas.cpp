@@ -1,6 +1,7 @@
 #include "schemas.hpp"
 
 #include <array>
+#include <opdock/runtime.hpp>
 
 #include "dtypes.hpp"
 #include "numbers.hpp"
@@ -46,6 +47,7 @@ nb::list describe_arguments(const OpdockArgDef* args, int count) {
     entry["optional"] = (arg.flags & OPDOCK_ARG_OPTIONAL) != 0;
     entry["keyword_only"] = (arg.flags & OPDOCK_ARG_KEYWORD_ONLY) != 0;
     entry["written"] = (arg.flags & OPDOCK_ARG_WRITTEN) != 0;
+    entry["sparse"] = (arg.flags & (OPDOCK_ARG_CSR | OPDOCK_ARG_COO)) != 0;
     entry["repeat"] = arg.repeat;
     entry["choices"] = choices;
     if (arg.default_value.kind != OPDOCK_VALUE_DEFAULT) entry["default"] = default_object(arg);
@@ -80,6 +82,7 @@ nb::list list_forms(const Callee& callee) {
     form["view"] = (def.flags & OPDOCK_OP_VIEW) != 0;
     form["has_out"] = (def.flags & OPDOCK_OP_HAS_OUT) != 0 && !callee.in_place;
     form["has_in_place"] = (def.flags & OPDOCK_OP_HAS_IN_PLACE) != 0;
+    form["by_layout"] = is_overload_by_layout(def);
     form["in_place"] = callee.in_place;
     form["variadic"] = callee.variadic_position >= 0 && op == callee.op;
     form["deprecated_since"] = def.deprecated_since != nullptr ? decode(def.deprecated_since) : nb::none();

@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::int64_t kMostPicks = 128;
 
-bool is_cpu_vector(const Tensor& tensor) { return tensor.ndim() == 1 && tensor.device().is_cpu(); }
+bool is_cpu_vector(const Tensor& tensor) {
+  return tensor.ndim() == 1 && tensor.device().is_cpu() && !tensor.is_sparse();
+}
 
 /// The offsets of the elements that a key picks.
 class Picks {

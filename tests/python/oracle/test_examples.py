@@ -35,6 +35,8 @@ def assert_holds(result, expected):
         for part, expected_part in zip(result, expected, strict=True):
             assert_holds(part, expected_part)
         return
+    if isinstance(result, opdock.Tensor) and result.is_sparse:
+        result = result.to_dense()
     actual = np.array(result.tolist() if isinstance(result, opdock.Tensor) else result)
     np.testing.assert_allclose(actual, np.array(expected), **TOLERANCE, strict=True)
 
@@ -49,6 +51,9 @@ def test_example_in_definition(op_name, example):
             arguments[name] = [opdock.tensor(item) for item in value]
         elif (kind == "Tensor" and value is not None) or (kind in ("Operand", "Condition") and isinstance(value, list)):
             arguments[name] = opdock.tensor(value)
+        if op.parameters[name].sparse:
+            is_coo = f"Coo {name}" in op.signature or arguments[name].ndim != 2
+            arguments[name] = arguments[name].to_sparse_coo() if is_coo else arguments[name].to_sparse_csr()
     assert_holds(getattr(opdock, op.function)(**arguments), numbers(example["result"]))
 
 
@@ -59,6 +64,11 @@ def published_argument(value):
         return value
     if "dtype_arg" in value:
         return getattr(opdock, value["dtype_arg"])
+    if "layout" in value:
+        values = published_argument(value["values"])
+        if value["layout"] == "csr":
+            return opdock.sparse_csr_tensor(value["indptr"], value["indices"], values, value["shape"])
+        return opdock.sparse_coo_tensor(value["indices"], values, value["shape"])
     if "data" not in value:
         return opdock.ones(value["shape"], dtype=value["dtype"])
     return opdock.tensor(numbers(value["data"]), dtype=value["dtype"]).reshape(value["shape"])
@@ -81,4 +91,4 @@ def assert_published(result, expected):
 def test_published_example(example):
     keywords = {name: published_argument(value) for name, value in example["kwargs"].items()}
     result = getattr(opdock, example["op"])(*published_argument(example["args"]), **keywords)
-    assert_published(result, example["expect"])
+    assert_published(result.values() if getattr(result, "is_sparse", False) else result, example["expect"])

@@ -7,8 +7,10 @@ import pytest
 import torch
 
 import opdock
-from opcases import Case, Op, op_names, pytorch
+from opcases import Array, Case, Op, op_names, pytorch
 
+from .call import map_tensors
+from .sparse import to_opdock
 from .trial import MismatchError, has_in_place_form, run_trial
 
 SEED = int(os.environ.get("OPDOCK_SEED", "0"))
@@ -62,6 +64,7 @@ def test_op(name):
 def test_op_refuses_a_malformed_call(name):
     op = Op(name)
     arguments = Case(op.subject, op.subject.recipes(SEED)[0]).arguments
+    arguments = {name: map_tensors(value, to_opdock, Array) for name, value in arguments.items()}
     function = getattr(opdock, op.function)
     with pytest.raises(TypeError, match="no_such_argument"):
         function(**arguments, no_such_argument=1)

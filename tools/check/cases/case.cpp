@@ -6,6 +6,9 @@
 #include <opdock/promotion.hpp>
 #include <tuple>
 
+#include "cases/elements.hpp"
+#include "cases/sparse.hpp"
+
 namespace opdock::cases {
 namespace {
 
@@ -45,7 +48,9 @@ class Builder {
     place_inputs();
     case_.arena.seal();
     case_.originals = case_.arguments;
-    for_each_tensor(case_.originals, [&](Tensor& tensor, std::size_t) { tensor = case_.arena.original(tensor); });
+    for_each_tensor(case_.originals, [&](Tensor& tensor, std::size_t) {
+      tensor = map_parts(tensor, [&](const Tensor& part) { return case_.arena.original(part); });
+    });
   }
 
  private:
@@ -55,10 +60,15 @@ class Builder {
     for (const auto& [symbol, size] : recipe_.fixed_symbols) symbols_[symbol] = size;
 
     bool has_tensor = false;
+    Structures structures(random_, recipe_.sparse_layout);
     for (const Pattern& pattern : sample_.arguments) {
       const DType dtype = has_tensor ? recipe_.other_dtype.value_or(recipe_.dtype) : recipe_.dtype;
       case_.arguments.push_back(instantiate(pattern, symbols_, dtype));
       const auto* tensor = std::get_if<TensorPattern>(&pattern);
+      if (tensor != nullptr && tensor->part != Part::none) {
+        auto& model = std::get<Tensor>(case_.arguments.back());
+        model = structures.draw(*tensor, model, subject_.args[case_.arguments.size() - 1]);
+      }
       has_tensor |= tensor != nullptr ? !tensor->dtype : std::holds_alternative<std::vector<TensorPattern>>(pattern);
     }
     const int dtype_position = subject_.find_argument(OPDOCK_TYPE_DTYPE);
@@ -82,13 +92,14 @@ class Builder {
       const TensorPattern* pattern = sample_.tensor_at(position, 0);
       const bool selects = subject_.args[position].type == OPDOCK_TYPE_CONDITION ||
                            (written != nullptr && pattern != nullptr && pattern->dtype);
-      if (first == nullptr && !selects) first = &tensor;
+      if (first == nullptr && !selects && tensor.device().is_meta()) first = &tensor;
     });
     if (written != nullptr) {
       *written = place_output(*written, input);
       return;
     }
     for (const Tensor& result : infer_results(subject_, case_.arguments)) {
+      if (result.is_sparse()) return;
       case_.outs.push_back(place_output(result, std::exchange(input, nullptr)));
     }
   }
@@ -136,6 +147,32 @@ class Builder {
     }
   }
 
+  Tensor place_copy(const Tensor& source, Layout layout) {
+    Tensor placed = place(source, layout == Layout::broadcast ? Layout::contiguous : layout);
+    Cursor from(source);
+    Cursor to(placed);
+    for (std::int64_t index = 0; index < source.numel(); ++index, from.advance(), to.advance()) to.set(from.get());
+    return placed;
+  }
+
+  /// Places a sparse tensor or a part of one, whose indices are drawn, and fills in its values.
+  void place_entries(Tensor& tensor, Part part, Layout layout, Filling filling) {
+    filling.density = 1;
+    if (part == Part::values) {
+      tensor = place(tensor, layout);
+      fill(tensor, filling, random_);
+    } else if (part != Part::whole) {
+      tensor = place_copy(tensor, layout);
+    } else {
+      const Layout dense = layout == Layout::contiguous ? layout : Layout::shifted;
+      // Memory that holds indices is read-only to ops, and these wrappers keep that from the arena's own tensors.
+      tensor = with_each_part(tensor, [&](const Tensor& each) {
+        return &each == &tensor.values() ? place(each, dense) : read_only_view(place_copy(each, dense));
+      });
+      fill(tensor.values(), filling, random_);
+    }
+  }
+
   void place_inputs() {
     Filling filling{.values = recipe_.values};
     std::vector<std::size_t> placed(case_.arguments.size());
@@ -152,7 +189,11 @@ class Builder {
       case_.fails_midway |= sample_.error == OPDOCK_INDEX_ERROR && !filling.range.empty();
       // Sprinkled divisors keep their zeros, which must be refused.
       filling.no_zero = (arg.flags & OPDOCK_ARG_DIVISOR) != 0 && recipe_.values != Values::sprinkled;
-      fill(tensor, filling, random_);
+      if (pattern != nullptr && pattern->part != Part::none) {
+        place_entries(tensor, pattern->part, layout, filling);
+      } else {
+        fill(tensor, filling, random_);
+      }
       filling.period *= kSpecialCount;
     });
   }
@@ -189,7 +230,9 @@ std::optional<std::string> Case::find_lost_layout(const Tensor& result) const {
 }
 
 std::vector<Tensor> infer_results(const Subject& subject, Arguments arguments) {
-  for_each_tensor(arguments, [](Tensor& tensor, std::size_t) { tensor = model_of(tensor.shape(), tensor.dtype()); });
+  for_each_tensor(arguments, [](Tensor& tensor, std::size_t) {
+    tensor = map_parts(tensor, [](const Tensor& part) { return model_of(part.shape(), part.dtype()); });
+  });
   const int device_position = subject.find_argument(OPDOCK_TYPE_DEVICE);
   if (device_position >= 0) arguments[device_position] = std::string("meta");
   std::vector<OpdockValue> values(arguments.size());

@@ -2,6 +2,7 @@
 
 #include "cases/case.hpp"
 #include "cases/elements.hpp"
+#include "cases/sparse.hpp"
 
 namespace opdock::cases {
 namespace {
@@ -16,6 +17,11 @@ std::string describe_layout(const Tensor& tensor) {
 }
 
 std::string describe_tensor(const Tensor& tensor) {
+  if (tensor.is_sparse()) {
+    std::string parts;
+    for (const Tensor& part : parts_of(tensor)) append_item(parts, describe_tensor(part));
+    return to_text(tensor.layout(), tensor.shape(), "(", parts, ")");
+  }
   if (tensor.numel() > kMostElementsShown) return describe_layout(tensor);
   std::string elements;
   Cursor cursor(tensor);

@@ -1,6 +1,7 @@
 #include "cases/elements.hpp"
 
 #include <cstring>
+#include <opdock/sparse.hpp>
 #include <type_traits>
 
 namespace opdock::cases {
@@ -13,6 +14,7 @@ using Native = std::conditional_t<std::is_same_v<T, Float16>, _Float16,
 
 template <class Map>
 Tensor mapped(const Tensor& tensor, DType dtype, Map map) {
+  if (tensor.is_sparse()) return with_values(tensor, mapped(tensor.values(), dtype, map));
   Tensor result = Tensor::allocate(tensor.shape(), dtype);
   Cursor from(tensor);
   Cursor to(result);
@@ -49,6 +51,7 @@ void Cursor::set(const Scalar& number) const {
 }
 
 Tensor dense_copy(const Tensor& tensor) {
+  if (tensor.is_sparse()) return with_each_part(tensor, dense_copy);
   Tensor copy = Tensor::allocate(tensor.shape(), tensor.dtype());
   const std::int64_t size = size_of(tensor.dtype());
   Cursor source(tensor);

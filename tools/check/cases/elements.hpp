@@ -51,7 +51,7 @@ class Cursor {
 /// The nearest number of a floating dtype, or of the parts of a complex one.
 double round_to(DType dtype, double number);
 
-/// A contiguous copy.
+/// A contiguous copy; for a sparse tensor, of its parts.
 Tensor dense_copy(const Tensor& tensor);
 /// Likewise in another dtype.
 Tensor converted(const Tensor& tensor, DType dtype);

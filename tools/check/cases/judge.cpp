@@ -56,6 +56,10 @@ class Judge {
     excused_ = follow(reference.excused);
     const bool elementwise = judged.subject->is(OPDOCK_OP_ELEMENTWISE);
     for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t position) {
+      if (tensor.is_sparse()) {
+        if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor.values());
+        return;
+      }
       if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
       if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor);
       if (bound_.sampling_eps > 0 && position == 0 && tensor.ndim() > 0) {

@@ -16,6 +16,7 @@ struct Reference {
   Tensor peer{};     ///< a trusted result in the op's own precision, which settles ties and overflow on the way
   Tensor excused{};  ///< true where the result is unspecified
   double slack = 1;  ///< multiplies the bound: 2 where `values` may be as far from the truth as the result
+  bool is_structure = false;  ///< it is an index part of a sparse result, which no rounding can change
 };
 
 /// Tells of the first wrong element of `actual`, with the operands that gave it.

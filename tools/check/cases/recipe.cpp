@@ -54,6 +54,10 @@ class Planner {
 
   std::vector<Recipe> plan() && {
     add_samples();
+    if (subject_.on_values) {
+      for (int position = 0; position < std::ssize(subject_.args); ++position) add_settings(position);
+      return std::move(recipes_);
+    }
     add_values();
     if (tensor_count_ > 1) add_mixed_dtypes();
     for (int position = 0; position < std::ssize(subject_.args); ++position) add_settings(position);

@@ -43,6 +43,7 @@ struct Recipe {
   Symbols fixed_symbols{};
   std::vector<Layout> layouts{Layout::contiguous};  ///< each tensor takes one at random
   bool channels_last = false;                       ///< for the output, and for the tensors that the sample names
+  std::optional<TensorLayout> sparse_layout{};      ///< of the sparse tensors that may have either; unset, at random
   Values values = Values::ordinary;
   Output output = Output::returned;
   std::optional<Setting> setting{};

@@ -27,14 +27,22 @@ struct Size {
 using Sizes = std::vector<Size>;
 std::vector<std::int64_t> values_of(const Sizes& sizes, const Symbols& values);
 
+/// What a sample takes of a sparse tensor.
+enum class Part : std::uint8_t { none, whole, crow_indices, col_indices, indices, values };
+
 struct TensorPattern {
-  Sizes shape;
+  Sizes shape;                   ///< for a part, that of the whole
   std::optional<DType> dtype{};  ///< unset where it follows the case
   Sizes range{};                 ///< empty, or the lowest value and the first that is too high
   bool distinct = false;         ///< no value of `range` comes twice
   double density = 1;            ///< the share of the elements that are not zero, if it is below 1
   bool sorted = false;           ///< along the last dimension, with NaN last
   bool invertible = false;       ///< each matrix is square and well conditioned
+  Part part = Part::none;
+  std::optional<TensorLayout> layout{};  ///< of a whole one; unset where any will do that the argument takes
+  std::optional<DType> index{};          ///< the dtype of its indices, likewise
+  int which = 0;                         ///< tells apart the tensors of one shape whose parts a sample takes
+  bool shuffled = false;                 ///< the parts are out of order, and repeat positions
 };
 
 using Pattern = std::variant<Argument, Size, Sizes, TensorPattern, std::vector<TensorPattern>>;

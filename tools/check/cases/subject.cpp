@@ -5,6 +5,9 @@
 #include <cstddef>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <opdock/runtime.hpp>
+
+#include "cases/sparse.hpp"
 
 namespace opdock::cases {
 namespace {
@@ -31,21 +34,46 @@ DType read_dtype(const Json& json) {
   return *dtype;
 }
 
+Part read_part(const Json& json) {
+  const std::map<std::string, Part> parts{{"crow_indices", Part::crow_indices},
+                                          {"col_indices", Part::col_indices},
+                                          {"indices", Part::indices},
+                                          {"values", Part::values}};
+  const auto found = parts.find(json.get<std::string>());
+  if (found == parts.end()) fail<ValueError>("a sparse tensor has no part ", json.dump());
+  return found->second;
+}
+
+void read_structure(const Json& json, TensorPattern& tensor) {
+  if (json.contains("layout")) tensor.layout = parse_layout(json["layout"].get<std::string>());
+  if (json.contains("index")) tensor.index = read_dtype(json["index"]);
+  if (!json.contains("part")) return;
+  tensor.part = read_part(json["part"]);
+  tensor.which = json.value("which", 0);
+  tensor.shuffled = json.value("shuffled", false);
+  if (tensor.part != Part::values) tensor.dtype = DType::int64;  // They do not follow the case's.
+}
+
 TensorPattern read_tensor(const Json& json) {
   if (!json.is_object()) return {.shape = read_list(json, read_size)};
-  TensorPattern tensor{.shape = read_list(json.at("shape"), read_size)};
+  TensorPattern tensor{.shape = read_list(json.at(json.contains("part") ? "of" : "shape"), read_size)};
   if (json.contains("dtype")) tensor.dtype = read_dtype(json["dtype"]);
   if (json.contains("range")) tensor.range = {read_size(json["range"].at(0)), read_size(json["range"].at(1))};
   tensor.invertible = json.value("invertible", false);
   tensor.distinct = json.value("distinct", false);
   tensor.sorted = json.value("sorted", false);
   tensor.density = json.value("density", 1.0);
+  read_structure(json, tensor);
   return tensor;
 }
 
 Pattern read_pattern(const OpdockArgDef& arg, const Json& json) {
   if (json.is_null()) return Argument(None{});
-  if (takes_tensor(arg) && json.is_structured()) return read_tensor(json);
+  if (takes_tensor(arg) && json.is_structured()) {
+    TensorPattern tensor = read_tensor(json);
+    if (is_sparse(arg)) tensor.part = Part::whole;
+    return tensor;
+  }
   switch (arg.type) {
     case OPDOCK_TYPE_TENSORS: return read_list(json, read_tensor);
     case OPDOCK_TYPE_INTS: return read_list(json, read_size);
@@ -196,6 +224,7 @@ Subject::Subject(const OpdockOp* registered)
     const Json stated = checking.value("bound", Json::object());
     bound = stated.empty() ? default_bound(*this) : read_bound(stated);
     complex_bound = stated.contains("complex") ? read_bound(stated["complex"]) : bound;
+    on_values = checking.value("oracle", Json()) == "on_values";
     Json listed = is(OPDOCK_OP_ELEMENTWISE) ? elementwise_samples(args) : Json::array();
     for (const Json& sample : checking.value("samples", Json::array())) listed.push_back(sample);
     for (const Json& sample : listed) complete(samples.emplace_back(read_sample(args, sample)), args);

@@ -56,7 +56,8 @@ struct Subject {
   std::vector<Sample> samples;     ///< the first is valid, and at least one is timed
   std::vector<int> valid_samples;  ///< the positions of those that are not errors
   Bound bound;
-  Bound complex_bound;  ///< for complex results
+  Bound complex_bound;     ///< for complex results
+  bool on_values = false;  ///< it only passes a sparse tensor's values to the dense op, which has cases of its own
 };
 
 std::vector<OpdockArgDef> arguments_of(const OpdockOpDef& def);

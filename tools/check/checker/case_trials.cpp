@@ -56,6 +56,7 @@ class Examiner {
           share_.dtypes.contains(recipe.dtype) || (recipe.other_dtype && share_.dtypes.contains(*recipe.other_dtype));
       return !served || recipe.error != OPDOCK_OK || recipe.output >= Output::misshapen;
     });
+    for (Recipe& recipe : list) recipe.sparse_layout = only_layout_served(share_, recipe.dtype);
     // A kernel cannot tell `out=` from a new result, and only the former lies between guards.
     for (Recipe& recipe : list) {
       if (recipe.channels_last) continue;  // Only a new result shows whether the layout is kept.
@@ -130,7 +131,8 @@ class Examiner {
     }
 
     const bool is_extreme = recipe.values != cases::Values::ordinary;
-    const Expectation expected = expect(share_, posed, authority_for(share_) != Authority::itself || is_extreme);
+    const Expectation expected = expect(share_, posed, authority_for(share_) != Authority::itself || is_extreme,
+                                        outcome.succeeded() && !is_extreme && !recipe.setting);
     if (expected.status == OPDOCK_OK && !outcome.succeeded()) throw Fault(faults::kError, outcome.error);
     if (expected.status == OPDOCK_PLUGIN_ERROR && must_decompose_) throw Fault(faults::kError, expected.error);
     if (!outcome.succeeded() || expected.status == OPDOCK_PLUGIN_ERROR) return false;  // The CPU has no kernel.

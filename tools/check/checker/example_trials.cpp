@@ -8,6 +8,7 @@
 
 #include "cases/describe.hpp"
 #include "cases/elements.hpp"
+#include "cases/sparse.hpp"
 #include "checker/invoke.hpp"
 
 namespace opdock::checker {
@@ -86,6 +87,7 @@ cases::Argument read_argument(const OpdockArgDef& arg, const Json& json, Widths 
   if (arg.type == OPDOCK_TYPE_CHOICE || arg.type == OPDOCK_TYPE_DTYPE || arg.type == OPDOCK_TYPE_DEVICE) {
     return json.get<std::string>();
   }
+  if (cases::is_sparse(arg)) return cases::sparsified(read_tensor(json, widths), arg);
   if (arg.type == OPDOCK_TYPE_TENSOR || arg.type == OPDOCK_TYPE_CONDITION) return read_tensor(json, widths);
   if (!json.is_array()) return read_number(json);
   const auto list_of = [&](auto read_item) {
@@ -146,11 +148,12 @@ bool run_example(const Share& share, const Json& example, const Announce& announ
   const Json& result = example.at("result");
   const bool several = def.result_count > 1 || def.results->type == OPDOCK_TYPE_TENSORS;
   const Json results = several ? result : Json::array({result});
-  if (several && results.size() != outcome.outputs.size()) {
-    throw Fault(faults::kWrongValue, to_text("it gives ", outcome.outputs.size(), " results, not ", results.size()));
+  if (several && results.size() != outcome.whole_outputs.size()) {
+    throw Fault(faults::kWrongValue,
+                to_text("it gives ", outcome.whole_outputs.size(), " results, not ", results.size()));
   }
   for (std::size_t index = 0; index < results.size(); ++index)
-    compare(moved_to(kCpu, outcome.outputs.at(index)), results[index]);
+    compare(cases::densified(moved_to(kCpu, outcome.whole_outputs.at(index))), results[index]);
   return reached;
 }
 

@@ -1,10 +1,13 @@
 #include "checker/invoke.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <opdock/op.hpp>
 #include <opdock/promotion.hpp>
+#include <utility>
 
 #include "cases/elements.hpp"
+#include "cases/sparse.hpp"
 
 namespace opdock::checker {
 namespace {
@@ -22,6 +25,8 @@ void append_result(std::vector<Tensor>& outputs, const OpdockValue& result) {
 
 /// The view of `to` that `tensor` is of `from`; the tensor itself if it lies elsewhere.
 Tensor counterpart(const Tensor& tensor, const std::vector<Tensor>& from, const std::vector<Tensor>& to) {
+  if (tensor.is_sparse())
+    return with_each_part(tensor, [&](const Tensor& part) { return counterpart(part, from, to); });
   for (std::size_t run = 0; run < from.size(); ++run) {
     const auto offset =
         reinterpret_cast<std::intptr_t>(tensor.raw_data()) - reinterpret_cast<std::intptr_t>(from[run].raw_data());
@@ -51,6 +56,9 @@ Outcome invoke(const OpdockOp* op, const cases::Arguments& arguments, std::span<
     if (!writes) append_result(outcome.outputs, slots[index]);
     if (index >= outs.size()) opdock_api->value_release(&slots[index]);
   }
+  outcome.whole_outputs = std::exchange(outcome.outputs, {});
+  for (const Tensor& whole : outcome.whole_outputs)
+    std::ranges::move(cases::parts_of(whole), std::back_inserter(outcome.outputs));
   return outcome;
 }
 
@@ -82,6 +90,7 @@ void transfer(const Tensor& to, const Tensor& from) {
 
 Tensor moved_to(Device device, const Tensor& tensor) {
   if (tensor.device() == device) return tensor;
+  if (tensor.is_sparse()) return with_each_part(tensor, [&](const Tensor& part) { return moved_to(device, part); });
   Tensor copy = Tensor::allocate(tensor.shape(), tensor.dtype(), device);
   transfer(copy, tensor);
   return copy;

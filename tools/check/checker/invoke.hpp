@@ -15,8 +15,9 @@ struct Outcome {
 
   OpdockStatus status = OPDOCK_OK;
   std::string error{};
-  /// The arguments that the op writes, or else its results. A number is a 0-d tensor.
+  /// The arguments that the op writes, or else its results. A number is a 0-d tensor, and a sparse result its parts.
   std::vector<Tensor> outputs{};
+  std::vector<Tensor> whole_outputs{};  ///< likewise, with sparse results as they are
 };
 
 /// OpdockApi::call, or OpdockApi::call_decomposition.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cases/elements.hpp"
+#include "cases/sparse.hpp"
 #include "checker/invoke.hpp"
 #include "checker/thread_count.hpp"
 
@@ -64,12 +65,27 @@ Arguments widen_general(const Subject& subject, Arguments arguments, DType resul
   return arguments;
 }
 
+/// The core passes such a call on to the overload for dense tensors.
+OpdockStatus call_densified(const OpdockOp* op, const OpdockValue* args, std::int32_t count, OpdockValue* results) {
+  return guard([&] {
+    std::vector<Tensor> dense(count);
+    std::vector<OpdockValue> values(args, args + count);
+    for (int index = 0; index < count; ++index) {
+      if (args[index].kind != OPDOCK_VALUE_TENSOR) continue;
+      values[index] = Value(dense[index] = cases::densified(read<Tensor>(args[index])));
+    }
+    return opdock_api->call(op, values.data(), count, results);
+  });
+}
+
+bool has_dense_twin(const Subject& subject) {
+  return is_overload_by_layout(*subject.def) && !subject.is(OPDOCK_OP_COMPOSITE) && !subject.bound.is_exact();
+}
+
 class Referee {
  public:
-  Referee(const Share& share, const cases::Case& posed)
-      : subject_(*posed.subject),
-        arguments_(posed.originals),
-        entry_(authority_for(share) == Authority::decomposition ? opdock_api->call_decomposition : opdock_api->call) {
+  Referee(const Share& share, const cases::Case& posed, Entry entry)
+      : subject_(*posed.subject), arguments_(posed.originals), entry_(entry) {
     choose_device(subject_.op, arguments_, kCpu);
     if (overrides_cpu(share)) withdrawal_.emplace(share.plugin);
     if (subject_.is_random()) one_thread_.emplace(1);
@@ -78,7 +94,12 @@ class Referee {
   Expectation expect(bool trusts_own_precision) const {
     const Outcome own = call_with(arguments_, cases::dense_copy);
     Expectation expected{.status = own.status, .error = own.error, .outputs = {}};
-    for (const Tensor& output : own.outputs) expected.outputs.push_back({.values = output, .dtype = output.dtype()});
+    for (const Tensor& whole : own.whole_outputs) {
+      for (const Tensor& output : cases::parts_of(whole)) {
+        expected.outputs.push_back({.values = output, .dtype = output.dtype(), .is_structure = true});
+      }
+      expected.outputs.back().is_structure = false;
+    }
     const auto rounded = std::ranges::find_if(own.outputs, is_rounded, &Tensor::dtype);
     if (rounded == own.outputs.end() || subject_.bound.is_exact()) return expected;
 
@@ -140,8 +161,14 @@ Authority authority_for(const Share& share) {
   return !share.device.is_cpu() || overrides_cpu(share) ? Authority::cpu : Authority::itself;
 }
 
-Expectation expect(const Share& share, const cases::Case& posed, bool trusts_own_precision) {
-  return Referee(share, posed).expect(trusts_own_precision);
+Expectation expect(const Share& share, const cases::Case& posed, bool trusts_own_precision, bool is_plain) {
+  const Authority authority = authority_for(share);
+  if (authority == Authority::itself && is_plain && has_dense_twin(*posed.subject)) {
+    Expectation by_dense = Referee(share, posed, call_densified).expect(/*trusts_own_precision=*/true);
+    if (by_dense.status == OPDOCK_OK) return by_dense;
+  }
+  const Entry entry = authority == Authority::decomposition ? opdock_api->call_decomposition : opdock_api->call;
+  return Referee(share, posed, entry).expect(trusts_own_precision);
 }
 
 }  // namespace opdock::checker

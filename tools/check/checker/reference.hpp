@@ -24,8 +24,11 @@ enum class Authority : std::uint8_t {
 
 Authority authority_for(const Share& share);
 
+/// Where that is `itself`, an overload for sparse tensors is held to the op's overload for dense ones, if the case
+/// `is_plain`: with an infinite factor, a zero that is not stored differs from one that is.
+///
 /// With `trusts_own_precision`, the very result that the authority gives in the case's own dtype is right too. That
 /// settles ties, and overflow on the way.
-Expectation expect(const Share& share, const cases::Case& posed, bool trusts_own_precision);
+Expectation expect(const Share& share, const cases::Case& posed, bool trusts_own_precision, bool is_plain);
 
 }  // namespace opdock::checker

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <opdock/accelerators.hpp>
 #include <opdock/spelling.hpp>
 #include <utility>
@@ -23,10 +24,18 @@ bool holds(const std::vector<T>& list, const T& item) {
 
 bool computes(CandidateInfo::Route route) { return route != CandidateInfo::Route::fallback; }
 
+/// For each layout that the op takes.
+std::vector<CandidateInfo> candidates_for(const OpdockOpDef& def, Device device, DType dtype) {
+  std::vector<CandidateInfo> all;
+  for (const TensorLayout layout : layouts_of(def))
+    std::ranges::move(explain(def.name, device, dtype, layout), std::back_inserter(all));
+  return all;
+}
+
 /// Whether a call can reach a candidate whose route `is_wanted`.
 template <class Predicate>
 bool has_route(const OpdockOpDef& def, Device device, DType dtype, Predicate is_wanted) {
-  return std::ranges::any_of(explain(def.name, device, dtype),
+  return std::ranges::any_of(candidates_for(def, device, dtype),
                              [&](const CandidateInfo& each) { return each.rank >= 0 && is_wanted(each.route); });
 }
 
@@ -69,7 +78,7 @@ DTypeSet unserved_dtypes(const OpdockOpDef& def) {
 /// Notes the dtypes in which the plugin's kernels serve the op, or with `answers_for_parts` its decomposition does.
 void find_routes(Share& share, bool answers_for_parts) {
   for (const DType dtype : cases::members(DTypeSet(share.def().dtypes))) {
-    for (const CandidateInfo& candidate : explain(share.def().name, share.device, dtype)) {
+    for (const CandidateInfo& candidate : candidates_for(share.def(), share.device, dtype)) {
       const bool is_own_kernel =
           candidate.route <= CandidateInfo::Route::widened && candidate.plugin == share.plugin.name;
       const bool by_parts = candidate.route == CandidateInfo::Route::decomposed && answers_for_parts;
@@ -140,6 +149,17 @@ std::vector<Share> Survey::shares_on(Device device) const {
     if (auto share = share_in(op, device)) shares.push_back(std::move(*share));
   }
   return shares;
+}
+
+std::optional<TensorLayout> only_layout_served(const Share& share, DType dtype) {
+  std::vector<TensorLayout> layouts = layouts_of(share.def());
+  if (layouts.size() == 1 || !share.has_kernel || !share.dtypes.contains(dtype)) return std::nullopt;
+  std::erase_if(layouts, [&](TensorLayout layout) {
+    return std::ranges::none_of(explain(share.def().name, share.device, dtype, layout), [&](const CandidateInfo& each) {
+      return each.rank >= 0 && each.plugin == share.plugin.name;
+    });
+  });
+  return layouts.size() == 1 ? std::optional(layouts.front()) : std::nullopt;
 }
 
 bool decomposes_on_cpu(const OpdockOpDef& def) {

@@ -66,6 +66,9 @@ class Survey {
   std::vector<Device> devices_;
 };
 
+/// The layout for which the plugin has a kernel in `dtype`, if that is just one of several that the op takes.
+std::optional<TensorLayout> only_layout_served(const Share& share, DType dtype);
+
 /// Whether the CPU has all that the op's decomposition calls, in every dtype, and lets it run.
 bool decomposes_on_cpu(const OpdockOpDef& def);
 

@@ -123,7 +123,8 @@ std::optional<Fault> find_wrong_output(const cases::Case& judged, const std::vec
       return Fault(faults::kWrongValue, to_text("its shape is ", outputs[index].shape(), ", not ", shape));
     }
     // A composite's parts round as they may, so only a bound of its own can be held against it.
-    if (judged.subject->is(OPDOCK_OP_COMPOSITE) && judged.subject->bound.is_exact()) continue;
+    if (judged.subject->is(OPDOCK_OP_COMPOSITE) && judged.subject->bound.is_exact() && !references[index].is_structure)
+      continue;
     if (auto fault = find_wrong_element(judged, outputs[index], references[index])) return fault;
   }
   return std::nullopt;

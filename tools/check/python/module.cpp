@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <opdock/channels_last.hpp>
 #include <opdock/runtime.hpp>
 
@@ -13,6 +14,7 @@
 #include "cases/elements.hpp"
 #include "cases/fill.hpp"
 #include "cases/judge.hpp"
+#include "cases/sparse.hpp"
 
 namespace nb = nanobind;
 
@@ -68,10 +70,11 @@ nb::dict to_python(const Subject& subject, const Arguments& arguments) {
 }
 
 /// The timed samples at one scale, with their tensors on `meta`, except for those whose values the sample constrains.
-/// Those that it names as `channels_last` have such strides.
+/// Those that it names as `channels_last` have such strides. Sparse ops have none: they have a benchmark of their own.
 nb::list timed_calls(const Subject& subject, const std::string& dtype, std::int64_t elements, std::int64_t work,
                      std::uint64_t seed) {
   nb::list calls;
+  if (std::ranges::any_of(subject.args, is_sparse) || is_sparse(*subject.def->results)) return calls;
   Random random(seed, to_text(subject.def->name, " ", elements));
   for (const Sample& sample : subject.samples) {
     if (!sample.timed) continue;
@@ -104,6 +107,8 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("strides", [](const Tensor& tensor) { return to_tuple(tensor.strides()); })
       .def_prop_ro("dtype", [](const Tensor& tensor) { return to_text(tensor.dtype()); })
       .def_prop_ro("address", [](const Tensor& tensor) { return reinterpret_cast<std::intptr_t>(tensor.raw_data()); })
+      .def_prop_ro("layout", [](const Tensor& tensor) { return to_text(tensor.layout()); })
+      .def_prop_ro("parts", parts_of)
       .def("dense_copy", dense_copy)
       .def("__dlpack__", to_capsule)
       .def("__dlpack_device__", [](const Tensor&) { return nb::make_tuple(static_cast<int>(kDLCPU), 0); });

@@ -45,27 +45,36 @@ void print_candidates(const OpdockOpDef& def, const std::vector<CandidateInfo>& 
 class ExplainCommand final : public Command {
  public:
   Syntax syntax() override {
-    return {.name = "explain",
-            .summary = "Show the kernel that an op gets, and why each other candidate lost",
-            .options = {{.names = "OP", .target = &op_, .help = "An op, or one overload as OP.LABEL", .required = true},
-                        {"--device", &device_, "The operands' device", "D"},
-                        {"--dtype", &dtype_, "The operands' dtype", "T"},
-                        json_option(json_)}};
+    return {
+        .name = "explain",
+        .summary = "Show the kernel that an op gets, and why each other candidate lost",
+        .options = {{.names = "OP", .target = &op_, .help = "An op, or one overload as OP.LABEL", .required = true},
+                    {"--device", &device_, "The operands' device", "D"},
+                    {"--dtype", &dtype_, "The operands' dtype", "T"},
+                    {"--layout", &layout_, "That of the first sparse operand, csr or coo; it picks the overload", "L"},
+                    json_option(json_)}};
   }
 
   int run() override {
-    const OpdockOpDef& def = *opdock_api->op_def(op_named(op_));
+    const OpdockOpDef& named = *opdock_api->op_def(op_named(op_));
+    const TensorLayout layout = layout_.empty() ? layouts_of(named).front() : parse_layout(layout_);
+    const OpdockOpDef& def = *opdock_api->op_def(op_named(overload_for(named.name, layout)));
     const Device device(device_.c_str());
     const DType dtype = dtype_named(dtype_);
-    const std::vector<CandidateInfo> candidates = explain(def.name, device, dtype);
+    const std::vector<CandidateInfo> candidates = explain(def.name, device, dtype, layout);
 
     if (json_) {
-      Json report{{"op", def.name}, {"device", to_text(device)}, {"dtype", name(dtype)}, {"candidates", Json::array()}};
+      Json report{{"op", def.name},
+                  {"device", to_text(device)},
+                  {"dtype", name(dtype)},
+                  {"layout", name_of(layout)},
+                  {"candidates", Json::array()}};
       for (const CandidateInfo& candidate : candidates) report["candidates"].push_back(candidate_as_json(candidate));
       print_json(report);
       return 0;
     }
-    std::cout << def.name << def.signature << '\n' << to_text("for ", dtype, " on ", device, ":\n");
+    const std::string kind = layout == TensorLayout::strided ? "" : to_text(layout, " ");
+    std::cout << def.name << def.signature << '\n' << to_text("for ", kind, dtype, " on ", device, ":\n");
     if (candidates.empty() || candidates.front().rank != 0) {
       std::cout << (device.is_meta() ? "only shapes are inferred, which takes no kernel\n" : "nothing serves it\n");
     }
@@ -77,6 +86,7 @@ class ExplainCommand final : public Command {
   std::string op_;
   std::string device_ = "cpu";
   std::string dtype_ = "float32";
+  std::string layout_;
   bool json_ = false;
 };
 

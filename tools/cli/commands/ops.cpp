@@ -18,18 +18,18 @@ struct Support {
   DTypeSet dtypes;
 };
 
-std::string_view first_route(const OpdockOpDef& def, Device device, DType dtype) {
-  const std::vector<CandidateInfo> candidates = explain(def.name, device, dtype);
+std::string_view first_route(const OpdockOpDef& def, Device device, DType dtype, TensorLayout layout) {
+  const std::vector<CandidateInfo> candidates = explain(def.name, device, dtype, layout);
   if (!candidates.empty() && candidates.front().rank == 0) return route_name(candidates.front().route);
   return device.is_meta() ? "inferred" : "missing";
 }
 
-std::vector<Support> support_of(const OpdockOpDef& def, Device device) {
+std::vector<Support> support_of(const OpdockOpDef& def, Device device, TensorLayout layout) {
   const bool composite = (def.flags & OPDOCK_OP_COMPOSITE) != 0;
   const DTypeSet accepted = composite && def.dtypes == 0 ? dtypes::all : DTypeSet(def.dtypes);
   std::vector<Support> support;
   for (const DType dtype : cases::members(accepted)) {
-    const std::string_view route = first_route(def, device, dtype);
+    const std::string_view route = first_route(def, device, dtype, layout);
     const auto known = std::ranges::find(support, route, &Support::route);
     Support& same = known != support.end() ? *known : support.emplace_back(route);
     same.dtypes = same.dtypes | dtype;
@@ -55,18 +55,25 @@ std::string describe_dtypes(DTypeSet set) {
   return join(names);
 }
 
-Json op_as_json(const OpdockOpDef& def, Device device) {
+Json support_as_json(const OpdockOpDef& def, Device device, TensorLayout layout) {
   Json support = Json::object();
-  for (const auto& [route, served] : support_of(def, device)) {
+  for (const auto& [route, served] : support_of(def, device, layout)) {
     for (const DType dtype : cases::members(served)) support[route].push_back(name(dtype));
   }
+  return support;
+}
+
+Json op_as_json(const OpdockOpDef& def, Device device) {
+  Json layouts = Json::object();
+  for (const TensorLayout layout : layouts_of(def)) layouts[name_of(layout)] = support_as_json(def, device, layout);
   return {{"name", def.name},
           {"signature", def.signature},
           {"doc", def.doc != nullptr ? def.doc : ""},
           {"aliases", words_of(def.aliases)},
           {"elementwise", (def.flags & OPDOCK_OP_ELEMENTWISE) != 0},
           {"primitive", def.decompose == nullptr},
-          {"support", support}};
+          {"support", layouts.front()},
+          {"layouts", layouts}};
 }
 
 void print_op(const OpdockOpDef& def, Device device, bool with_doc) {
@@ -75,8 +82,11 @@ void print_op(const OpdockOpDef& def, Device device, bool with_doc) {
   if (const Words aliases = words_of(def.aliases); !aliases.empty())
     std::cout << "    aliases: " << join(aliases) << '\n';
   if (def.replacement != nullptr) std::cout << "    deprecated: use " << def.replacement << '\n';
-  for (const auto& [route, served] : support_of(def, device)) {
-    std::cout << "    " << route << ": " << describe_dtypes(served) << '\n';
+  for (const TensorLayout layout : layouts_of(def)) {
+    const std::string kind = layout == TensorLayout::strided ? "" : to_text(layout, ", ");
+    for (const auto& [route, served] : support_of(def, device, layout)) {
+      std::cout << "    " << kind << route << ": " << describe_dtypes(served) << '\n';
+    }
   }
 }
 

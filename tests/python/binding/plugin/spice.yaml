@@ -6,6 +6,7 @@
   aliases: [salt]
   dtypes: [float32]
   formula: input + pinch
+  sparse: values_only
 
 - op: tensor_add
   doc: A retired formula, replaced by a built-in op.

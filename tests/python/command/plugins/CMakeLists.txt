@@ -1,6 +1,7 @@
 # Plugins with planted faults, for `opdock check` to find. Discovery never sees them.
 opdock_add_plugin(faulty SOURCES faulty.c)
 opdock_add_plugin(dice SOURCES dice.c)
+opdock_add_plugin(faulty_sparse SOURCES faulty_sparse.c)
 opdock_add_plugin(sloppy OPS sloppy.yaml KERNELS sloppy.cpp)
 add_dependencies(generated sloppy_generated)
 
@@ -17,5 +18,6 @@ target_link_options(opdock_faulty_npu PRIVATE LINKER:--wrap=npu_finish,--wrap=np
 opdock_add_plugin(primitives SOURCES primitives.cpp)
 target_link_libraries(opdock_primitives PRIVATE opdock_opdefs)
 
-set_target_properties(opdock_primitives opdock_dice opdock_faulty opdock_faulty_npu opdock_sloppy PROPERTIES
+set_target_properties(opdock_primitives opdock_dice opdock_faulty opdock_faulty_npu opdock_faulty_sparse
+  opdock_sloppy PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)

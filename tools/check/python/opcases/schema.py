@@ -29,6 +29,7 @@ class Parameter:
     type: str
     optional: bool
     written: bool
+    sparse: bool
     keyword_only: bool
     repeat: int
     choices: list[str]
@@ -45,6 +46,8 @@ class Op:
         self.flags = Flag(self.subject.flags)
         form = next(each for each in _core.list_forms(_core.list_functions()[self.function]) if each["name"] == name)
         self.parameters = {each["name"]: Parameter(**each) for each in form["args"]}
+        self.signature = form["signature"]
+        self.returns_sparse = form["results"][0]["sparse"]
         self.checking: dict[str, Any] = json.loads(form["checking"])
 
     @functools.cached_property
@@ -71,11 +74,18 @@ class Op:
         first = self.checking.get("samples", [{}])[0]
         patterns = {name: each[0] if isinstance(each, list) and each else each for name, each in first.items()}
         dtypes = {name: each.get("dtype") for name, each in patterns.items() if isinstance(each, dict)}
-        return {
+        parts = {
+            name for name, each in patterns.items() if isinstance(each, dict) and "indices" in each.get("part", "")
+        }
+        return parts | {
             name
             for position, (name, each) in enumerate(self.parameters.items())
             if each.type == "Condition" or (position > 0 and dtypes.get(name) in ("bool", "int32", "int64"))
         }
+
+    @functools.cached_property
+    def is_sparse(self) -> bool:
+        return self.returns_sparse or any(each.sparse for each in self.parameters.values())
 
     @property
     def in_opdock(self) -> str:
