@@ -14,7 +14,7 @@
   method: false
   examples:
     - {crow_indices: [0, 3, 3], col_indices: [2, 0, 2], values: [1.0, 2.0, 3.0], result: [[2.0, 0.0, 4.0], [0.0, 0.0, 0.0]]}
-  bound: &cancelling {terms: true, reason: Entries of one position are summed, and may cancel.}
+  bound: &cancelling {terms: true, reason: Entries of one position may cancel in their sum.}
   oracle: sparse.checked_csr(crow_indices, col_indices, values, size, dtype, device)
   samples:
     - crow_indices: {part: crow_indices, of: [m, n]}
