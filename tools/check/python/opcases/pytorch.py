@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from opcases import drawn, resampling
+from opcases import densities, drawn, resampling
 from opcases.convolutions import convolve
 from opcases.schema import Op
 
@@ -35,6 +35,7 @@ def repeat_to_size(tensor: torch.Tensor, repeats: torch.Tensor, dim: int, size: 
 
 NAMESPACE: dict[str, Any] = {
     "repeat_to_size": repeat_to_size,
+    "densities": densities,
     "torch": torch,
     "F": torch.nn.functional,
     "batch_to_space": batch_to_space,
