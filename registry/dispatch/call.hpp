@@ -62,6 +62,7 @@ struct Call {
   OpdockValue* slots;
   Device device;
   DType dtype = DType::float32;  ///< selects the route
+  bool may_read_written = true;  ///< false once it is known that no other argument overlaps a written one
   Arguments args;
   std::array<OpdockDType, OPDOCK_MAX_ARGS> convert_to;  ///< see OpdockInference; set for tensor arguments only
   std::array<OpdockResultSpec, OPDOCK_MAX_RESULTS> specs;

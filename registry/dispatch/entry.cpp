@@ -25,12 +25,6 @@ OpdockStatus in_name_of(const OpdockOp& op, Body body) noexcept {
   return status == OPDOCK_OK ? status : blame(op.name, status);
 }
 
-/// Views with gaps may interleave, so of those only two that start together are known to meet.
-bool surely_overlap(const Tensor& a, const Tensor& b) {
-  return !a.device().is_meta() && may_overlap(a, b) &&
-         (a.raw_data() == b.raw_data() || (has_no_gaps(a) && has_no_gaps(b)));
-}
-
 [[gnu::noinline]] void check_outs_lie_apart(const OpdockOp& op, const OpdockValue* slots) {
   for (int index = 1; index < op.def.result_count; ++index) {
     for (int earlier = 0; earlier < index; ++earlier) {

@@ -4,6 +4,7 @@
 #include <opdock/promotion.hpp>
 
 #include "dispatch/call.hpp"
+#include "dispatch/written_memory.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/sparse.hpp"
 
@@ -34,13 +35,16 @@ void DeviceAgreement::refuse(const Tensor& tensor, const char* name) const {
 void infer_by_rule(Call& call) {
   const OpdockOp& op = call.op;
   DeviceAgreement devices;
+  int written_count = 0;
   for_each_bit(op.tensor_args, [&](int index) {
     call.convert_to[index] = Call::kUnchanged;
     for_each_tensor(call.args[index], [&](const Tensor& tensor) {
       if (!devices.known()) call.dtype = tensor.dtype();
       // A copy is how data gets from one device to another.
       if (!devices.known() || !op.is_copy) devices.add(tensor, op.args[index].name);
-      if ((op.written_args >> index & 1) != 0) check_writable(tensor, op.args[index].name);
+      if ((op.written_args >> index & 1) == 0) return;
+      check_writable(tensor, op.args[index].name);
+      ++written_count;
     });
   });
   const bool device_given = op.device_arg >= 0 && call.args[op.device_arg].kind == OPDOCK_VALUE_DEVICE;
@@ -64,6 +68,7 @@ void infer_by_rule(Call& call) {
   }
   call.dtype = checked_dtype(inference.dtype);
   if (!op.dtypes().contains(call.dtype)) refuse_dtype(op, call.dtype);
+  if (written_count > 1) call.may_read_written = survey_written_memory(call);
 }
 
 const Tensor& checked_out(const OpdockValue& slot) {

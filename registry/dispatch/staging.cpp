@@ -37,7 +37,7 @@ bool can_pass_as_is(const Call& call, const Candidate& candidate, int index, con
   if (requested != tensor.dtype() || widen_for(call, candidate, requested) != requested) return false;
   if (is_written(call, index)) return takes_layout(takes_of(candidate), OPDOCK_TAKES_STRIDED_RESULTS, tensor);
   return takes_layout(takes_of(candidate), OPDOCK_TAKES_STRIDED_ARGS, tensor) &&
-         (call.op.written_args == 0 || !overlaps_written_argument(call, tensor));
+         (call.op.written_args == 0 || !call.may_read_written || !overlaps_written_argument(call, tensor));
 }
 
 Tensor contiguous_copy(const OpdockValue& source, IntSpan shape, DType dtype, Device device) {

@@ -63,6 +63,11 @@ bool has_no_gaps(const Tensor& tensor) {
   return covered == tensor.numel();
 }
 
+bool surely_overlap(const Tensor& a, const Tensor& b) {
+  return !a.device().is_meta() && may_overlap(a, b) &&
+         (a.raw_data() == b.raw_data() || (has_no_gaps(a) && has_no_gaps(b)));
+}
+
 bool is_same_view(const Tensor& a, const Tensor& b) {
   return a.raw_data() == b.raw_data() && a.dtype() == b.dtype() && a.shape() == b.shape() &&
          !any_used_dim(a, [&](int dim) { return a.strides()[dim] != b.strides()[dim]; });

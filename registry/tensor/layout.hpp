@@ -21,6 +21,9 @@ Dims dense_strides_like(IntSpan shape, const OpdockTensor& model);
 /// Whether the elements fill the memory from the first on, in any order of dimensions.
 bool has_no_gaps(const Tensor& tensor);
 
+/// Views with gaps may interleave, so of those only two that start together are known to meet.
+bool surely_overlap(const Tensor& a, const Tensor& b);
+
 /// True if each index addresses the same bytes in both.
 bool is_same_view(const Tensor& a, const Tensor& b);
 

@@ -127,6 +127,8 @@ TEST_F(Mistakes, InSignatures) {
       {with_signature("() -> Tensor extra"), "nothing after the result"},
       {with_signature("() -> int"), "a result is Tensor"},
       {with_signature("(Tensor a) -> Tensor!"), "needs an argument of that type"},
+      {with_signature("(Tensor![] a) -> Tensor!"), "needs an argument of that type"},
+      {with_signature("(Tensor[]! a) -> Tensor"), "a list of those is Tensor![]"},
       {with_signature("(int! a) -> Tensor"), "only Tensor takes '!'"},
       {with_signature("(Tensor a, int a) -> Tensor"), "the name 'a' is repeated"},
       {with_signature("(Choice[x-y|x_y] a) -> Tensor"), "the choice 'x_y' is repeated"},

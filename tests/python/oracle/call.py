@@ -129,7 +129,7 @@ class Call:
         """The results as a list, or the error."""
         variables = pytorch.NAMESPACE | self.op.defaults | self.arguments
         for name in self.op.written:
-            variables[name] = variables[name].clone()
+            variables[name] = map_tensors(variables[name], torch.clone)
         try:
             result = eval(compiled(pytorch.spell(self.op, self.arguments)), variables)
         except REFUSALS as error:

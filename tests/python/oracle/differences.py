@@ -291,6 +291,8 @@ def loss_arguments(call):
     if (call["label_smoothing"] or 0) < 0:
         return ValueError()
     input, target = call["input"], call["target"]
+    if "ignore_index" in call.op.parameters and target.numel() > 0 and input.numel() == 0:
+        return IndexError()
     dtype = torch.promote_types(input.dtype, target.dtype)
     if "ignore_index" in call.op.parameters and not input.is_floating_point():
         return TypeError()

@@ -44,6 +44,13 @@ def within(value, low, high, density):
     return np.where((low <= value) & (value < high), density, np.nan)
 
 
+def logit_entropy(input, target, weight, reduction, pos_weight):
+    positive = target if pos_weight is None else target * pos_weight
+    losses = (1 - target) * np.logaddexp(input, 0) + positive * np.logaddexp(-input, 0)
+    losses = losses if weight is None else losses * weight
+    return losses if reduction == "none" else losses.sum() / (losses.size if reduction == "mean" else 1)
+
+
 def axes(input, dim):
     return tuple(np.atleast_1d(dim)) if input.ndim and dim not in (None, []) else None
 
@@ -83,6 +90,7 @@ REAL = SUMS | {
     "uniform_prob": lambda value, low, high: within(value, low, high, 1 / (high - low)),
     "normal_log_prob": normal_log_prob,
     "normal_prob": lambda *operands: np.exp(normal_log_prob(*operands)),
+    "binary_cross_entropy_with_logits": logit_entropy,
     "var": var,
     "var.whole": lambda input, unbiased: var(input, None, unbiased, False, None),
     "std": lambda *arguments: np.sqrt(var(*arguments)),

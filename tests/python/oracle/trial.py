@@ -50,6 +50,13 @@ def is_same_view(a, b):
     return (a.address, a.dtype, a.shape, a.strides) == (b.address, b.dtype, b.shape, b.strides)
 
 
+def written_lists(op, arguments, returned):
+    """An op that writes lists returns the first, and is judged by the tensors of all."""
+    pairs = zip(map(Array.of, returned), arguments[op.written[0]], strict=True)
+    require(all(is_same_view(a, b) or 0 in b.shape for a, b in pairs), "it does not return the written list")
+    return [opdock.from_dlpack(each) for name in op.written for each in arguments.get(name) or []]
+
+
 def check_refusal(op, error, kinds):
     if type(error) not in kinds:
         raise MismatchError(f"it must raise {' or '.join(kind.__name__ for kind in kinds)}, and gave {error!r}")
@@ -141,6 +148,9 @@ def run_trial(op, case, in_place=False):
         return False
     if isinstance(results, Exception):
         raise MismatchError(f"it must succeed, and raised {results!r}")
+    returned = results
+    if op.written and isinstance(arguments[op.written[0]], list):
+        results = written_lists(op, arguments, returned)
     require(len(results) == len(expected), f"it gives {len(results)} results, not {len(expected)}")
 
     if not all(isinstance(each, torch.Tensor) for each in expected):
@@ -153,5 +163,5 @@ def run_trial(op, case, in_place=False):
     if Flag.VIEW in op.flags and differences.negative_step(call) is None:
         check_sharing(case, call, results, expected)
     if not case.outs:
-        check_meta(op, arguments, results)
+        check_meta(op, arguments, returned)
     return True

@@ -25,6 +25,68 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "nan_to_num": "np.nan_to_num(input)",
     "relu": "np.maximum(input, 0{out})",
     "gelu": "np.multiply(input, (np.tanh(input * (input * input * 0.0356774081 + 0.7978845608)) + 1) * 0.5{out})",
+    "relu6": ("input.clip(0, 6{out})", "np.minimum(t := np.maximum(input, 0{out}), 6, out=t)"),
+    "leaky_relu": "np.maximum(t := np.multiply(input, negative_slope{out}), input, out=t)",
+    "leaky_relu.tensor": "np.add(np.multiply(t := np.minimum(input, 0{out}), negative_slope, t), np.maximum(input, 0), t)",
+    "prelu": (
+        "np.add(np.multiply(t := np.minimum(input, 0{out}), weight[:, None, None] if input.ndim == 4 else weight, t),"
+        " np.maximum(input, 0), t)"
+    ),
+    "elu": "np.maximum(np.expm1(t := np.minimum(input, 0{out}), t), input, out=t)",
+    "selu": (
+        "np.add(np.multiply(np.expm1(t := np.minimum(input, 0{out}), t), 1.75809934084738, t),"
+        " np.maximum(input, 0) * 1.05070098735548, t)"
+    ),
+    "silu": "np.divide(input, np.add(np.exp(t := np.negative(input{out}), t), 1, t), t)",
+    "mish": "np.multiply(np.tanh(np.log1p(t := np.exp(input{out}), t), t), input, t)",
+    "softplus": ("np.logaddexp(input, 0{out})", "np.log1p(t := np.exp(input{out}), t)"),
+    "softsign": "np.divide(input, np.add(t := np.abs(input{out}), 1, t), t)",
+    "logsigmoid": "np.negative(np.log1p(np.exp(t := np.negative(input{out}), t), t), t)",
+    "hardsigmoid": "np.add(t := np.multiply(input, 1 / 6{out}), 0.5, t).clip(0, 1, t)",
+    "hardswish": "np.multiply(np.add(t := np.multiply(input, 1 / 6{out}), 0.5, t).clip(0, 1, t), input, t)",
+    "hardshrink": "np.multiply(input, np.abs(input) > lambd{out})",
+    "softshrink": "np.subtract(input, t := input.clip(-lambd, lambd{out}), t)",
+    "uniform_entropy": "np.log(t := np.subtract(high, low{out}), t)",
+    "uniform_prob": "np.divide((low <= value) & (value < high), t := np.subtract(high, low{out}), t)",
+    "uniform_log_prob": "np.log(np.divide((low <= value) & (value < high), t := np.subtract(high, low{out}), t), t)",
+    "normal_entropy": "np.add(t := np.log(scale{out}), 1.4189385332046727, t)",
+    "normal_log_prob": "np.subtract(np.square((value - loc) / scale) * -0.5 - 0.9189385332046727, np.log(scale){out})",
+    "normal_prob": "np.divide(np.exp(np.square((value - loc) / scale) * -0.5), scale * 2.5066282746310002{out})",
+    "mse_loss": (
+        "np.square(t := np.subtract(input, target{out}), t)",
+        "np.vdot(t := input - target, t) / (t.size if reduction == 'mean' else 1)",
+        "np.square(t := input - target, t).sum() / (t.size if reduction == 'mean' else 1)",
+    ),
+    "l1_loss": (
+        "np.abs(t := np.subtract(input, target{out}), t)",
+        "np.add.reduce(np.abs(t := input - target, t), None) / (t.size if reduction == 'mean' else 1)",
+    ),
+    "binary_cross_entropy": (
+        "(t := (target - 1) * np.log1p(-input).clip(-100) - target * np.log(input).clip(-100),"
+        " t if reduction == 'none' else getattr(t, reduction)())[1]"
+    ),
+    "binary_cross_entropy_with_logits": (
+        "(t := np.log1p(np.exp(input)) - input * target, t if reduction == 'none' else getattr(t, reduction)())[1]"
+    ),
+    "nll_loss": (
+        "(t := input[np.arange(len(target)), target], -(t if reduction == 'none' else getattr(t, reduction)()))[1]"
+    ),
+    "cross_entropy": (
+        "(t := input - input.max(1, keepdims=True), t := np.log(np.exp(t).sum(1)) - t[np.arange(len(t)), target],"
+        " t if reduction == 'none' else getattr(t, reduction)())[2]"
+    ),
+    "clip_by_norm": (
+        "[each * t for t in [min(max_norm / (float(sum(np.vdot(x, x) for x in tensors)) ** 0.5 + 1e-6), 1)]"
+        " for each in tensors]"
+    ),
+    "softmin": (
+        "np.divide(np.exp(t := np.subtract(input.min(dim, keepdims=True), input{out}), t),"
+        " t.sum(dim, keepdims=True), t)"
+    ),
+    "log_softmax": (
+        "np.subtract(t := np.subtract(input, input.max(dim, keepdims=True){out}),"
+        " np.log(np.exp(t).sum(dim, keepdims=True)), t)"
+    ),
     "sub": "np.subtract(input, other{out})",
     "mul": "np.multiply(input, other{out})",
     "div": ("np.divide(input, other{out})", "np.divide(input, other, dtype=np.float32{out})"),

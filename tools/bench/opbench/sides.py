@@ -11,7 +11,7 @@ import opdock
 from opbench import numpy_peer
 from opbench.agreement import reset, spoil
 from opbench.entrant import LONG_CALL_SECONDS, Entrant
-from opbench.workloads import Workload
+from opbench.workloads import Workload, tensors_in
 from opcases import pytorch
 from opcases.schema import Flag
 
@@ -30,7 +30,15 @@ WRITING_IN_PYTORCH = {
     "full_like": "out.fill_(fill_value)",
     "eps": "out.fill_(torch.finfo(input.dtype).eps)",
     "relu": "torch.clamp_min(input, 0, out=out)",
+    "relu6": "torch.clamp(input, 0, 6, out=out)",
+    "leaky_relu": "torch._C._nn.leaky_relu(input, negative_slope, out=out)",
+    "elu": "torch._C._nn.elu(input, alpha, out=out)",
+    "selu": "torch._C._nn.elu(input, 1.6732632423543772, 1.0507009873554805, out=out)",
+    **{name: f"torch._C._nn.{name}(input, out=out)" for name in ("silu", "mish", "hardsigmoid", "hardswish")},
+    "softsign": "torch.div(input, torch.abs(input, out=out).add_(1), out=out)",
     "softmax": "torch._softmax(input, dim, False, out=out)",
+    "softmin": "torch._softmax(-input, dim, False, out=out)",
+    "log_softmax": "torch._log_softmax(input, dim, False, out=out)",
 }
 
 
@@ -49,8 +57,8 @@ def spoil_outputs(workload: Workload, variables: Variables) -> None:
     outs = variables.get("out", ())
     for output in outs if isinstance(outs, tuple) else [outs]:
         spoil(output)
-    for name in workload.op.written:
-        reset(variables[name])
+    for written in tensors_in(variables[name] for name in workload.op.written):
+        reset(written)
 
 
 def opdock_call(workload: Workload, variables: Variables) -> tuple[str, Variables]:

@@ -94,6 +94,7 @@ class SignatureParser {
     std::string name(take_word());
     if (name.empty()) refuse_unexpected("a type");
     Argument argument;
+    argument.written = take("!");
     if (name != "Choice" && take("[")) {
       if (name != "int") {
         argument.repeat = of_result && take("1") ? 1 : 0;
@@ -114,10 +115,10 @@ class SignatureParser {
     if (found == known.end()) refuse(at, "unknown type '{}'{}", name, suggest_or_list(name, known));
     if (!argument.is_sparse()) argument.type = static_cast<Type>(found - known.begin());
     if (argument.type == Type::choice) parse_choices(argument);
-    argument.written = take("!");
+    if (take("!")) refuse(at, "only Tensor takes '!', and a list of those is Tensor![]");
     argument.optional = take("?");
     if (argument.is_sparse() && (argument.written || argument.optional)) refuse(at, "{} takes no '!' or '?'", name);
-    if (argument.written && argument.type != Type::tensor) refuse(at, "only Tensor takes '!'");
+    if (argument.written && !name.starts_with("Tensor") && !argument.is_sparse()) refuse(at, "only Tensor takes '!'");
     if (argument.optional && argument.type == Type::none) refuse(at, "None takes no '?'");
     return argument;
   }
@@ -164,11 +165,12 @@ class SignatureParser {
     Argument result = parse_type(true);
     constexpr Type kResultTypes[] = {Type::tensor, Type::tensors, Type::boolean, Type::scalar};
     if (result.optional || std::ranges::count(kResultTypes, result.type) == 0) {
-      refuse(at, "a result is Tensor, Tensor!, Tensor[], bool or Scalar");
+      refuse(at, "a result is Tensor, Tensor[], either with '!', bool or Scalar");
     }
     if (result.written && in_tuple) refuse(at, "Tensor! cannot be part of a tuple");
-    if (result.written && std::ranges::none_of(signature_.arguments, &Argument::written)) {
-      refuse(at, "the result Tensor! needs an argument of that type");
+    const auto returned = std::ranges::find_if(signature_.arguments, &Argument::written);
+    if (result.written && (returned == signature_.arguments.end() || returned->type != result.type)) {
+      refuse(at, "a written result needs an argument of that type, as the first that is written");
     }
     if (in_tuple && !leading_word(trimmed(rest_)).empty()) parse_name(result, results, "a result");
     results.push_back(std::move(result));

@@ -151,7 +151,7 @@ void read_signature(const Node& node, Op& op) {
   op.signature = parse_signature(node.scalar(), node.at);
   const auto& [text, arguments, results] = op.signature;
   const auto is_tensor = [](const Argument& one) { return one.type == Type::tensor; };
-  if (op.kind == Kind::general && !std::ranges::all_of(results, is_tensor)) {
+  if (op.kind == Kind::general && !results.front().written && !std::ranges::all_of(results, is_tensor)) {
     refuse(node.at, "only an op with 'compose' or 'view' returns anything but Tensor");
   }
   if (op.kind == Kind::general && std::ranges::any_of(results, &Argument::is_sparse)) {

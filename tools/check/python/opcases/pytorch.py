@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from opcases import densities, drawn, resampling
+from opcases import densities, drawn, resampling, updates
 from opcases.convolutions import convolve
 from opcases.schema import Op
 
@@ -36,6 +36,7 @@ def repeat_to_size(tensor: torch.Tensor, repeats: torch.Tensor, dim: int, size: 
 NAMESPACE: dict[str, Any] = {
     "repeat_to_size": repeat_to_size,
     "densities": densities,
+    "updates": updates,
     "torch": torch,
     "F": torch.nn.functional,
     "batch_to_space": batch_to_space,

@@ -1,0 +1,126 @@
+// `mse_loss`, `l1_loss` and the binary cross entropies, in one pass.
+#include <algorithm>
+#include <cstdint>
+#include <opdock/formula/block_steps.hpp>
+#include <opdock/plugin.hpp>
+
+#include "lockstep.hpp"
+#include "loss_totals.hpp"
+#include "reduce/fold.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+namespace {
+
+using losses::Kind;
+
+/// The steps whose losses a lane adds in a row.
+constexpr std::int64_t kChainedSteps = 64;
+
+template <class T>
+using Walk = Lockstep<T, 5>;
+
+template <class T>
+OPDOCK_LANEWISE double sum_of_lanes(Vec<T, 2> sums) {
+  return first_lane(fold_lanes<Add<T>>(sums.low + sums.high));
+}
+
+/// Sums the losses of a run, and stores them if there is a result. `Extras` says whether any of the last three runs is
+/// there.
+template <Kind K, class T, bool Extras>
+LossTotals add_run(const typename Walk<T>::Runs& runs, std::int64_t length) {
+  using Steps = formula::blocks::TwoRegisters<T>;
+  using Pair = Vec<T, 2>;
+  const auto [inputs, targets, weights, pos_weights, results] = runs;
+  LossTotals totals;
+  Pair loss_sums = 0;
+  Pair weight_sums = 0;
+  // `read` gives zeros past the end, which are probabilities.
+  const auto losses_at = [&](auto read) OPDOCK_INLINED {
+    const auto input = read(inputs);
+    const auto target = read(targets);
+    if (K == Kind::binary && !all_lanes(losses::are_probabilities(input, target))) {
+      fail<ValueError>(losses::kNoProbability);
+    }
+    const bool has_pos_weight = Extras && K == Kind::logits && pos_weights != nullptr;
+    return losses::loss_of_pair<K>(input, target, has_pos_weight ? target * read(pos_weights) : target);
+  };
+  const auto flush = [&] {
+    totals.loss += sum_of_lanes(std::exchange(loss_sums, 0));
+    if (Extras && K <= Kind::absolute) totals.weight += sum_of_lanes(std::exchange(weight_sums, 0));
+  };
+
+  std::int64_t at = 0;
+  while (at + Pair::kLanes <= length) {
+    if (at > 0) flush();
+    for (const std::int64_t end = std::min(at + kChainedSteps * Pair::kLanes, length); at + Pair::kLanes <= end;
+         at += Pair::kLanes) {
+      Pair loss = losses_at([&](const T* run) OPDOCK_INLINED { return Steps::read(run + at); });
+      if (Extras && weights != nullptr) {
+        loss *= Steps::read(weights + at);
+        weight_sums += Steps::read(weights + at);
+      }
+      if (Extras && results != nullptr) Steps::write(results + at, loss, false);
+      loss_sums += loss;
+    }
+  }
+  for (; at < length; at += Vec<T>::kLanes) {
+    const std::int64_t left = std::min(length - at, Vec<T>::kLanes);
+    Vec<T> loss = losses_at([&](const T* run) OPDOCK_INLINED { return load(run + at, left); });
+    if (Extras && weights != nullptr) {
+      loss *= load(weights + at, left);
+      weight_sums.low += load(weights + at, left);
+    }
+    if (Extras && results != nullptr) store(results + at, loss, left);
+    loss_sums.low += where(first_lanes<T>(left), loss, 0);
+  }
+  flush();
+  return totals;
+}
+
+template <class T>
+Outcome paired_loss(const losses::PairedCall& call, std::int64_t cost, const Tensor& result,
+                    LossTotals (*add)(const typename Walk<T>::Runs&, std::int64_t)) {
+  const std::int64_t count = count_elements(call.shape);
+  if (count == 0) return Outcome::declined;
+  const bool stores = call.reduction == losses::Reduction::none;
+  const Walk<T> walk(
+      call.shape,
+      {{{&call.input}, {&call.target}, {call.weight}, {call.pos_weight}, {stores ? &result : nullptr, Use::written}}},
+      (32 << 10) / cost, stores ? hints_for(3 * count * size_of(result.dtype())) : 0);
+  const double share = call.share_of_weight();
+  const std::int64_t tile_bytes = count * cost * std::int64_t{sizeof(T)} / walk.tiles();
+  total_losses(walk.tiles(), tile_bytes, call.reduction, result,
+               [&](std::int64_t begin, std::int64_t end, LossTotals* totals) {
+                 walk.walk(begin, end, [&](std::int64_t tile, const auto& runs, std::int64_t length) {
+                   const LossTotals run = add(runs, length);
+                   totals[tile].loss += run.loss;
+                   totals[tile].weight += call.mean_is_weighted() ? run.weight * share : static_cast<double>(length);
+                 });
+               });
+  return Outcome::done;
+}
+
+template <class Args, class T>
+Outcome kernel(const Args& args, const Tensor& result) {
+  constexpr Kind kKind = losses::kKindOf<Args>;
+  constexpr bool kIsCostly = kKind > Kind::absolute;
+  const losses::PairedCall call(args);
+  const bool plain = call.weight == nullptr && call.reduction != losses::Reduction::none;
+  // Beside logarithms, the tests for extras cost nothing.
+  return paired_loss<T>(call, kIsCostly ? 32 : 4, result,
+                        plain ? add_run<kKind, T, kIsCostly> : add_run<kKind, T, true>);
+}
+
+template <class... Args>
+void add_kernels(Registrar& registrar) {
+  (registrar.add_kernel<kernel<Args, float>>(dtypes::half | DType::float32, {.takes = kAnyStrides}), ...);
+  (registrar.add_kernel<kernel<Args, double>>(DType::float64, {.takes = kAnyStrides}), ...);
+}
+
+}  // namespace
+}  // namespace opdock::cpu::inline OPDOCK_ISA
+
+OPDOCK_REGISTER(registrar) {
+  using namespace opdock::args;
+  opdock::cpu::add_kernels<mse_loss, l1_loss, binary_cross_entropy, binary_cross_entropy_with_logits>(registrar);
+}
