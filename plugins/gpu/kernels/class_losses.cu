@@ -40,7 +40,6 @@ struct ClassLoss {
   bool sums_classes;
   Real kept;
   Real even_share;
-  Fault bad_class;
   Offsets<3> places;
 
   struct Position {
@@ -98,7 +97,7 @@ struct ClassLoss {
     const std::int64_t index = indices[position.offsets[1]];
     if (index == ignored) return {0, 0};
     if (index >= 0 && index < classes) return {weighted_loss(position, index) * kept + smoothed, weight_of(index)};
-    bad_class.raise(classes - 1, index);
+    totals.fault.raise(classes - 1, index);
     return {0, 0};
   }
 };
@@ -129,7 +128,8 @@ Outcome launch_classes(Queue& queue, const losses::ClassCall& call, const Tensor
       kernel.probability_stride = call.target.stride(call.dim);
     } else {
       kernel.indices = data<std::int64_t>(call.target);
-      kernel.bad_class = queue.fault(OPDOCK_INDEX_ERROR, "'target' must be in [0, {}], got {}");
+      kernel.totals.may_fault = true;
+      kernel.totals.fault = queue.fault(OPDOCK_INDEX_ERROR, "'target' must be in [0, {}], got {}");
     }
     if (call.weight != nullptr) {
       kernel.weights = data<Real>(*call.weight);

@@ -29,7 +29,6 @@ struct PairedLoss {
   Layout<5>::Dim columns;
   Divider packs_per_row;
   std::int64_t packs;
-  Fault no_probability;
   Offsets<5> rows;
 
   OPDOCK_GPU void operator()(Thread thread, Shared& shared) const {
@@ -72,7 +71,7 @@ struct PairedLoss {
     if (kind == Kind::squared) return losses::loss_of_pair<Kind::squared>(input, target, target);
     if (kind == Kind::absolute) return losses::loss_of_pair<Kind::absolute>(input, target, target);
     if (kind == Kind::logits) return losses::loss_of_pair<Kind::logits>(input, target, target * pos_weight);
-    if (!losses::are_probabilities(input, target).raw) no_probability.raise();
+    if (!losses::are_probabilities(input, target).raw) totals.fault.raise();
     return losses::loss_of_pair<Kind::binary>(input, target, target);
   }
 };
@@ -88,11 +87,12 @@ Outcome launch_paired(Queue& queue, const losses::PairedCall& call, const Tensor
   Layout<5> rows(call.shape, spans);
   if (std::count(strides[0].begin(), strides[0].end(), 0) == 0) rows.sort_by(0);
   const Layout<5>::Dim columns = rows.take_last();
-  const Fault fault = call.kind == Kind::binary ? queue.fault(OPDOCK_VALUE_ERROR, losses::kNoProbability) : Fault();
+  const bool checks = call.kind == Kind::binary;
+  const Fault fault = checks ? queue.fault(OPDOCK_VALUE_ERROR, losses::kNoProbability) : Fault();
   visit_stored<dtypes::floating>(queue.dtype(), [&]<class T>() {
     using Kernel = PairedLoss<T>;
     const std::int64_t per_row = divide_up(columns.size, Kernel::kWidth);
-    Kernel kernel{{data<T>(result), call.reduction},
+    Kernel kernel{{data<T>(result), call.reduction, checks, fault},
                   call.kind,
                   call.mean_is_weighted(),
                   static_cast<Wide<T>>(call.share_of_weight()),
@@ -100,7 +100,6 @@ Outcome launch_paired(Queue& queue, const losses::PairedCall& call, const Tensor
                   columns,
                   Divider(per_row),
                   per_row * rows.numel(),
-                  fault,
                   Offsets<5>(rows)};
     for (int k = 0; k < 4; ++k) kernel.operands[k] = tensors[k] != nullptr ? data<T>(*tensors[k]) : nullptr;
     launch_loss<T>(queue, divide_up(kernel.packs, Kernel::kPacksEach * kThreadsOf<Kernel>), kernel);

@@ -23,6 +23,8 @@ struct LossTotals {
 
   T* result;
   losses::Reduction reduction;
+  bool may_fault = false;
+  Fault fault{};             ///< once it is raised, a reduced result is not stored
   Sums* partials = nullptr;  ///< one for each block, unless there is just one
 
   OPDOCK_GPU bool stores_each() const { return reduction == losses::Reduction::none; }
@@ -35,7 +37,7 @@ struct LossTotals {
     if (thread.index != 0) return;
     if (partials != nullptr) {
       partials[thread.block] = sums;
-    } else {
+    } else if (!may_fault || !fault.raised()) {
       *result = convert<T>(reduction == losses::Reduction::mean ? sums.loss / sums.weight : sums.loss);
     }
   }

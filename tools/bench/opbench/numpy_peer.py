@@ -69,11 +69,13 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
         "(t := np.log1p(np.exp(input)) - input * target, t if reduction == 'none' else getattr(t, reduction)())[1]"
     ),
     "nll_loss": (
-        "(t := input[np.arange(len(target)), target], -(t if reduction == 'none' else getattr(t, reduction)()))[1]"
+        "(t := input[np.arange(len(target)), target], -(t if reduction == 'none' else getattr(t, reduction)()))[1]",
+        "-np.take_along_axis(input, target[:, None], 1)[:, 0][target != ignore_index].mean()",
     ),
     "cross_entropy": (
         "(t := input - input.max(1, keepdims=True), t := np.log(np.exp(t).sum(1)) - t[np.arange(len(t)), target],"
-        " t if reduction == 'none' else getattr(t, reduction)())[2]"
+        " t if reduction == 'none' else getattr(t, reduction)())[2]",
+        "np.vdot(np.log(np.exp(t := input - input.max(1, keepdims=True)).sum(1, keepdims=True)) - t, target) / len(t)",
     ),
     "clip_by_norm": (
         "[each * t for t in [min(max_norm / (float(sum(np.vdot(x, x) for x in tensors)) ** 0.5 + 1e-6), 1)]"
