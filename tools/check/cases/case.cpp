@@ -194,7 +194,7 @@ class Builder {
       } else {
         fill(tensor, filling, random_);
       }
-      filling.period *= kSpecialCount;
+      if (filling.period <= recipe_.elements) filling.period *= kSpecialCount;
     });
   }
 

@@ -60,7 +60,8 @@ class Judge {
         if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor.values());
         return;
       }
-      if (elementwise || (position == 0 && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
+      const bool is_first = position == 0 && std::holds_alternative<Tensor>(judged.originals[0]);
+      if (elementwise || (is_first && tensor.shape() == actual.shape())) inputs_[position] = follow(tensor);
       if (bound_.product_eps > 0) product_of_peaks_ *= largest_finite(tensor);
       if (bound_.sampling_eps > 0 && position == 0 && tensor.ndim() > 0) {
         const auto longest = static_cast<double>(std::ranges::max(tensor.shape()));
