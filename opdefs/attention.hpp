@@ -13,6 +13,7 @@
 #include <opdock/ops/creation.hpp>
 #include <opdock/ops/linalg.hpp>
 #include <opdock/ops/reductions.hpp>
+#include <opdock/ops/sampling.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 
@@ -110,11 +111,19 @@ inline Tensor attention_by_parts(const args::attention& args) {
   return product_of_heads(attention_weights(args), args.value, args.enable_gqa);
 }
 
+inline Tensor attention_with_weights_dropped(const args::scaled_dot_product_attention& args) {
+  attended_shape(args);
+  const DType dtype = args.query.dtype();
+  if (category(dtype) != Category::floating) fail<TypeError>("it takes floating dtypes; got ", dtype);
+  const Tensor weights = dropout(attention_weights(args), args.dropout_p, true, args.generator);
+  return to(product_of_heads(weights, to(args.value, weights.dtype()), args.enable_gqa), dtype);
+}
+
 inline Tensor attention_with_dropout(const args::scaled_dot_product_attention& args, const Tensor& out) {
   if (!(args.dropout_p >= 0 && args.dropout_p <= 1)) {
     fail<ValueError>("'dropout_p' must be in [0, 1], got ", args.dropout_p);
   }
-  if (args.dropout_p != 0) fail<ValueError>("'dropout_p' must be 0, got ", args.dropout_p);
+  if (args.dropout_p != 0) return attention_with_weights_dropped(args);
   return out.defined()
              ? attention_out(out, args.query, args.key, args.value, args.attn_mask, args.is_causal, args.scale,
                              args.enable_gqa)

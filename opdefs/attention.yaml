@@ -6,9 +6,9 @@
     that is not 0, the weights of all queries and keys are held at once.
   signature: >-
     (Tensor query, Tensor key, Tensor value, Tensor? attn_mask = None, float dropout_p = 0.0, bool is_causal = False,
-    float? scale = None, bool enable_gqa = False) -> Tensor
+    float? scale = None, bool enable_gqa = False, *, Generator? generator = None) -> Tensor
   compose: attention_with_dropout
-  uses: [attention]
+  uses: [attention, dropout, to, reshape, transpose, matmul, mul, add, sub, div, exp, amax, sum, maximum, where, arange, le]
   method: false
   examples:
     - {query: [[1.0], [1.0]], key: [[0.0], [0.0]], value: [[2.0], [4.0]], is_causal: true, result: [[2.0], [3.0]]}

@@ -23,6 +23,9 @@ using Sum = std::conditional_t<kIsShortInteger<T>, std::uint32_t, formula::Compu
 template <class T>
 inline constexpr bool kIsOwnSum = std::is_same_v<T, Sum<T>>;
 
+template <class T>
+inline constexpr bool kIsRealFloat = std::is_floating_point_v<Sum<T>>;
+
 /// A MatrixProduct whose `right` is read as it is stored. All else has the type of the sums.
 template <class T>
 struct MixedProduct {

@@ -72,7 +72,7 @@ void multiply_in_segments(const MatrixProduct<T>& whole, const Plan& plan) {
                                   segment == 0 && whole.has_bias() ? totals.read_only() : Matrix<const S>{},
                                   {totals.data + segment * stride, whole.columns, 1}};
       keep_block(product, plan, task % plan.blocks());
-      worker.sum(product);
+      worker.multiply(product);
     }
   });
 

@@ -21,9 +21,10 @@ struct ElementFacts {
   std::int64_t width;
   std::int64_t parts;
   bool is_own_sum;
+  bool is_real_float;
 };
 template <class T>
-inline constexpr ElementFacts kFacts{sizeof(Sum<T>), kWidth<T>, kParts<T>, kIsOwnSum<T>};
+inline constexpr ElementFacts kFacts{sizeof(Sum<T>), kWidth<T>, kParts<T>, kIsOwnSum<T>, kIsRealFloat<T>};
 
 inline constexpr std::int64_t kFirstLevelBytes = 32 << 10;
 /// A packed block of `right` takes about half of the second-level cache.
@@ -95,10 +96,11 @@ inline bool is_better_transposed(const MatrixProduct<void>& product, const Eleme
   return product.result.column_stride != 1 && product.result.row_stride == 1 && !wastes_lanes(product.transposed());
 }
 
-/// The order of each sum is set by `by_dots`, `segments` and `depth_step`, which never depend on the thread count.
+/// The order of each sum is set by `by_dots`, `by_bands`, `segments` and `depth_step`, which never depend on the thread count.
 struct Plan {
   bool by_dots;
   bool streams;  ///< `right` is read a few whole rows at a time, and never laid out in panels
+  bool by_bands = false;  ///< it streams from where it lies, through flat tiles
   bool packs_left;
   bool packs_right = false;
   bool buffers_sums;        ///< sums are made in scratch memory, and then converted into the result
@@ -127,7 +129,7 @@ struct Plan {
     }
     if (batch.count() == 1) {
       if (streams && product.columns >= 256 && product.columns <= 8192) {
-        cut_depth(128 * product.rows);
+        cut_depth(std::min<std::int64_t>(128 * product.rows, 384));
       } else if (has_small_result) {
         cut_depth(2048);
       }
@@ -136,22 +138,29 @@ struct Plan {
     share_out(batch.count() * segments.count, cycles_of(product, element) * static_cast<double>(batch.count()));
   }
 
+  /// The terms of each row of `left` that are packed at a time.
+  std::int64_t packed_depth() const {
+    return by_bands ? std::min(segments.longest(), kMostAddedSums * depth_step) : depth_step;
+  }
   std::int64_t blocks() const { return rows.count * columns.count; }
 
  private:
   /// Few rows use each element of `right` too seldom to pay for panels.
   void stream_right(const MatrixProduct<void>& product, const ElementFacts& element) {
-    packs_right = !element.is_own_sum || product.right.column_stride != 1;
+    by_bands = element.is_real_float && product.right.column_stride == 1 && product.columns > 2 * kTileVectors * element.width;
+    packs_right = !by_bands && (!element.is_own_sum || product.right.column_stride != 1);
+    // Sums are written again and again, and beside another thread's they would pass to and fro between the caches.
+    buffers_sums |= by_bands && product.depth >= 64;
     const std::int64_t longest = packs_right ? 512 : kFirstLevelBytes / element.sum_bytes / product.rows;
     columns = Cut::at_most(longest, product.columns, 2 * element.width);
-    depth_step = product.columns <= 2 * kTileVectors * element.width ? 64 : 8;
+    depth_step = product.columns <= 2 * kTileVectors * element.width ? 64 : (product.rows > 2 ? 12 : 8);
   }
 
   void block_right(const MatrixProduct<void>& product, const ElementFacts& element) {
     const bool stays_cached =
         product.depth * std::abs(product.right.row_stride) * element.sum_bytes <= kFirstLevelBytes;
     packs_right = !element.is_own_sum || product.right.column_stride != 1 || !stays_cached;
-    depth_step = Cut::at_most(std::min<std::int64_t>(512, 4096 / element.sum_bytes), product.depth, 16).longest();
+    depth_step = Cut::at_most(std::min<std::int64_t>(384, 4096 / element.sum_bytes), product.depth, 16).longest();
     const std::int64_t longest = kPackedBytes / element.sum_bytes / std::max<std::int64_t>(depth_step, 128);
     columns = Cut::at_most(longest, product.columns, 2 * element.width);
     if (buffers_sums) rows = Cut::at_most(516, product.rows, rows.unit);
@@ -169,7 +178,7 @@ struct Plan {
     if (cycles < 2 * kCyclesPerThread) return;
     const auto threads = static_cast<std::int64_t>(std::min<double>(num_threads(), cycles / kCyclesPerThread));
     while (products * blocks() % threads != 0 && products * blocks() < 16 * threads) {
-      const bool cuts_rows = !by_dots && rows.can_be_finer();
+      const bool cuts_rows = !by_dots && !by_bands && rows.can_be_finer();
       if (cuts_rows && (rows.longest() >= columns.longest() || !columns.can_be_finer())) {
         ++rows.count;
       } else if (columns.can_be_finer()) {

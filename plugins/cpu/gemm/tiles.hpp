@@ -23,7 +23,7 @@ inline constexpr std::int64_t kTileColumns = kTileVectors * kWidth<S>;
 ///
 /// The real and the imaginary parts of a complex `left` count as two rows, which are combined at the end.
 template <class S, int Rows, int Vectors, bool Whole, class T>
-[[gnu::noinline]] void multiply_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
+OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
                                      const T* panel) {
   constexpr int kLines = Rows * kParts<S>;
   const std::int64_t in_last = product.columns - column - (Vectors - 1) * kWidth<S>;
@@ -79,6 +79,12 @@ template <class S, int Rows, int Vectors, bool Whole, class T>
       store_elements(to, sums[index / Vectors][vector], in_last);
     }
   }
+}
+
+template <class S, int Rows, int Vectors, bool Whole>
+[[gnu::noinline]] void multiply_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
+                                     const S* panel) {
+  multiply_tile_inline<S, Rows, Vectors, Whole>(product, row, column, panel);
 }
 
 /// Computes the last, narrower tile of some rows with as few registers as hold it.

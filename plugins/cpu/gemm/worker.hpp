@@ -9,6 +9,7 @@
 
 #include "gemm/convert.hpp"
 #include "gemm/dots.hpp"
+#include "gemm/flat_tiles.hpp"
 #include "gemm/plan.hpp"
 #include "gemm/tiles.hpp"
 
@@ -23,7 +24,7 @@ class Worker {
     const std::int64_t rows = plan.rows.longest();
     const std::int64_t columns = plan.columns.longest();
     // The extra register keeps rows whose length is a power of two out of one set of the cache.
-    left_.row_stride = round_up(plan.depth_step, kWidth<S>) + kWidth<S>;
+    left_.row_stride = round_up(plan.packed_depth(), kWidth<S>) + kWidth<S>;
     sums_.row_stride = round_up(columns, kWidth<S>) + kWidth<S>;
     const std::int64_t for_left = plan.packs_left ? std::min(rows, kPackedRows) * left_.row_stride : 0;
     const std::int64_t for_right = plan.packs_right ? packed_right_elements(plan) : 0;
@@ -35,10 +36,11 @@ class Worker {
     sums_.data = panels_ + for_right;
   }
 
-  /// Computes one block of the plan.
-  void multiply(const MatrixProduct<T>& block) const {
+  /// Computes one block of the plan, whose bias and result are of T or of its sums.
+  template <class R>
+  void multiply(const MatrixProduct<T, R>& block) const {
     Matrix<S> sums = sums_;
-    if constexpr (kIsOwnSum<T>) {
+    if constexpr (kIsOwnSum<R>) {
       if (!plan_.buffers_sums) sums = block.result;
     }
     Matrix<const S> bias{};
@@ -47,10 +49,13 @@ class Worker {
     if (plan_.buffers_sums) convert_block(sums.read_only(), block.result, block.rows, block.columns);
   }
 
-  /// Likewise, but leaves the sums unrounded.
+ private:
   [[gnu::noinline]] void sum(const MatrixProduct<T, S>& block) const {
     if constexpr (!std::is_integral_v<S>) {
       if (block.depth > kMostAddedSums * plan_.depth_step) return sum_in_parts(block);
+    }
+    if constexpr (kIsRealFloat<T>) {
+      if (plan_.by_bands) return sum_by_bands(block);
     }
     MatrixProduct<T, S> slice = block;
     std::int64_t done = 0;
@@ -68,7 +73,6 @@ class Worker {
     } while (done < block.depth);
   }
 
- private:
   static std::int64_t packed_right_elements(const Plan& plan) {
     if (plan.by_dots) return kDotColumns * round_up(plan.depth_step, kWidth<S>);
     return round_up(plan.columns.longest(), kTileColumns<S>) * plan.depth_step;
@@ -116,6 +120,22 @@ class Worker {
       convert_block(slice.right.from(0, column), gathered, slice.depth, columns);
       multiply_dots<T>({slice.rows, columns, slice.depth, left, gathered.read_only(), slice.bias.from(0, column),
                         slice.result.from(0, column)});
+    }
+  }
+
+  /// A band takes one row of `right` from each of several long runs, which memory serves faster than adjacent rows.
+  void sum_by_bands(const MatrixProduct<T, S>& block) const {
+    const Matrix<const S> left = as_sums(block.left, block.rows, block.depth, plan_.packs_left, left_);
+    // An odd number keeps the runs out of one set of the cache.
+    const std::int64_t bands = divide_up(block.depth, plan_.depth_step) | 1;
+    for (std::int64_t band = 0; band < bands; ++band) {
+      multiply_flat_tiles<T>({block.rows,
+                              block.columns,
+                              divide_up(block.depth - band, bands),
+                              {left.at(0, band), left.row_stride, left.column_stride * bands},
+                              {block.right.at(band, 0), block.right.row_stride * bands, 1},
+                              band == 0 ? block.bias : block.result.read_only(),
+                              block.result});
     }
   }
 
