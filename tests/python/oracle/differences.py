@@ -22,6 +22,7 @@ INDEXING |= {"masked_select_static"}
 INDEXING |= {
     name + end for name in ("scatter", "scatter_add", "index_add", "index_copy", "masked_fill") for end in ("", "_")
 }
+NORMS = {"layer_norm", "rms_norm", "group_norm", "batch_norm", "batch_norm_inference", "batch_norm_training"}
 RULES = []
 
 
@@ -274,14 +275,27 @@ def single_rounding(call):
 
 
 @rule
+def negative_eps(call):
+    return ValueError() if call.op.name in NORMS and (call["eps"] or 0) < 0 else None
+
+
+@rule
 def norm_parameters(call):
-    if (
-        call.op.name != "layer_norm"
-        or not call.dtype.is_floating_point
-        or any(each.is_complex() for each in call.tensors)
-    ):
+    if call.op.name not in NORMS:
         return None
-    return cast(call.converted(computing(call.dtype)).outcome, call.dtype)
+    if not call.dtype.is_floating_point or any(each.is_complex() for each in call.tensors):
+        return TypeError()
+    outcome = call.converted(computing(call.dtype)).outcome
+    return outcome if isinstance(outcome, Exception) else [outcome[0].to(call.dtype), *outcome[1:]]
+
+
+@rule
+def floating_layers(call):
+    if not call.op.name.endswith(("_cell", "attention")):
+        return None
+    tensors = [*call.tensors, *call["hx"]] if call.op.name == "lstm_cell" else call.tensors
+    dtypes = {each.dtype for each in tensors if each is not call["attn_mask"]}
+    return None if call.dtype.is_floating_point and len(dtypes) == 1 else TypeError()
 
 
 @rule
