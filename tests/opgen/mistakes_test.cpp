@@ -162,6 +162,12 @@ TEST_F(Mistakes, InFormulas) {
       {formula("f", " "), "the formula is empty"},
       {formula("f", "a", "(Tensor a, int[] b) -> Tensor"), "a formula cannot take the int[] 'b'"},
       {formula("f", "a", "(Tensor! a) -> Tensor"), "a formula cannot write to 'a'"},
+      {formula("f", "a", "(Csr a) -> Tensor"), "a formula cannot take 'a' as sparse"},
+      {"- {op: f, doc: Text., signature: \"(Tensor a, Tensor b) -> Tensor\", dtypes: [int8], formula: a, sparse: "
+       "keeps_zero}",
+       "its only tensor"},
+      {"- {op: f, doc: Text., signature: (Tensor a) -> Tensor, dtypes: [int8], formula: a, sparse: yes}",
+       "'sparse' cannot be 'yes'"},
       {formula("f", "a", "(Tensor a, float? b) -> Tensor"), "'if_none' must say what None means"},
       {formula("f", "a", "(Tensor a, int? b) -> Tensor"), "cannot take 'b' as optional"},
       {formula("f", "a", "(float a) -> Tensor"), "needs a Tensor or Operand"},

@@ -11,6 +11,8 @@ from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dty
 from opcases import Array, Op, pytorch
 from opcases.schema import Flag
 
+from . import sparse
+
 HALF = (torch.float16, torch.bfloat16)
 SOURCES = {"to": "input", "copy_": "src", "fill_": "value"}
 """The argument that each converting op reads."""
@@ -27,6 +29,8 @@ def map_tensors(value, function, kind=torch.Tensor):
 
 def to_torch(array):
     """PyTorch has no negative strides, and so gets a copy of such a tensor."""
+    if array.layout != "strided":
+        return sparse.assemble([to_torch(part) for part in array.parts], array.shape)
     return torch.from_dlpack(array.dense_copy() if min(array.strides, default=0) < 0 else array)
 
 
@@ -86,7 +90,8 @@ class Call:
 
     def map_tensors(self, function):
         names = [name for name in self.arguments if name not in self.op.selectors]
-        return self.replace(**{name: map_tensors(self[name], function) for name in names})
+        on_values = functools.partial(sparse.map_values, function=function)
+        return self.replace(**{name: map_tensors(self[name], on_values) for name in names})
 
     @functools.cached_property
     def promotes(self):

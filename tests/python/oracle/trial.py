@@ -1,12 +1,14 @@
 """Puts one case to opdock and to PyTorch."""
 
+import re
+
 import torch
 
 import opdock
 from opcases import Array, drawn, pytorch
 from opcases.schema import Flag
 
-from . import differences, unspecified
+from . import differences, sparse, unspecified
 from .call import REFUSALS, Call, is_rounded, map_tensors
 from .reference import list_references
 
@@ -67,10 +69,8 @@ def check_meta(op, arguments, results):
     """Without data, the call gives the same shapes and dtypes."""
     if "device" in op.parameters:
         arguments = arguments | {"device": "meta"}
-    inferred = call_opdock(
-        eval(op.in_opdock), arguments, lambda array: opdock.empty(array.shape, dtype=array.dtype, device="meta")
-    )
-    if op.function in DATA_DEPENDENT and isinstance(inferred, ValueError) and "meta" in str(inferred):
+    inferred = call_opdock(eval(op.in_opdock), arguments, sparse.on_meta)
+    if (op.function in DATA_DEPENDENT or op.is_sparse) and isinstance(inferred, ValueError) and "meta" in str(inferred):
         return
     if isinstance(inferred, Exception):
         raise MismatchError(f"on meta it raises {inferred!r}")
@@ -108,10 +108,43 @@ def check_forms(case, results, expected):
             require(is_same_view(result, out) or 0 in out.shape, "it does not return `out`")
 
 
+def check_structure(result, reference):
+    """Returns the stored values, and cuts the reference down to them."""
+    require(result.shape == reference.values.shape, f"its shape is {result.shape}, not {reference.values.shape}")
+    fault = sparse.find_fault(result)
+    require(fault is None, fault)
+    reference.values = sparse.stored_values(reference.values, result)
+    require(reference.values is not None, "it stores other entries than it must")
+    if reference.terms is not None:
+        reference.terms = sparse.stored_values(reference.terms, result)
+    return result.values()
+
+
+def check_on_values(op, arguments, results):
+    """It does as the dense op does with the stored values, which has cases of its own."""
+    first, source = next(iter(arguments.items()))
+    dense = getattr(opdock, re.sub("^c(sr|oo)_", "", op.function))
+    expected = call_opdock(dense, arguments | {first: source.parts[-1]}, sparse.to_opdock)
+    if isinstance(expected, Exception):
+        check_refusal(op, results, [type(expected)])
+        return False
+    require(not isinstance(results, Exception), f"it must succeed, and raised {results!r}")
+    (result,) = results
+    require((result.layout, result.shape) == (source.layout, source.shape), f"it gives {result}")
+    for ours, theirs in zip(
+        sparse.parts_of(result), [*map(opdock.from_dlpack, source.parts[:-1]), *expected], strict=True
+    ):
+        require(
+            (ours.dtype, repr(ours.tolist())) == (theirs.dtype, repr(theirs.tolist())), f"it has {ours}, not {theirs}"
+        )
+    check_meta(op, arguments, results)
+    return True
+
+
 def check_values(case, call, results, expected):
     outs = case.outs or [None] * len(results)
     for result, out, reference in zip(results, outs, list_references(call, expected), strict=True):
-        actual = Array.of(result)
+        actual = Array.of(check_structure(result, reference) if result.is_sparse else result)
         require(actual.shape == reference.values.shape, f"its shape is {actual.shape}, not {reference.values.shape}")
         dtype = pytorch.dtype_name(reference.dtype)
         if out is None:
@@ -131,12 +164,15 @@ def run_trial(op, case, in_place=False):
     """Raises MismatchError where opdock is wrong. Returns whether there was a result to compare."""
     arguments = case.arguments
     function = eval(op.in_opdock + "_" * in_place)
-    results = call_opdock(function, arguments, opdock.from_dlpack, () if in_place else case.outs)
+    results = call_opdock(function, arguments, sparse.to_opdock, () if in_place else case.outs)
     stray_write = case.find_stray_write()
     require(stray_write is None, stray_write)
     if case.error:
         check_refusal(op, results, [ERRORS[case.error]])
         return False
+
+    if op.checking.get("oracle") == "on_values":
+        return check_on_values(op, arguments, results)
 
     call = Call.of(op, case.originals)
     expected, drew = (
