@@ -40,13 +40,15 @@ from opdock._core import (
     set_fallback,
     set_num_threads,
     set_rng_state,
+    sparse_coo,
+    sparse_csr,
+    strided,
     synchronize,
     tensor,
     unload_plugin,
 )
 
 __version__ = _core.version
-strided, sparse_csr, sparse_coo = "strided", "sparse_csr", "sparse_coo"
 __all__ = [
     "Candidate",
     "Event",

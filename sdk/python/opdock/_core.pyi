@@ -255,6 +255,9 @@ class Form(TypedDict):
     checking: str
 
 version: str
+strided: Literal["strided"]
+sparse_csr: Literal["sparse_csr"]
+sparse_coo: Literal["sparse_coo"]
 dtypes: dict[str, dtype]
 built_in_functions: dict[str, Op]
 

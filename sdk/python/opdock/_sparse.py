@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import opdock
@@ -66,8 +67,7 @@ def _from_torch(tensor: Any) -> Tensor:
 
 
 def to_scipy(tensor: Tensor) -> Any:
-    from scipy import sparse
-
+    sparse = import_module("scipy.sparse")
     values = tensor.values().numpy()
     if tensor.layout == opdock.sparse_csr:
         indices = (tensor.col_indices().numpy(), tensor.crow_indices().numpy())
@@ -79,7 +79,7 @@ def to_scipy(tensor: Tensor) -> Any:
 
 
 def to_torch(tensor: Tensor) -> Any:
-    import torch
+    torch = import_module("torch")
 
     def share(indices: Tensor) -> Any:
         """Asked for it by PyTorch, a read-only tensor gives a copy."""

@@ -84,6 +84,9 @@ PyObject* call_constructor(const Callee& callee, PyObject* const* objects, std::
 }
 
 void define_sparse(nb::module_& module) {
+  for (const TensorLayout layout : {TensorLayout::strided, TensorLayout::csr, TensorLayout::coo}) {
+    nb::setattr(module, decode(name_of(layout)), decode(name_of(layout)));
+  }
   define_method(
       "values", [](const Tensor& self) { return self.values(); }, "The stored values of a sparse tensor, shared.");
   define_method(
