@@ -9,7 +9,7 @@
   examples:
     - {input: [[1.0, 0.0, 2.0]], other: [[0.0, 0.0, 3.0]], alpha: 2, result: [[1.0, 0.0, 8.0]]}
   bound: &cancelling {terms: true, reason: Terms of opposite signs cancel.}
-  oracle: torch.add(input.to_dense(), other.to_dense(), alpha=alpha)
+  oracle: sparse.add(input, other, alpha)
   samples:
     - {input: [m, n], other: [m, n]}
     - {input: [2, 3], other: [3, 2], error: value}
@@ -23,7 +23,7 @@
   examples:
     - {input: [1.0, 0.0, 2.0], other: [0.0, 0.0, 3.0], result: [1.0, 0.0, 5.0]}
   bound: *cancelling
-  oracle: torch.add(input.to_dense(), other.to_dense(), alpha=alpha)
+  oracle: sparse.add(input, other, alpha)
   samples:
     - {input: [m, n], other: [m, n]}
     - {input: [a, b, c], other: [a, b, c], alpha: 3}
@@ -38,8 +38,8 @@
   uses: [to_dense.sparse, add]
   examples:
     - {input: [[1.0, 0.0]], other: [[10.0, 20.0]], result: [[11.0, 20.0]]}
-  bound: &dense_sum {ulp: 4, either_zero: true, complex: {terms: true}, reason: No zero need be added where nothing is stored.}
-  oracle: torch.add(input.to_dense(), other.view(input.shape), alpha=alpha)
+  bound: *cancelling
+  oracle: sparse.add(input, other, alpha)
   samples:
     - {input: [m, n], other: [m, n]}
     - {input: {shape: [a, b, c], layout: coo}, other: [a, b, c], alpha: 2}
@@ -55,8 +55,8 @@
   uses: [to_dense.sparse, add]
   examples:
     - {input: [[10.0, 20.0]], other: [[1.0, 0.0]], alpha: 2, result: [[12.0, 20.0]]}
-  bound: *dense_sum
-  oracle: torch.add(input.view(other.shape), other.to_dense(), alpha=alpha)
+  bound: *cancelling
+  oracle: sparse.add(input, other, alpha)
   samples:
     - {input: [m, n], other: [m, n]}
 
@@ -77,7 +77,7 @@
   oracle: sparse.merge_entries(input, other)
   samples:
     - {input: {shape: [m, n], layout: csr}, other: {shape: [m, n], layout: csr}}
-    - {input: {shape: [a, b, c], layout: coo}, other: {shape: [a, b, c], layout: coo}}
+    - {input: {shape: [a, b, c], layout: coo, index: int64}, other: {shape: [a, b, c], layout: coo}}
     - {input: {shape: [2, 2], layout: csr}, other: {shape: [2, 2], layout: coo}, error: type}
 
 - op: mul
@@ -169,7 +169,7 @@
   examples:
     - {input: [[1.0, 0.0], [3.0, 4.0]], result: 8.0}
   bound: *cancelling
-  oracle: torch.sum(input.to_dense(), dim, keepdim, dtype=dtype)
+  oracle: torch.sum(sparse.to_dense(input), dim, keepdim, dtype=dtype)
   samples:
     - {input: [m, n]}
     - {input: [m, n], dim: 0}

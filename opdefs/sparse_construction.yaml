@@ -54,6 +54,7 @@
   uses: [to_sparse_coo, count_below, copy_]
   examples:
     - {input: [[0.0, 2.0], [3.0, 0.0]], result: [[0.0, 2.0], [3.0, 0.0]]}
+  oracle: sparse.to_sparse(input, as_csr=True)
   samples:
     - {input: {shape: [m, n], density: 0.2}}
     - {input: [2], error: value}
@@ -77,6 +78,7 @@
   uses: [count_nonzero, item, nonzero_static, masked_select_static, copy_]
   examples:
     - {input: [0.0, 2.0, 0.0], result: [0.0, 2.0, 0.0]}
+  oracle: sparse.to_sparse(input, as_csr=False)
   samples:
     - {input: {shape: [m, n], density: 0.2}}
     - {input: {shape: [a, b, c], density: 0.5}}
@@ -113,6 +115,7 @@
   examples:
     - {input: [[0.0, 2.0], [3.0, 0.0]], result: [[0.0, 2.0], [3.0, 0.0]]}
   bound: {ulp: 0, reason: Elements are only moved.}
+  oracle: sparse.to_dense(input)
   samples:
     - {input: [m, n]}
     - {input: {shape: [a, b, c], layout: coo}}
@@ -125,7 +128,7 @@
   uses: *coalescing
   examples:
     - {input: [[0.0, 2.0, 1.0], [3.0, 0.0, 0.0]], dim0: 0, dim1: 1, result: [[0.0, 3.0], [2.0, 0.0], [1.0, 0.0]]}
-  oracle: torch.transpose(input.to_dense(), dim0, dim1)
+  oracle: sparse.transpose(input, dim0, dim1)
   samples:
     - {input: [m, n], dim0: 0, dim1: 1}
     - {input: {shape: [a, b, c], layout: coo}, dim0: -1, dim1: 1}

@@ -81,16 +81,18 @@ inline Tensor counts_by_search(const args::count_below& args) {
 
 inline void one_index_per_dimension(const args::unravel_positions& args, Plan& plan) {
   check_indices(args.input, "input", 1);
-  check_index_dtype(args.dtype, "dtype");
+  const DType dtype = args.dtype.value_or(DType::int64);
+  check_index_dtype(dtype, "dtype");
   const IntSpan shape = args.shape;
   check_rank(shape.rank());
   if (shape.empty() || std::ranges::min(shape) < 1) fail<ValueError>("'shape' needs positive sizes, got ", shape);
-  plan.result({shape.rank(), args.input.numel()}, args.dtype);
+  plan.result({shape.rank(), args.input.numel()}, dtype);
 }
 
 inline Tensor indices_by_division(const args::unravel_positions& args) {
   const IntSpan shape = args.shape;
-  Tensor indices = Tensor::allocate({shape.rank(), args.input.numel()}, args.dtype, args.input.device());
+  Tensor indices =
+      Tensor::allocate({shape.rank(), args.input.numel()}, args.dtype.value_or(DType::int64), args.input.device());
   Tensor rest = to(args.input, index_dtype_for(args.input.dtype(), std::ranges::max(shape)));
   for (int dim = shape.rank() - 1; dim > 0; --dim) {
     remainder_out(select(indices, 0, dim), rest, shape[dim]);

@@ -22,7 +22,7 @@
     - {indices: {shape: [1, n], range: [0, 4*n], sorted: true, distinct: true}}
     - {indices: {shape: [3, 4], range: [-1, 9]}}
     - {indices: {shape: [3], range: [0, 9]}, crow_indices: {shape: [n], range: [0, 4], sorted: true}}
-    - {indices: [3], error: value}
+    - {indices: {shape: [3], dtype: int64, range: [0, 9]}, error: value}
 
 - op: count_below
   doc: >-
@@ -42,13 +42,13 @@
   samples:
     - {input: {shape: [8*n], range: [0, n], sorted: true}, size: n, timed: true}
     - {input: {shape: [n], range: [-3, 9*n], sorted: true}, size: 8*n, inclusive: true, extent: [8*n], timed: true}
-    - {input: [2, 2], size: 1, error: value}
+    - {input: {shape: [2, 2], dtype: int64, range: [0, 1]}, size: 1, error: value}
 
 - op: unravel_positions
   doc: >-
-    The indices [ndim, n], as `dtype`, of the elements that have the n row-major positions `input` in a tensor of
+    The indices [ndim, n], as `dtype` or else int64, of the elements that have the n row-major positions `input` in a tensor of
     `shape`. The first index is not held to its size.
-  signature: "(Tensor input, int[1] shape, *, DType dtype = int64) -> Tensor"
+  signature: "(Tensor input, int[1] shape, *, DType? dtype = None) -> Tensor"
   dtypes: [int32, int64]
   shape: one_index_per_dimension
   decompose: indices_by_division
@@ -62,4 +62,4 @@
     - {input: {shape: [n], range: [0, 1000000]}, shape: [1000, 1000], extent: [2, n], timed: true}
     - {input: [n], shape: [2, 7, 1, 4096], extent: [4, n]}
     - {input: {shape: [n], range: [0, 9]}, shape: [9], dtype: int32}
-    - {input: [2], shape: [2, 0], error: value}
+    - {input: {shape: [2], dtype: int64, range: [0, 1]}, shape: [2, 0], error: value}

@@ -1,6 +1,8 @@
 // `add` and `sum` with sparse operands.
 #pragma once
 
+#include <cmath>
+#include <complex>
 #include <cstdint>
 #include <opdock/args/sparse_arithmetic.hpp>
 #include <opdock/ops/shapes.hpp>
@@ -42,9 +44,17 @@ void strided_sum(const Args& args, Plan& plan) {
   plan.result(args.input.shape(), dtype);
 }
 
+/// `sparse` with its values times `alpha`, as `add` would have them.
+inline Tensor times_alpha(const Tensor& sparse, const Scalar& alpha) {
+  return with_values(sparse, add(false, sparse.values(), alpha));
+}
+
 template <class Args>
 Tensor sum_by_densifying(const Args& args) {
   const bool is_first = args.input.is_sparse();
+  if (!is_first && !std::isfinite(std::abs(args.alpha.template to<std::complex<double>>()))) {
+    return add(args.input, to_dense(times_alpha(args.other, args.alpha)));  // It must not meet the zeros.
+  }
   const Tensor dense = to_dense(is_first ? args.input : args.other);
   return add_out(dense, is_first ? dense : args.input, is_first ? args.other : dense, args.alpha);
 }
@@ -117,8 +127,7 @@ Tensor sparse_sum(const Args& args) {
   if (is_plain_one(args.alpha)) return merged(with_dtype(input, dtype), with_dtype(other, dtype));
   // Half types are rounded only at the end.
   const auto wide = [&](const Tensor& term) { return with_dtype(with_dtype(term, dtype), widened(dtype)); };
-  const Tensor scaled = with_values(other, add(false, wide(other).values(), args.alpha));
-  return with_dtype(merged(wide(input), scaled), dtype);
+  return with_dtype(merged(wide(input), times_alpha(wide(other), args.alpha)), dtype);
 }
 
 inline Tensor entries_summed(const args::sum_sparse& args) {

@@ -134,11 +134,7 @@ void count_typed(const I* elements, std::int64_t length, bool inclusive, I* coun
     const std::int64_t first = first_where(begin - origin, last, [=](std::int64_t at) { return elements[at] >= 0; });
     const std::int64_t beyond = first_where(first, last, [=](std::int64_t at) { return elements[at] >= size; });
     if (end - last <= origin) return;
-    const std::uint64_t offset = shift - origin;
-    fill_steps(
-        counts + origin, end - last - origin, beyond - first,
-        [=](std::int64_t step) { return static_cast<std::int64_t>(elements[first + step] + offset); },
-        [=](std::int64_t step) { return first + step; });
+    count_reached(elements + first, beyond - first, 0, shift - origin, first, counts + origin, end - last - origin);
   });
 }
 
@@ -194,7 +190,7 @@ void unravel_typed(const Position* positions, std::int64_t count, IntSpan shape,
 
 void unravel(const args::unravel_positions& args, const Tensor& result) {
   visit_dtype<kIndexDTypes>(args.input.dtype(), [&]<class Position>() {
-    visit_dtype<kIndexDTypes>(args.dtype, [&]<class I>() {
+    visit_dtype<kIndexDTypes>(result.dtype(), [&]<class I>() {
       unravel_typed(args.input.data<Position>(), args.input.numel(), args.shape, result.data<I>());
     });
   });

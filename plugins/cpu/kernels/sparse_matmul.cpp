@@ -7,87 +7,51 @@
 #include <opdock/plugin.hpp>
 
 #include "sparse/row_sums.hpp"
+#include "sparse/times_vector.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::sparse {
 namespace {
 
 constexpr DTypeSet kMultiplied = DType::int32 | DType::int64 | DType::float32 | DType::float64 | dtypes::complex;
 
-template <class I, class T>
-struct Factors {
-  const I* columns;
-  const T* values;
-  std::int64_t nnz;
-  const T* other;
-  std::int64_t width;
-};
-
-/// Finds all products first, in a loop with no branch to hold up its loads. A short row is then summed under a mask.
-template <class I, class T>
-struct TimesVector : Factors<I, T> {
-  [[gnu::noinline]] void operator()(const I* starts, std::int64_t rows, T* sums) const {
-    constexpr std::int64_t kLanes = Vec<T>::kLanes;
-    const std::int64_t origin = starts[0];
-    const std::int64_t count = starts[rows] - origin;
-    const I* const columns = this->columns + origin;
-    const T* const values = this->values + origin;
-    const T* const other = this->other;
-    std::array<T, kSegment + (2 * kLanes)> terms;
-#pragma GCC unroll 8
-    for (std::int64_t at = 0; at < count; ++at) terms[at] = values[at] * other[columns[at]];
-    std::fill_n(terms.data() + count, 2 * kLanes, T{});
-
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const T* first = terms.data() + (starts[row] - origin);
-      std::int64_t left = starts[row + 1] - starts[row];
-      Vec<T> even = 0;
-      Vec<T> odd = 0;
-      for (; HWY_UNLIKELY(left > 2 * kLanes); left -= 2 * kLanes, first += 2 * kLanes) {
-        even += load(first);
-        odd += load(first + kLanes);
-      }
-      const auto* const mask = reinterpret_cast<const T*>(kOnesThenZeros.data()) + ((2 * kLanes) - left);
-      even += load(first) & load(mask);
-      odd += load(first + kLanes) & load(mask + kLanes);
-      sums[row] = hn::ReduceSum(TagOf<T>(), (even + odd).raw);
-    }
-  }
-
-  alignas(kCacheLineBytes) static constexpr auto kOnesThenZeros = [] {
-    std::array<std::uint8_t, 4 * kVectorBytes> bytes{};
-    std::fill_n(bytes.begin(), 2 * kVectorBytes, 0xFF);
-    return bytes;
-  }();
-};
+/// The error bound allows this many terms to be added one after another.
+constexpr std::int64_t kLongestRun = 512;
 
 /// Keeps a strip of each row of the result in registers.
 template <class I, class T>
 struct TimesMatrix : Factors<I, T> {
+  static constexpr std::int64_t kSegment = kLongestRun;
   static constexpr std::int64_t kLanes = Vec<T>::kLanes;
 
   [[gnu::noinline]] void operator()(const I* starts, std::int64_t rows, T* sums) const {
+    if (this->width < kLanes) return strip<1>(starts, rows, sums, 0, this->width);
     std::int64_t column = 0;
-    const auto fits = [&](std::int64_t vectors) { return column + (vectors * kLanes) <= this->width; };
-    while (fits(8)) column += strip<8>(starts, rows, sums, column);
-    if (fits(4)) column += strip<4>(starts, rows, sums, column);
-    if (fits(2)) column += strip<2>(starts, rows, sums, column);
-    if (fits(1)) column += strip<1>(starts, rows, sums, column);
-    if (column < this->width) strip<1>(starts, rows, sums, column, this->width - column);
+    for (; this->width - column >= 8 * kLanes; column += 8 * kLanes) strip<8>(starts, rows, sums, column);
+    for (; column < this->width; column += 4 * kLanes) {
+      switch (divide_up(this->width - column, kLanes)) {
+        case 1: strip<1>(starts, rows, sums, column); break;
+        case 2: strip<2>(starts, rows, sums, column); break;
+        case 3: strip<3>(starts, rows, sums, column); break;
+        default: strip<4>(starts, rows, sums, column);
+      }
+    }
   }
 
-  /// Gives the strip's width.
+  /// The last vector of a row overlaps the one before.
   template <int Vectors, class... Left>
-  [[gnu::noinline]] std::int64_t strip(const I* starts, std::int64_t rows, T* sums, std::int64_t column,
-                                       Left... left) const {
+  [[gnu::noinline]] void strip(const I* starts, std::int64_t rows, T* sums, std::int64_t column, Left... left) const {
     constexpr std::int64_t kAhead = 16;
-    const auto [columns, values, nnz, all, width] = static_cast<const Factors<I, T>&>(*this);
+    const auto [columns, values, nnz, all, depth, width] = static_cast<const Factors<I, T>&>(*this);
     const T* const other = all + column;
+    const I* const later_columns = columns + (starts[rows] + kAhead <= nnz ? kAhead : 0);
+    const std::int64_t last = sizeof...(Left) > 0 ? 0 : std::min((Vectors - 1) * kLanes, width - column - kLanes);
+    const auto offset_of = [=](int part) OPDOCK_INLINED { return part + 1 < Vectors ? part * kLanes : last; };
     for (std::int64_t row = 0; row < rows; ++row) {
       std::array<Vec<T>, Vectors> totals;
 #pragma GCC unroll 8
       for (Vec<T>& total : totals) total = 0;
       for (std::int64_t at = starts[row], end = starts[row + 1]; at < end; ++at) {
-        const T* const later = other + (columns[std::min(at + kAhead, nnz - 1)] * width);
+        const T* const later = other + (later_columns[at] * width);
 #pragma GCC unroll 8
         for (std::int64_t lane = 0; lane < Vectors * kLanes; lane += kCacheLineBytes / sizeof(T)) {
           __builtin_prefetch(later + lane);
@@ -96,20 +60,21 @@ struct TimesMatrix : Factors<I, T> {
         const Vec<T> factor = values[at];
 #pragma GCC unroll 8
         for (int part = 0; part < Vectors; ++part) {
-          totals[part] = fma(factor, load(from + (part * kLanes), left...), totals[part]);
+          totals[part] = fma(factor, load(from + offset_of(part), left...), totals[part]);
         }
       }
 #pragma GCC unroll 8
       for (int part = 0; part < Vectors; ++part) {
-        store(sums + (row * width) + column + (part * kLanes), totals[part], left...);
+        store(sums + (row * width) + column + offset_of(part), totals[part], left...);
       }
     }
-    return Vectors * kLanes;
   }
 };
 
 template <class I, class T>
 struct TimesComplex : Factors<I, T> {
+  static constexpr std::int64_t kSegment = kLongestRun;
+
   void operator()(const I* starts, std::int64_t rows, T* sums) const {
     const std::int64_t width = this->width;
     std::fill_n(sums, rows * width, T{});
@@ -131,11 +96,15 @@ template <class I, class T>
 void multiply_typed(const Tensor& input, const Tensor& other, const Tensor& result) {
   const std::int64_t rows = result.size(0);
   const std::int64_t width = result.numel() / rows;
-  const Factors<I, T> factors{input.col_indices().data<I>(), static_cast<const T*>(input.values().raw_data()),
-                              input.nnz(), static_cast<const T*>(other.raw_data()), width};
+  const Factors<I, T> factors{input.col_indices().data<I>(),
+                              static_cast<const T*>(input.values().raw_data()),
+                              input.nnz(),
+                              static_cast<const T*>(other.raw_data()),
+                              other.size(0),
+                              width};
   const auto run = [&](const auto& sum) {
     RowSums(input.crow_indices().data<I>(), rows, width, static_cast<T*>(result.raw_data()), sum)
-        .run(24 + (width * std::int64_t{sizeof(T)} / 2));
+        .run(48 + (width * std::int64_t{sizeof(T)} / 2));
   };
   if constexpr (ComplexNumber<T>) {
     run(TimesComplex<I, T>{factors});

@@ -17,10 +17,10 @@ namespace {
 
 constexpr DTypeSet kMerged = dtypes::integer | DType::float32 | DType::float64 | dtypes::complex;
 
-/// An even number of pieces, with up to `step` entries of each tensor, that reach to the position `end`.
+/// Pieces with up to `step` entries of each tensor, which reach to the position `end`.
 std::vector<Cut> cut_into_pieces(const Positions& first, const Positions& second, std::int64_t step, std::int64_t end) {
   std::vector<Cut> cuts;
-  cuts.reserve(((first.count() + second.count()) / step) + 3);
+  cuts.reserve(((first.count() + second.count()) / step) + 2);
   cuts.push_back({0, {0, 0}});
   do {
     const std::int64_t in_first = std::min(cuts.back().entries[0] + step, first.count());
@@ -30,23 +30,22 @@ std::vector<Cut> cut_into_pieces(const Positions& first, const Positions& second
     cuts.push_back({position,
                     {first.first_from(position, cuts.back().entries[0], in_first),
                      second.first_from(position, cuts.back().entries[1], in_second)}});
-  } while (cuts.back().position < end || cuts.size() % 2 == 0);
+  } while (cuts.back().position < end);
   return cuts;
 }
 
-/// Writes the sums of a piece, which starts at `cuts[0]` and ends at `cuts[1]`.
 template <class T>
-void write_values(const args::merge_entries& args, const Merged& piece, const Cut* cuts, T* sums) {
-  std::fill_n(sums, piece.count, T{});
-  const std::int64_t origin = piece.origin;
-  for (int side = 0; side < 2; ++side) {
-    const Tensor& values = (side == 0 ? args.input : args.other).values();
-    const T* const terms = static_cast<const T*>(values.raw_data()) + cuts[0].entries[side];
+void write_values(const args::merge_entries& args, const Merged& piece, T* sums) {
+  const auto write = [&](int side, const Tensor& sparse, auto combine) OPDOCK_INLINED {
+    const T* const terms = static_cast<const T*>(sparse.values().raw_data()) + piece.from.entries[side];
     const std::uint16_t* const places = piece.places[side];
-    const std::int64_t count = cuts[1].entries[side] - cuts[0].entries[side];
+    const std::int64_t count = piece.to.entries[side] - piece.from.entries[side];
 #pragma GCC unroll 4
-    for (std::int64_t at = 0; at < count; ++at) sums[places[at] - origin] += terms[at];
-  }
+    for (std::int64_t at = 0; at < count; ++at) combine(sums[places[at]], terms[at]);
+  };
+  std::fill_n(sums, piece.count, T{});
+  write(0, args.input, [](T& sum, T term) { sum = term; });
+  write(1, args.other, [](T& sum, T term) { sum += term; });
 }
 
 /// Writes the bit field of each position that starts at `shift` and has the bits of `mask`.
@@ -80,7 +79,7 @@ struct Writer {
   IntSpan strides;
 
   template <class I>
-  void write_indices(const Merged& piece, const Cut* cuts, std::int64_t offset) const {
+  void write_indices(const Merged& piece, std::int64_t offset) const {
     const int shift = std::countr_zero(static_cast<std::uint64_t>(strides[0]));
     if (indices.ndim() == 2) {
       for (int dim = 0; dim < strides.rank(); ++dim) {
@@ -92,19 +91,19 @@ struct Writer {
     }
     write_field(piece, 0, strides[0] - 1, indices.data<I>() + offset);
     // The piece owns the pointers of the rows whose first column is in it.
-    const std::int64_t first_row = divide_up(cuts[0].position, strides[0]);
-    const std::int64_t* const positions = piece.positions;
-    fill_steps(
-        starts.data<I>() + first_row, divide_up(cuts[1].position, strides[0]) - first_row, piece.count,
-        [=](std::int64_t step) { return (positions[step] >> shift) + 1 - first_row; },
-        [=](std::int64_t step) { return offset + step; });
+    const std::int64_t first_row = divide_up(piece.from.position, strides[0]);
+    count_reached(piece.positions, piece.count, shift, 1 - first_row, offset, starts.data<I>() + first_row,
+                  divide_up(piece.to.position, strides[0]) - first_row);
   }
 
-  void write(const Merged& piece, const Cut* cuts, std::int64_t offset) const {
-    visit_dtype<kIndexDTypes>(indices.dtype(), [&]<class I>() { write_indices<I>(piece, cuts, offset); });
-    visit_dtype<kMerged>(values.dtype(), [&]<class T>() {
-      write_values(args, piece, cuts, static_cast<Wrapping<T>*>(values.raw_data()) + offset);
-    });
+  void write(const Merger& merger, std::int64_t offset) const {
+    for (const Merged& piece : merger.strands()) {
+      visit_dtype<kIndexDTypes>(indices.dtype(), [&]<class I>() { write_indices<I>(piece, offset); });
+      visit_dtype<kMerged>(values.dtype(), [&]<class T>() {
+        write_values(args, piece, static_cast<Wrapping<T>*>(values.raw_data()) + offset);
+      });
+      offset += piece.count;
+    }
   }
 
   void finish(std::int64_t count) const {
@@ -142,23 +141,20 @@ Outcome merge_entries(const args::merge_entries& args, const Tensor& starts, con
   const std::int64_t threads =
       std::clamp<std::int64_t>((values.numel() + starts.numel()) / grain_for(48), 1, num_threads());
   // A little over an even share, so that no round is left with a few entries.
-  const std::int64_t share = std::max(first.count(), second.count()) / (2 * threads);
+  const std::int64_t share = std::max(first.count(), second.count()) / threads;
   const std::vector<Cut> cuts =
       cut_into_pieces(first, second, std::min(share + (share / 16) + 16, Merger::kMostEntries), shape[0] * strides[0]);
   std::vector<Merger> mergers(threads);
   std::vector<std::int64_t> offsets(cuts.size());
-  const std::int64_t pairs = std::ssize(cuts) / 2;
-  for (std::int64_t done = 0; done < pairs; done += threads) {
-    const std::int64_t round = std::min(threads, pairs - done);
-    parallel_for(round, 1, [&](std::int64_t pair, std::int64_t end) {
-      for (; pair < end; ++pair) mergers[pair].run(first, second, &cuts[2 * (done + pair)]);
+  const std::int64_t pieces = std::ssize(cuts) - 1;
+  for (std::int64_t done = 0; done < pieces; done += threads) {
+    const std::int64_t round = std::min(threads, pieces - done);
+    parallel_for(round, 1, [&](std::int64_t at, std::int64_t end) {
+      for (; at < end; ++at) mergers[at].run(first, second, cuts[done + at], cuts[done + at + 1]);
     });
-    const auto piece = [&](std::int64_t at) -> const Merged& { return mergers[(at / 2) - done].piece(at % 2); };
-    for (std::int64_t at = 2 * done; at < 2 * (done + round); ++at) offsets[at + 1] = offsets[at] + piece(at).count;
-    parallel_for(round, 1, [&](std::int64_t pair, std::int64_t end) {
-      for (std::int64_t at = 2 * (done + pair); at < 2 * (done + end); ++at) {
-        writer.write(piece(at), &cuts[at], offsets[at]);
-      }
+    for (std::int64_t at = 0; at < round; ++at) offsets[done + at + 1] = offsets[done + at] + mergers[at].count();
+    parallel_for(round, 1, [&](std::int64_t at, std::int64_t end) {
+      for (; at < end; ++at) writer.write(mergers[at], offsets[done + at]);
     });
   }
   writer.finish(offsets.back());

@@ -18,99 +18,126 @@ struct Cut {
 
 /// The outcome of merging the entries between two cuts.
 struct Merged {
+  Cut from;
+  Cut to;
   const std::int64_t* positions;
   std::int64_t count;
-  /// For each entry of each tensor, where it went: an index of `positions`, plus `origin`.
+  /// For each entry of each tensor, its index in `positions`.
   std::array<const std::uint16_t*, 2> places;
-  std::int64_t origin;
 };
 
-/// Takes two neighbouring pieces at once. A merge without branches waits for each of its own steps, and so leaves time
-/// for another.
+/// A merge without branches waits for each of its own steps, so this cuts its piece into strands that advance together.
 class Merger {
  public:
   /// Of each tensor in a piece.
-  static constexpr std::int64_t kMostEntries = 4096;
+  static constexpr std::int64_t kMostEntries = 8192;
+  static constexpr int kStrands = 4;
 
-  /// Merges from `cuts[0]` to `cuts[1]`, and from there to `cuts[2]`.
-  void run(const Positions& first, const Positions& second, const Cut* cuts) {
-    const auto length = [&](int cut, int side) { return cuts[cut].entries[side] - cuts[0].entries[side]; };
-    const std::int64_t split = length(2, 0);
-    const std::int64_t total = split + length(2, 1);
+  void run(const Positions& first, const Positions& second, const Cut& from, const Cut& to) {
+    const std::int64_t split = to.entries[0] - from.entries[0];
+    const std::int64_t total = split + to.entries[1] - from.entries[1];
     inputs_.grow(total, 0);
-    outputs_.grow(total, 0);
     places_.grow(total, 0);
-    first.copy(cuts[0].entries[0], cuts[2].entries[0], inputs_.data());
-    second.copy(cuts[0].entries[1], cuts[2].entries[1], inputs_.data() + split);
+    first.copy(from.entries[0], to.entries[0], inputs_.data());
+    second.copy(from.entries[1], to.entries[1], inputs_.data() + split);
 
-    const std::array starts{Cursor{0, split, 0},
-                            Cursor{length(1, 0), split + length(1, 1), length(1, 0) + length(1, 1)}};
-    const std::array ends{starts[1], Cursor{split, total, 0}};
-    std::array cursors = starts;
-    for (std::int64_t steps = 1; steps > 0;) {
-      steps = std::min(cursors[0].safe_steps(ends[0]), cursors[1].safe_steps(ends[1]));
-      advance_both(cursors, steps);
+    std::array<Cursor, kStrands> cursors{Cursor{0, split}};
+    std::array<Cursor, kStrands> ends{};
+    for (int strand = 0; strand < kStrands; ++strand) {
+      const Cursor start = cursors[strand] = strand == 0 ? cursors[0] : ends[strand - 1];
+      const Cursor end = ends[strand] = cursor_after(total * (strand + 1) / kStrands, split, total);
+      strands_[strand] = {.from = strand == 0 ? from : strands_[strand - 1].to,
+                          .to = {std::min(end.first < split ? inputs_[end.first] : to.position,
+                                          end.second < total ? inputs_[end.second] : to.position),
+                                 {from.entries[0] + end.first, from.entries[1] + end.second - split}},
+                          .positions = outputs_.data() + (strand * kStride),
+                          .count = 0,
+                          .places = {places_.data() + start.first, places_.data() + start.second}};
     }
-    for (int piece = 0; piece < 2; ++piece) {
-      const Cursor& start = starts[piece];
-      pieces_[piece] = {.positions = outputs_.data() + start.out,
-                        .count = finish(cursors[piece], ends[piece]) - start.out,
-                        .places = {places_.data() + start.first, places_.data() + start.second},
-                        .origin = start.out};
+    std::int64_t done = 0;
+    for (std::int64_t steps = 1; steps > 0; done += steps) {
+      steps = total;
+      for (int strand = 0; strand < kStrands; ++strand)
+        steps = std::min(steps, cursors[strand].safe_steps(ends[strand]));
+      advance_all(cursors, done, done + steps);
+    }
+    for (int strand = 0; strand < kStrands; ++strand) {
+      strands_[strand].count = finish(cursors[strand], ends[strand], outputs_.data() + (strand * kStride), done);
     }
   }
 
-  const Merged& piece(std::int64_t number) const { return pieces_[number]; }
+  const std::array<Merged, kStrands>& strands() const { return strands_; }
+
+  std::int64_t count() const {
+    std::int64_t total = 0;
+    for (const Merged& strand : strands_) total += strand.count;
+    return total;
+  }
 
  private:
+  /// Between the outputs of two strands. It keeps them in different sets of the cache.
+  static constexpr std::int64_t kStride = (2 * kMostEntries / kStrands) + 72;
+
+  /// The next of each tensor's positions in `inputs_`.
   struct Cursor {
     std::int64_t first;
     std::int64_t second;
-    std::int64_t out;
 
     std::int64_t safe_steps(const Cursor& end) const { return std::min(end.first - first, end.second - second); }
 
     /// An entry's place is written at each step, and last at the one that takes it.
-    OPDOCK_LANEWISE void advance(const std::int64_t* inputs, std::int64_t* outputs, std::uint16_t* places) {
-      const std::int64_t a = inputs[first];
-      const std::int64_t b = inputs[second];
-      outputs[out] = std::min(a, b);
-      places[first] = places[second] = static_cast<std::uint16_t>(out++);
+    OPDOCK_LANEWISE void advance(const std::int64_t* inputs, std::int64_t* outputs, std::uint16_t* places,
+                                 std::int64_t step) {
+      const auto a = static_cast<std::uint64_t>(inputs[first]);
+      const auto b = static_cast<std::uint64_t>(inputs[second]);
+      outputs[step] = static_cast<std::int64_t>(std::min(a, b));
+      places[first] = places[second] = static_cast<std::uint16_t>(step);
       first += static_cast<std::int64_t>(a <= b);
       second += static_cast<std::int64_t>(b <= a);
+      asm("" : "+r"(first), "+r"(second));  // gcc would pack the cursors into vectors, at three times the cost
     }
   };
 
-  [[gnu::noinline]] void advance_both(std::array<Cursor, 2>& cursors, std::int64_t steps) {
-    const std::int64_t* const inputs = inputs_.data();
-    std::int64_t* const outputs = outputs_.data();
-    std::uint16_t* const places = places_.data();
-    auto [one, other] = cursors;
-    for (const std::int64_t end = one.out + steps; one.out < end;) {
-      one.advance(inputs, outputs, places);
-      other.advance(inputs, outputs, places);
-    }
-    cursors = {one, other};
+  /// Where a merge stands after `taken` positions, or after one fewer if that would part two equal ones.
+  Cursor cursor_after(std::int64_t taken, std::int64_t split, std::int64_t total) const {
+    const std::int64_t first =
+        first_where(std::max<std::int64_t>(taken + split - total, 0), std::min(taken, split),
+                    [&](std::int64_t at) { return inputs_[at] > inputs_[split + taken - at - 1]; });
+    const std::int64_t second = split + taken - first;
+    return {first > 0 && second < total && inputs_[first - 1] == inputs_[second] ? first - 1 : first, second};
   }
 
-  /// Gives where the output ends.
-  std::int64_t finish(Cursor cursor, Cursor end) {
+  [[gnu::noinline]] void advance_all(std::array<Cursor, kStrands>& cursors, std::int64_t step, std::int64_t end) {
     const std::int64_t* const inputs = inputs_.data();
     std::int64_t* const outputs = outputs_.data();
     std::uint16_t* const places = places_.data();
-    while (cursor.first < end.first && cursor.second < end.second) cursor.advance(inputs, outputs, places);
+    auto [a, b, c, d] = cursors;
+    for (; step < end; ++step) {
+      a.advance(inputs, outputs, places, step);
+      b.advance(inputs, outputs + kStride, places, step);
+      c.advance(inputs, outputs + (2 * kStride), places, step);
+      d.advance(inputs, outputs + (3 * kStride), places, step);
+    }
+    cursors = {a, b, c, d};
+  }
+
+  /// Gives the number of outputs.
+  std::int64_t finish(Cursor cursor, Cursor end, std::int64_t* outputs, std::int64_t step) {
+    const std::int64_t* const inputs = inputs_.data();
+    std::uint16_t* const places = places_.data();
+    while (cursor.safe_steps(end) > 0) cursor.advance(inputs, outputs, places, step++);
     const bool in_first = cursor.first < end.first;
     for (std::int64_t at = in_first ? cursor.first : cursor.second; at < (in_first ? end.first : end.second); ++at) {
-      outputs[cursor.out] = inputs[at];
-      places[at] = static_cast<std::uint16_t>(cursor.out++);
+      outputs[step] = inputs[at];
+      places[at] = static_cast<std::uint16_t>(step++);
     }
-    return cursor.out;
+    return step;
   }
 
   Buffer<std::int64_t> inputs_;
-  Buffer<std::int64_t> outputs_;
+  Buffer<std::int64_t> outputs_{kStrands * kStride};
   Buffer<std::uint16_t> places_;
-  std::array<Merged, 2> pieces_{};
+  std::array<Merged, kStrands> strands_{};
 };
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA::sparse

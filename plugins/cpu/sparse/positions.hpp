@@ -73,11 +73,12 @@ class Positions {
     const std::int64_t count = end - begin;
     if (starts_ != nullptr) {
       const std::int64_t first = row_of(begin);
-      const I* const ends = static_cast<const I*>(starts_) + first + 1;
+      const std::int64_t last = row_of(end - 1);
+      const I* const ends = static_cast<const I*>(starts_) + 1;
       const std::int64_t stride = strides_[0];
-      fill_steps(
-          positions, count, row_of(end - 1) - first, [=](std::int64_t step) { return ends[step] - begin; },
-          [=](std::int64_t step) { return (first + step) * stride; });
+      Staircase<std::int64_t> rows(positions, count);
+      for (std::int64_t row = first; row < last; ++row) rows.step(ends[row] - begin, row * stride);
+      rows.finish(last * stride);
       fold(indices, count, positions, [=](Wide some, std::int64_t at) { return load(positions + at) + some; });
       return;
     }

@@ -15,9 +15,7 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::sparse {
 
-inline constexpr std::int64_t kSegment = 512;
-
-/// `sum(starts, rows, sums)` writes `width` sums for each of `rows` rows, which have at most kSegment entries in all.
+/// `sum(starts, rows, sums)` writes `width` sums for each of `rows` rows, with at most Sum::kSegment entries in all.
 template <class I, class T, class Sum>
 class RowSums {
  public:
@@ -50,6 +48,7 @@ class RowSums {
   }
 
  private:
+  static constexpr std::int64_t kSegment = Sum::kSegment;
   /// A row costs as much as this many entries.
   static constexpr std::int64_t kRowWork = 4;
 

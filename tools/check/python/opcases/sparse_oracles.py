@@ -5,6 +5,8 @@ from typing import Any
 import torch
 
 INDEX_DTYPES = (torch.int32, torch.int64)
+SIGNED = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}
+"""For the dtypes that are only stored, the one as which PyTorch can move their bits."""
 
 
 def require(condition: object) -> None:
@@ -23,19 +25,25 @@ def with_rows(crow_indices: torch.Tensor, col_indices: torch.Tensor) -> torch.Te
     return torch.stack([torch.repeat_interleave(crow_indices.diff().long()), col_indices.long()])
 
 
-def survey_indices(indices: torch.Tensor, crow_indices: torch.Tensor | None) -> torch.Tensor:
-    require(indices.dtype in INDEX_DTYPES and indices.ndim == (2 if crow_indices is None else 1))
-    rows = torch.atleast_2d(indices).tolist()
-    require(rows)
-    greatest = [max([0, *row]) for row in rows]
+def keys_of(indices: torch.Tensor) -> torch.Tensor:
+    """Numbers that compare as the columns of `indices` do."""
+    keys = indices[0].long()
+    for row in indices[1:]:
+        keys = keys.unique(return_inverse=True)[1] * len(row) + row.unique(return_inverse=True)[1]
+    return keys
+
+
+def survey_indices(indices: torch.Tensor, starts: torch.Tensor | None) -> torch.Tensor:
+    require(indices.dtype in INDEX_DTYPES and indices.ndim == (2 if starts is None else 1))
+    rows = torch.atleast_2d(indices)
+    require(0 < len(rows) <= 32)
+    greatest = [max(int(row.max()), 0) if len(row) else 0 for row in rows]
     malformed = bool((indices < 0).any())
-    if crow_indices is not None:
-        require(crow_indices.dtype in INDEX_DTYPES and crow_indices.ndim == 1)
-        starts = crow_indices.tolist()
-        malformed |= starts[0] != 0 or starts[-1] != len(indices) or starts != sorted(starts)
-        rows = rows if malformed else with_rows(crow_indices, indices).tolist()
-    entries = list(zip(*rows, strict=True))
-    return torch.tensor([2 if malformed else int(entries != sorted(set(entries))), *greatest])
+    if starts is not None:
+        require(starts.dtype in INDEX_DTYPES and starts.ndim == 1)
+        malformed |= bool(starts[0] != 0 or starts[-1] != len(indices) or (starts[1:] < starts[:-1]).any())
+        rows = rows if malformed else with_rows(starts, indices)
+    return torch.tensor([2 if malformed else int((keys_of(rows).diff() <= 0).any()), *greatest])
 
 
 def count_below(vector: torch.Tensor, size: int, inclusive: bool) -> torch.Tensor:
@@ -44,7 +52,7 @@ def count_below(vector: torch.Tensor, size: int, inclusive: bool) -> torch.Tenso
 
 
 def unravel_positions(positions: torch.Tensor, shape: int | list[int], dtype: Any) -> torch.Tensor:
-    dtype = getattr(torch, dtype) if isinstance(dtype, str) else dtype
+    dtype = dtype or torch.int64
     sizes = [shape] if isinstance(shape, int) else shape
     require(positions.dtype in INDEX_DTYPES and dtype in INDEX_DTYPES and positions.ndim == 1 and min(sizes) > 0)
     indices = [positions.long()]
@@ -57,16 +65,18 @@ def summed(indices: torch.Tensor, values: torch.Tensor) -> tuple[torch.Tensor, t
     """The entries in order, and each position once."""
     if len(values) == 0:
         return indices, values
-    distinct, places = indices.unique(dim=1, return_inverse=True)
+    keys, places = keys_of(indices).unique(return_inverse=True)
+    firsts = torch.empty_like(keys).scatter_(0, places, torch.arange(len(places)))
     terms = values if values.is_floating_point() or values.is_complex() else values.long()
-    if distinct.shape == indices.shape:
-        return distinct, terms[places.argsort()].to(values.dtype)
-    return distinct, terms.new_zeros(distinct.size(1)).index_put_((places,), terms, accumulate=True).to(values.dtype)
+    sums = terms[firsts] if len(keys) == len(terms) else terms.new_zeros(len(keys)).index_add_(0, places, terms)
+    return indices[:, firsts], sums.to(values.dtype)
 
 
 def checked_coo(indices: torch.Tensor, values: torch.Tensor, size: Any, dtype: Any, device: Any) -> torch.Tensor:
     require(indices.dtype in INDEX_DTYPES and indices.ndim == 2 and len(indices) > 0)
     require(values.shape == indices.shape[1:])
+    require((indices >= 0).all())
+    size = [int(row.max()) + 1 if len(row) else 0 for row in indices] if size is None else size
     entries = summed(indices.long(), values.to(device, dtype))
     return torch.sparse_coo_tensor(*entries, size=size, is_coalesced=True, check_invariants=True)
 
@@ -85,6 +95,44 @@ def with_values(sparse: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     return torch.sparse_csr_tensor(sparse.crow_indices(), sparse.col_indices(), values, sparse.shape)
 
 
+def bits_of(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.view(SIGNED.get(tensor.dtype, tensor.dtype))
+
+
+def to_dense(tensor: torch.Tensor) -> torch.Tensor:
+    """PyTorch's own would add to zeros, and so lose the sign of a stored one."""
+    if tensor.layout == torch.strided:
+        return tensor
+    indices, values = entries_of(tensor)
+    return bits_of(values).new_zeros(tensor.shape).index_put_(tuple(indices), bits_of(values)).view(tensor.dtype)
+
+
+def to_sparse(dense: torch.Tensor, as_csr: bool) -> torch.Tensor:
+    require(dense.ndim == 2 if as_csr else dense.ndim > 0)
+    sparse = bits_of(dense).to_sparse_csr() if as_csr else bits_of(dense).to_sparse_coo()
+    return with_values(sparse, entries_of(sparse)[1].view(dense.dtype))
+
+
+def transpose(sparse: torch.Tensor, dim0: int, dim1: int) -> torch.Tensor:
+    indices, values = entries_of(sparse)
+    order = list(range(sparse.ndim))
+    order[dim0], order[dim1] = order[dim1], order[dim0]
+    return checked_coo(indices[order], values, [sparse.shape[dim] for dim in order], None, None)
+
+
+def add(first: torch.Tensor, second: torch.Tensor, alpha: Any) -> torch.Tensor:
+    """`alpha` is not rounded to a narrow dtype, and meets no zero that is not stored."""
+    dtype = torch.promote_types(first.dtype, second.dtype)
+    require(first.shape == second.shape and dtype not in SIGNED)
+    wide = dtype if dtype == torch.bool else torch.promote_types(dtype, torch.int64)
+    wide = torch.promote_types(wide, torch.float32) if wide.is_floating_point else wide
+    a, b = (to_dense(term).to(dtype).to(wide) for term in (first, second))
+    total = torch.add(a, b, alpha=alpha)
+    if second.layout != torch.strided:
+        total = total.where(to_dense(stored_like(torch.ones_like, second, torch.bool, None)), a)
+    return total.to(dtype)
+
+
 def stored_like(maker: Any, sparse: torch.Tensor, dtype: Any, device: Any) -> torch.Tensor:
     return with_values(sparse, maker(entries_of(sparse)[1], dtype=dtype, device=device))
 
@@ -93,6 +141,7 @@ def scale_stored(sparse: torch.Tensor, factor: Any) -> torch.Tensor:
     indices, values = entries_of(sparse)
     if isinstance(factor, torch.Tensor) and factor.ndim > 0:
         factor = factor.broadcast_to(sparse.shape)[tuple(indices)]
+    require(torch.result_type(values, factor) not in SIGNED)
     return with_values(sparse, values * factor)
 
 
