@@ -133,7 +133,7 @@ def moved_storage(call):
 
 @rule
 def any_dtype_moved(call):
-    if call.op.function not in ("pad", "interpolate") or call.dtype not in STORAGE_ONLY:
+    if call.op.function not in ("pad", "interpolate", "to_dense") or call.dtype not in STORAGE_ONLY:
         return None
     return number_out_of_range(call) or call.outcome
 
