@@ -1,4 +1,4 @@
-// Most calls are direct: they give our own tensors, dtypes and devices, small numbers, names and one short list, each
+// Most calls are direct: they give our own tensors, dtypes and devices, small numbers, names and short lists, each
 // of which is read straight into its place. Any other call, and any that no overload takes, goes to general_call.cpp.
 #include "call.hpp"
 
@@ -109,11 +109,12 @@ class DirectCall {
 
   /// An empty list may be one of tensors.
   bool read_list(Objects items, OpdockValue& value) {
-    if (std::exchange(has_list_, true) || items.empty() || items.size() > list_.size()) return give_up();
+    if (items.empty() || items.size() > lists_.size() - listed_) return give_up();
+    std::int64_t* const list = &lists_[std::exchange(listed_, listed_ + items.size())];
     for (std::size_t index = 0; index < items.size(); ++index) {
-      if (!read_small_integer(items[index], list_[index])) return give_up();
+      if (!read_small_integer(items[index], list[index])) return give_up();
     }
-    value = Value(IntSpan(list_.data(), items.size()));
+    value = Value(IntSpan(list, items.size()));
     return true;
   }
 
@@ -155,11 +156,11 @@ class DirectCall {
   PyObject* first_ = Py_None;
   PyObject* target_ = nullptr;  ///< what the result is written into
   std::uint32_t missing_ = 0;
-  bool has_list_ = false;
   bool gave_up_ = false;
+  std::size_t listed_ = 0;
   OpdockValue result_{};
   std::array<OpdockValue, OPDOCK_MAX_ARGS> args_;
-  std::array<std::int64_t, OPDOCK_MAX_RANK> list_;
+  std::array<std::int64_t, OPDOCK_MAX_RANK> lists_;
 };
 
 template <class Otherwise>
