@@ -27,13 +27,23 @@ std::string default_text(const Default& value) {
   }
 }
 
+/// Whether the overload's label, `NAME` or `NAME_and_NAME`, names this argument, which a call must then give.
+bool tells_apart(const Argument& argument, const Op& op) {
+  if (argument.type != Type::choice && argument.type != Type::boolean && argument.type != Type::real) return false;
+  return ("_and_" + op.label + "_and_").find("_and_" + argument.name + "_and_") != std::string::npos;
+}
+
 std::vector<Parameter> parameters_of(const Op& op) {
   std::vector<Parameter> parameters;
   for (const Argument& argument : op.signature.arguments) {
-    // A choice that tells its overload apart must be given, and by a string: a plain pointer would capture 0.
-    if (argument.type == Type::choice && argument.name == op.label) {
+    if (tells_apart(argument, op)) {
       for (Parameter& earlier : parameters) earlier.default_value.clear();
-      parameters.push_back({"std::convertible_to<const char*> auto", argument.name, ""});
+      Argument required = argument;
+      required.default_value.reset();
+      // A plain pointer would capture 0.
+      const bool is_word = argument.type == Type::choice;
+      parameters.push_back(
+          {is_word ? "std::convertible_to<const char*> auto" : parameter_type(required), argument.name, ""});
       continue;
     }
     const bool has_default = parameters.size() >= op.signature.first_trailing_default();

@@ -156,7 +156,9 @@ class Planner {
       }
     }
     Recipe& mistyped = add("mistyped/", arg.name);
-    mistyped.setting = {position, arg.type == OPDOCK_TYPE_FLOATS ? Argument(DType::int8) : std::vector{0.5}};
+    // Where one overload takes a float, another may take a list of them.
+    const bool may_take_reals = arg.type == OPDOCK_TYPE_FLOATS || arg.type == OPDOCK_TYPE_FLOAT;
+    mistyped.setting = {position, may_take_reals ? Argument(DType::int8) : std::vector{0.5}};
     mistyped.error = OPDOCK_TYPE_ERROR;
   }
 
