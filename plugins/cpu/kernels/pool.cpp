@@ -14,7 +14,6 @@ namespace {
 
 template <class T, PoolResult Result, class Fold = PoolFold<T, Result>>
 constexpr Pooler kPooler{.dtype = dtype_of<T>,
-                         .index_dtype = dtype_of<typename Fold::Index>,
                          .lanes = Vec<T>::kLanes,
                          .singly = pool_singly<Fold>,
                          .across = pool_across<Fold>,

@@ -61,8 +61,8 @@ OPDOCK_LANEWISE void fold_lanes(const typename Fold::Element* cells, const PoolT
   const auto step = [&]<int Count>(std::int64_t lane, auto... left) OPDOCK_INLINED {
     const T* const first = cells + lane;
     const auto folds =
-        fold_taps<Fold, Count>(taps.count(), 0, [&](Fold& fold, int number, std::int64_t tap) OPDOCK_INLINED {
-          fold.append({load(first + list[tap].offset + number * kLanes, left...), list[tap].index});
+        fold_taps<Fold, Count, TapOrder::rising>(taps.count(), [&](int number, std::int64_t tap) OPDOCK_INLINED {
+          return Fold{load(first + list[tap].offset + number * kLanes, left...), list[tap].index};
         });
 #pragma GCC unroll 4
     for (int number = 0; number < Count; ++number) emit(lane + number * kLanes, folds[number], left...);
@@ -76,7 +76,7 @@ template <class Fold>
 struct PoolWindow {
   const Fold::Element* cells;
   Fold::Element* value;
-  Fold::Index* index;
+  std::int64_t* index;
   std::int64_t first;
   std::int64_t weight;
 
@@ -90,8 +90,9 @@ struct PoolWindow {
 template <class Fold, class Visit>
 OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
   using T = Fold::Element;
-  const auto [layers, lines, places] = tile.windows;
+  const WindowRange places = tile.windows[2];
   const std::int64_t planes = tile.is_fractional() ? 1 : tile.planes;
+  const std::int64_t first_column = tile.columns.begin;
   const std::int64_t input_step = tile.input.strides[3];
   const std::int64_t value_step = tile.values.strides[3];
   const std::int64_t index_step = tile.indices.strides[3];
@@ -99,27 +100,21 @@ OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
   const Buffer<PoolCells> table(places.size());
   PoolCells* const columns = table.data();
   for (std::int64_t plane = 0; plane < tile.planes; plane += planes) {
-    for (std::int64_t place = 0; place < places.size(); ++place)
+    for (std::int64_t place = 0; place < places.size(); ++place) {
       columns[place] = tile.cells(2, plane, places.begin + place);
-    for (std::int64_t layer = layers.begin; layer < layers.end; ++layer) {
-      const PoolCells depth = tile.cells(0, plane, layer);
-      for (std::int64_t line = lines.begin; line < lines.end; ++line) {
-        const PoolCells rows = tile.cells(1, plane, line);
-        const PoolWindow<Fold> start{.cells = tile.input.at<T>({plane, depth.first, rows.first, tile.columns.begin}),
-                                     .value = tile.values.at<T>({plane, layer, line, places.begin}),
-                                     .index = tile.indices.at<typename Fold::Index>({plane, layer, line, places.begin}),
-                                     .first = tile.flat_index(depth.first, rows.first, 0),
-                                     .weight = depth.weight * rows.weight};
-        for (std::int64_t place = 0; place < places.size(); ++place) {
-          const PoolCells cells = columns[place];
-          taps.cover(depth.count, rows.count, cells.count);
-          visit(PoolWindow<Fold>{start.cells + (cells.first - tile.columns.begin) * input_step,
-                                 start.value + place * value_step, start.index + place * index_step,
-                                 start.first + cells.first, start.weight * cells.weight},
-                taps, planes);
-        }
-      }
     }
+    tile.for_each_row(plane, [&](const PoolRow& row) OPDOCK_INLINED {
+      const T* const input = tile.input.at<T>(plane, row.input);
+      T* const values = tile.values.at<T>(plane, row.values);
+      auto* const indices = tile.indices.at<std::int64_t>(plane, row.indices);
+      for (std::int64_t place = 0; place < places.size(); ++place) {
+        const PoolCells cells = columns[place];
+        taps.cover(row.layers, row.lines, cells.count);
+        visit(PoolWindow<Fold>{input + (cells.first - first_column) * input_step, values + place * value_step,
+                               indices + place * index_step, row.first + cells.first, row.weight * cells.weight},
+              taps, planes);
+      }
+    });
   }
 }
 
@@ -128,8 +123,8 @@ void pool_across(const PoolTile& tile) {
   for_each_window<Fold>(tile, [](const PoolWindow<Fold>& window, const PoolTaps& taps,
                                  std::int64_t planes) OPDOCK_INLINED {
     fold_lanes<Fold>(window.cells, taps, planes, [&](std::int64_t lane, const Fold& fold, auto... left) OPDOCK_INLINED {
-      store(window.value + lane, window.value_of(fold), left...);
-      if constexpr (Fold::kIndexed) store(window.index + lane, fold.index + window.first, left...);
+      put(window.value + lane, window.value_of(fold), left...);
+      if constexpr (Fold::kIndexed) put(window.index + lane, fold.index + window.first, left...);
     });
   });
 }
@@ -145,8 +140,8 @@ void pool_singly(const PoolTile& tile) {
     const PoolTaps::Tap* const list = taps.data();
     for (std::int64_t plane = 0; plane < planes; ++plane) {
       const auto* const first = window.cells + plane * input_step;
-      const Fold fold = fold_taps<Fold, 1>(taps.count(), 0, [&](Fold& so_far, int, std::int64_t tap) OPDOCK_INLINED {
-        so_far.append({first[list[tap].offset], list[tap].index});
+      const Fold fold = fold_taps<Fold, 1, TapOrder::rising>(taps.count(), [&](int, std::int64_t tap) OPDOCK_INLINED {
+        return Fold{first[list[tap].offset], list[tap].index};
       })[0];
       window.value[plane * value_step] = first_lane(window.value_of(fold));
       if constexpr (Fold::kIndexed) window.index[plane * index_step] = first_lane(fold.index + window.first);

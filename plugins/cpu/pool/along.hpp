@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "order/buffer.hpp"
 #include "pool/across.hpp"
@@ -21,7 +22,9 @@ class RowPooler {
                   ? WindowRange{axis_.cell(places_.begin),
                                 std::max(tile.columns.end, axis_.cell(places_.end - 1) + axis_.span())}
                   : tile.columns),
+        rows_per_plane_(tile.windows[0].size() * tile.windows[1].size()),
         most_rows_(std::clamp<std::int64_t>(kHeldElements / held_.size(), 1, kMostRows)),
+        rows_(rows_per_plane_),
         values_(most_rows_ * held_.size()),
         indices_(Fold::kIndexed ? most_rows_ * held_.size() : 0),
         firsts_(places_.size()),
@@ -34,18 +37,16 @@ class RowPooler {
   }
 
   void run() {
-    const auto [layers, lines, places] = tile_.windows;
     for (std::int64_t plane = 0; plane < tile_.planes; ++plane) {
-      if (!has_close_windows(axis_) && (plane == 0 || tile_.is_fractional())) {
+      if (plane == 0 || tile_.is_fractional()) {
         slide_rows();
-        list_windows(plane);
+        PoolRow* next = rows_.data();
+        tile_.for_each_row(plane, [&](const PoolRow& row) OPDOCK_INLINED { *next++ = row; });
+        if (!has_close_windows(axis_)) list_windows(plane);
       }
-      for (std::int64_t layer = layers.begin; layer < layers.end; ++layer) {
-        const PoolCells depth = tile_.cells(0, plane, layer);
-        for (std::int64_t line = lines.begin; line < lines.end; ++line) {
-          if (row_count_ == most_rows_) slide_rows();
-          hold_row({plane, layer, line, places.begin}, depth, tile_.cells(1, plane, line));
-        }
+      for (const PoolRow& row : std::span(rows_.data(), rows_per_plane_)) {
+        if (row_count_ == most_rows_) slide_rows();
+        hold_row(plane, row);
       }
     }
     slide_rows();
@@ -61,17 +62,18 @@ class RowPooler {
 
   struct Target {
     T* values;
-    Index* indices;
+    std::int64_t* indices;
     T weight;
   };
 
   template <class Item>
   void pad(const Buffer<Item>& rows, Item nothing) const {
-    for (std::int64_t number = 0; number < most_rows_; ++number) {
-      Item* const row = rows.data() + number * held_.size();
-      std::fill(row, row + (tile_.columns.begin - held_.begin), nothing);
-      std::fill(row + (tile_.columns.end - held_.begin), row + held_.size(), nothing);
-    }
+    if (held_.size() == tile_.columns.size()) return;
+    const std::int64_t count = most_rows_ * held_.size();
+    const std::int64_t skipped = most_rows_ == 1 ? tile_.columns.size() : 0;
+    const std::int64_t before = tile_.columns.begin - held_.begin;
+    for (std::int64_t at = 0; at < before; at += kLanes) store(rows.data() + at, Vec<Item>(nothing));
+    for (std::int64_t at = before + skipped; at < count; at += kLanes) store(rows.data() + at, Vec<Item>(nothing));
   }
 
   /// Regular windows differ only near the ends.
@@ -105,20 +107,32 @@ class RowPooler {
     store(lasts_.data() + count, Vec<Index>(0));
   }
 
-  OPDOCK_LANEWISE void hold_row(const PoolDims& first_window, const PoolCells& depth, const PoolCells& rows) {
+  OPDOCK_LANEWISE void hold_row(std::int64_t plane, const PoolRow& row) {
     const std::int64_t column = tile_.columns.begin;
     const std::int64_t offset = row_count_ * held_.size() + column - held_.begin;
     T* const values = values_.data() + offset;
     Index* const indices = Fold::kIndexed ? indices_.data() + offset : nullptr;
-    const Vec<Index> firsts = hn::Iota(TagOf<Index>(), tile_.flat_index(depth.first, rows.first, column));
-    taps_.cover(depth.count, rows.count, 1);
-    fold_lanes<Fold>(tile_.input.at<T>({first_window[0], depth.first, rows.first, column}), taps_, tile_.columns.size(),
+    const Vec<Index> firsts = hn::Iota(TagOf<Index>(), row.first + column);
+    targets_[row_count_++] = {tile_.values.at<T>(plane, row.values), tile_.indices.at<std::int64_t>(plane, row.indices),
+                              static_cast<T>(row.weight)};
+    taps_.cover(row.layers, row.lines, 1);
+    fold_lanes<Fold>(tile_.input.at<T>(plane, row.input), taps_, tile_.columns.size(),
                      [&](std::int64_t lane, const Fold& fold, auto... left) OPDOCK_INLINED {
-                       store(values + lane, fold.value, left...);
-                       if constexpr (Fold::kIndexed) store(indices + lane, fold.index + firsts + lane, left...);
+                       store(values + lane, padded(fold.value, Fold::kNothing, left...));
+                       if constexpr (Fold::kIndexed) {
+                         store(indices + lane, padded(fold.index + firsts + lane, Fold::kNowhere, left...));
+                       }
                      });
-    targets_[row_count_++] = {tile_.values.at<T>(first_window), tile_.indices.at<Index>(first_window),
-                              static_cast<T>(depth.weight * rows.weight)};
+  }
+
+  /// A row that is shorter than a vector is stored whole, over what follows it: padding, or a row that is yet to come.
+  template <class Item, class... Left>
+  OPDOCK_LANEWISE static Vec<Item> padded(Vec<Item> lanes, Item nothing, Left... left) {
+    if constexpr (sizeof...(left) == 0) {
+      return lanes;
+    } else {
+      return where(first_lanes<Item>(left...), lanes, Vec<Item>(nothing));
+    }
   }
 
   /// Finishes the rows that are held.
@@ -154,25 +168,27 @@ class RowPooler {
     const std::int64_t count = places_.size();
     const std::int64_t taps = axis_.kernel;
     const T* const weights = weights_.data();
-    for (std::int64_t row = 0; row < row_count_; ++row) {
-      const T* const values = values_.data() + row * held_.size();
-      const Index* const indices = Fold::kIndexed ? indices_.data() + row * held_.size() : nullptr;
-      const Target target = targets_[row];
+    const std::int64_t pitch = held_.size();
+    const T* values = values_.data();
+    const Index* indices = indices_.data();
+    for (const Target target : std::span(targets_.data(), row_count_)) {
       const auto emit = [&](std::int64_t place, Fold fold, auto... left) OPDOCK_INLINED {
         if constexpr (Fold::kAverages) fold.value = fold.value / (load(weights + place) * target.weight);
-        store(target.values + place, fold.value, left...);
-        if constexpr (Fold::kIndexed) store(target.indices + place, fold.index, left...);
+        put(target.values + place, fold.value, left...);
+        if constexpr (Fold::kIndexed) put(target.indices + place, fold.index, left...);
       };
       cover_lanes<T, Most>(std::max(count, kLanes), [&]<int Count>(std::int64_t place) OPDOCK_INLINED {
         const auto folds =
-            fold_taps<Fold, Count>(taps, Fold::kNowhere, [&](Fold& fold, int number, std::int64_t tap) OPDOCK_INLINED {
+            fold_taps<Fold, Count, TapOrder::any>(taps, [&](int number, std::int64_t tap) OPDOCK_INLINED {
               const std::int64_t at = place + number * kLanes;
-              fold.merge({read(values, at, tap), Fold::kIndexed ? read(indices, at, tap) : Vec<Index>(0)});
+              return Fold{read(values, at, tap), Fold::kIndexed ? read(indices, at, tap) : Vec<Index>(0)};
             });
         if (Count == 1 && count < kLanes) return emit(0, folds[0], count);
 #pragma GCC unroll 4
         for (int number = 0; number < Count; ++number) emit(place + number * kLanes, folds[number]);
       });
+      values += pitch;
+      if constexpr (Fold::kIndexed) indices += pitch;
     }
   }
 
@@ -180,9 +196,11 @@ class RowPooler {
   const PoolAxis axis_;
   const WindowRange places_;
   const WindowRange held_;  ///< the columns of a held row, padding included
+  const std::int64_t rows_per_plane_;
   const std::int64_t most_rows_;
   std::int64_t row_count_ = 0;
   std::array<Target, kMostRows> targets_;
+  Buffer<PoolRow> rows_;
   Buffer<T> values_;
   Buffer<Index> indices_;
   Buffer<Index> firsts_;

@@ -95,10 +95,15 @@ class Walk {
     const double tap_cycles = boxes_[kIndices].data != nullptr ? 2 : 1;
 
     const auto consider = [&](Pooler::Method method, Adjacent adjacent, double cycles) {
-      const bool transposes = std::abs(boxes_[kInput].strides[adjacent == Adjacent::planes ? 3 : 0]) == 1;
-      const double per_element = transposes && counts_[0] >= 4 ? 0.5 : 1;
-      if (!lies_right(kInput, adjacent)) cycles += 150 + per_element * planes * real(pooling_.total(&WindowAxis::size));
-      if (!lies_right(kValues, adjacent)) cycles += 150 + per_element * planes * windows * tap_cycles;
+      const auto staging = [&](Side side, double elements) {
+        if (lies_right(side, adjacent)) return 0.0;
+        const PoolDims& strides = boxes_[side].strides;
+        const bool transposes = strides[adjacent == Adjacent::planes ? 3 : 0] == 1 && counts_[0] >= 4;
+        const bool steps = adjacent == Adjacent::columns && side == kInput && std::abs(strides[3]) <= 4;
+        return 150 + planes * elements * (transposes || steps ? 0.5 : 1.5);
+      };
+      cycles += staging(kInput, real(pooling_.total(&WindowAxis::size))) +
+                staging(kValues, windows) * tap_cycles * tap_cycles;
       if (method_ != nullptr && cycles >= cycles_) return;
       method_ = method;
       adjacent_ = adjacent;
@@ -108,7 +113,7 @@ class Walk {
     const double window_cycles = 20 * windows * (is_fractional ? planes : 1);
     consider(pooler_.singly, Adjacent::none, window_cycles + planes * windows * (2 * taps * tap_cycles + 4));
     if (!is_fractional) {
-      const double store_cycles = counts_[0] < pooler_.lanes ? 12 : 2;
+      const double store_cycles = counts_[0] < pooler_.lanes ? 8 : 3;
       consider(pooler_.across, Adjacent::planes,
                window_cycles + vectors(counts_[0]) * windows * (taps * tap_cycles + store_cycles));
     }
@@ -116,7 +121,7 @@ class Walk {
       const double down = vectors(last.size) * (taps / real(last.widest()) * tap_cycles + 2);
       const double slide =
           vectors(last.count) * (real(last.kernel) * tap_cycles * (has_close_windows(last) ? 1.5 : 9) + 2);
-      consider(pooler_.along, Adjacent::columns, 300 + planes * windows / real(last.count) * (50 + down + slide));
+      consider(pooler_.along, Adjacent::columns, 300 + planes * windows / real(last.count) * (35 + down + slide));
     }
   }
 
@@ -201,7 +206,7 @@ class Walk {
                         .columns = range(cells, 3),
                         .input = usable(kInput, pooler_.dtype, cells),
                         .values = usable(kValues, pooler_.dtype, results),
-                        .indices = usable(kIndices, pooler_.index_dtype, results),
+                        .indices = usable(kIndices, DType::int64, results),
                         .samples = stored(kSamples)};
 
     if (tile.input.data != boxes_[kInput].data) copy_region(pooler_.copy, stored(kInput), tile.input, cells);

@@ -25,9 +25,18 @@ struct PoolBox {
     return offset + at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2] + at[3] * strides[3];
   }
   template <class T>
-  T* at(const PoolDims& position) const {
-    return static_cast<T*>(data) + offset_of(position);
+  T* at(std::int64_t plane, std::int64_t in_first_plane) const {
+    return static_cast<T*>(data) + plane * strides[0] + in_first_plane;
   }
+};
+
+/// A tile's row of windows along the last axis. Its offsets are those in the tile's first plane.
+struct PoolRow {
+  std::int64_t input;  ///< of the first cell in the tile's first column
+  std::int64_t values, indices;
+  std::int64_t first;          ///< the index of its first cell in column 0
+  std::int64_t layers, lines;  ///< the cells of a window along the other axes
+  std::int64_t weight;
 };
 
 struct PoolTile {
@@ -52,6 +61,25 @@ struct PoolTile {
   std::int64_t flat_index(std::int64_t depth, std::int64_t row, std::int64_t column) const {
     return (depth * pooling.axes[1].size + row) * pooling.axes[2].size + column;
   }
+
+  /// Calls `visit(row)` for each PoolRow of the windows that `plane` has.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_row(std::int64_t plane, Visit visit) const {
+    for (std::int64_t layer = windows[0].begin; layer < windows[0].end; ++layer) {
+      const PoolCells depth = cells(0, plane, layer);
+      for (std::int64_t line = windows[1].begin; line < windows[1].end; ++line) {
+        const PoolCells rows = cells(1, plane, line);
+        const PoolDims window{0, layer, line, windows[2].begin};
+        visit(PoolRow{.input = input.offset_of({0, depth.first, rows.first, columns.begin}),
+                      .values = values.offset_of(window),
+                      .indices = indices.offset_of(window),
+                      .first = flat_index(depth.first, rows.first, 0),
+                      .layers = depth.count,
+                      .lines = rows.count,
+                      .weight = depth.weight * rows.weight});
+      }
+    }
+  }
 };
 
 /// One pool in one dtype, by three methods.
@@ -59,7 +87,6 @@ struct Pooler {
   using Method = void (*)(const PoolTile&);
 
   DType dtype;
-  DType index_dtype;
   std::int64_t lanes;
   Method singly;  ///< for any strides
   Method across;  ///< for adjacent planes that have the same windows

@@ -297,6 +297,22 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "dropout1d": "np.multiply(input, (rng.random((*input.shape[:2], 1)) >= p) / input.dtype.type(1 - p){out})",
     "uniform_": "np.add(np.multiply(rng.random(tensor.shape, tensor.dtype), b - a, tensor), a, tensor)",
     "normal_": "np.multiply(rng.standard_normal(tensor.shape, tensor.dtype), std, tensor)",
+    "max_pool1d": "np.maximum(input[..., ::2], input[..., 1::2]{out})",
+    "max_pool2d": "np.maximum((t := np.maximum(input[:, :, ::2], input[:, :, 1::2]))[..., ::2], t[..., 1::2]{out})",
+    "avg_pool1d": "np.multiply(t := np.add(input[..., ::2], input[..., 1::2]{out}), 0.5, t)",
+    "avg_pool2d": (
+        "np.multiply(t := np.add((t := input[:, :, ::2] + input[:, :, 1::2])[..., ::2], t[..., 1::2]{out}), 0.25, t)"
+    ),
+    "adaptive_avg_pool1d": "input.mean(2, keepdims=True{out})",
+    "adaptive_avg_pool2d": "input.mean((2, 3), keepdims=True{out})",
+    "adaptive_avg_pool3d": "input.mean((2, 3, 4), keepdims=True{out})",
+    "adaptive_max_pool1d": "input.max(2, keepdims=True{out})",
+    "adaptive_max_pool2d": "input.max((2, 3), keepdims=True{out})",
+    "adaptive_max_pool3d": "input.max((2, 3, 4), keepdims=True{out})",
+    "unfold": (
+        "input.reshape(*input.shape[:2], -1, 2, input.shape[3] // 2, 2).transpose(0, 1, 3, 5, 2, 4)"
+        ".reshape(len(input), 4 * input.shape[1], -1)"
+    ),
     "matmul": ("np.matmul(input, other{out})", "input.dot(other{out})"),
     "linear": "np.add(t := np.matmul(input, weight.T{out}), bias, t)",
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from opcases import densities, drawn, resampling, updates
+from opcases import densities, drawn, pools, resampling, updates
 from opcases.convolutions import convolve
 from opcases.schema import Op
 
@@ -41,6 +41,7 @@ NAMESPACE: dict[str, Any] = {
     "F": torch.nn.functional,
     "batch_to_space": batch_to_space,
     "convolve": convolve,
+    "pools": pools,
     **resampling.NAMES,
     "drawn": drawn,
 }

@@ -1,0 +1,95 @@
+// `unfold`. A band of one image's rows gets its padding in the first-level cache, and each tap is one tile copy of
+// that.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <opdock/args/patches.hpp>
+#include <opdock/patches.hpp>
+#include <opdock/plugin.hpp>
+
+#include "copy/copy.hpp"
+#include "order/buffer.hpp"
+#include "work.hpp"
+
+namespace opdock::cpu::inline OPDOCK_ISA {
+namespace {
+
+constexpr std::int64_t kBandBytes = 16 << 10;
+
+/// The cells, padding included, that `windows` adjacent windows reach.
+std::int64_t reach(const WindowAxis& axis, std::int64_t windows) { return (windows - 1) * axis.stride + axis.span(); }
+
+OpdockTile from_cell(OpdockTile tile, std::int64_t row, std::int64_t column) {
+  const std::int64_t offset = row * tile.row_stride + column * tile.column_stride;
+  tile.data = static_cast<std::byte*>(tile.data) + offset * size_of(static_cast<DType>(tile.dtype));
+  return tile;
+}
+
+/// The `rows` of an image from `top` on, in `buffer`, with zeros for padding.
+OpdockTile padded_band(const OpdockTile& image, const Window& window, std::int64_t top, std::int64_t rows,
+                       Buffer<std::byte>& buffer) {
+  const WindowAxis& across = window[1];
+  const std::int64_t width = across.before + across.size + across.after;
+  const std::int64_t bytes = count_elements({rows, width, size_of(static_cast<DType>(image.dtype))});
+  buffer.grow(bytes, 0);
+  std::memset(buffer.data(), 0, bytes);
+  const OpdockTile band{.data = buffer.data(), .row_stride = width, .column_stride = 1, .dtype = image.dtype};
+  const std::int64_t first = std::max<std::int64_t>(top, 0);
+  const std::int64_t end = std::min(top + rows, window[0].size);
+  if (first < end) {
+    const OpdockTile from = from_cell(image, first, 0);
+    const OpdockTile to = from_cell(band, first - top, across.before);
+    copy_tile(&from, &to, end - first, across.size, 0);
+  }
+  return band;
+}
+
+void unfold(const args::unfold& args, const Tensor& result) {
+  const Tensor& input = args.input;
+  const Window window = patches_of_image(args);
+  const WindowAxis& down = window[0];
+  const WindowAxis& across = window[1];
+  const std::int64_t size = size_of(input.dtype());
+  const std::int64_t channels = input.size(-3);
+  const std::int64_t batch_stride = input.ndim() == 4 ? input.stride(0) : 0;
+  const std::int64_t taps = window.total(&WindowAxis::kernel);
+  const std::int64_t height = std::clamp<std::int64_t>(kBandBytes / size / across.size / down.stride, 1, down.count);
+  const std::int64_t bands = divide_up(down.count, height);
+  const std::int64_t tasks = input.numel() / window.total(&WindowAxis::size) * bands;
+  const bool is_buffered = down.before > 0 || across.before > 0 || input.stride(-1) != 1;
+  const std::int64_t task_bytes = taps * (4096 + 8 * height * across.count * size);
+
+  parallel_for(tasks, grain_for(task_bytes), [&](std::int64_t begin, std::int64_t end) {
+    Buffer<std::byte> buffer;
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t plane = task / bands;
+      const std::int64_t first = task % bands * height;
+      const std::int64_t rows = std::min(height, down.count - first);
+      OpdockTile image = run_at(input, plane / channels * batch_stride + plane % channels * input.stride(-3));
+      image.row_stride = input.stride(-2);
+      image.column_stride = input.stride(-1);
+      const OpdockTile band = is_buffered ? padded_band(image, window, down.cell(first), reach(down, rows), buffer)
+                                          : from_cell(image, down.cell(first), 0);
+      std::int64_t tap = plane * taps;
+      for (std::int64_t tap_row = 0; tap_row < down.kernel; ++tap_row) {
+        for (std::int64_t tap_column = 0; tap_column < across.kernel; ++tap_column, ++tap) {
+          OpdockTile from = from_cell(band, tap_row * down.dilation, tap_column * across.dilation);
+          OpdockTile to = run_at(result, (tap * down.count + first) * across.count);
+          from.row_stride *= rows > 1 ? down.stride : 1;
+          from.column_stride = across.count > 1 ? across.stride : 1;
+          to.row_stride = across.count;
+          copy_tile(&from, &to, rows, across.count, 0);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace opdock::cpu::inline OPDOCK_ISA
+
+OPDOCK_REGISTER(registrar) {
+  using namespace opdock;
+  registrar.add_kernel<cpu::unfold>(dtypes::all.without(dtypes::storage_only), {.takes = kAnyInputStrides});
+}
