@@ -110,7 +110,11 @@ class Worker {
   template <class Sweep>
   void measure() {
     const Leaf logits = leaf_of(call_.input, 0, logits_);
-    Exponentials<T>::template measure<Sweep>(logits, log_totals_.data(), peaks_.data());
+    Sweep::template fold<Leading<T, true>, T>(logits, peaks_.data());
+    // The next block is likely to follow this one.
+    const T* const next = static_cast<const T*>(logits.data) + logits.rows * logits.row_stride;
+    sum_exponentials<Sweep>(logits, peaks_.data(), log_totals_.data(), {},
+                            [next](std::int64_t index) OPDOCK_INLINED { __builtin_prefetch(next + index); });
     T* const logs = log_totals_.data();
     // The bound keeps the zeros past the end off the slow path of `log`.
     map_row(logs, count_,
@@ -208,7 +212,7 @@ template <class T>
 Outcome class_loss(const losses::ClassCall& call, const Tensor& result) {
   if (call.input.numel() == 0) return Outcome::declined;
   const Blocks blocks(call, result);
-  const std::int64_t position_cost = 64 + (call.takes_logits ? call.classes * Exponentials<T>::kCost : 0);
+  const std::int64_t position_cost = 64 + (call.takes_logits ? call.classes * kExponentialCost : 0);
   total_losses(blocks.rest.count() * blocks.per_run, blocks.size * position_cost * std::int64_t{sizeof(T)},
                call.reduction, result, [&](std::int64_t begin, std::int64_t end, LossTotals* totals) {
                  Worker<T> worker(call, blocks, result);

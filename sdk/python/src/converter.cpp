@@ -60,6 +60,10 @@ bool Converter::convert_array(PyObject* object, OpdockValue& value) {
 }
 
 void Converter::convert_list(std::span<PyObject* const> items, OpdockValue& value) {
+  if (!items.empty() && std::ranges::all_of(items, [](PyObject* item) { return is_tensor(item); })) {
+    convert_tensors(items, value);
+    return;
+  }
   auto* integers = claim<std::int64_t>(items.size());
   for (std::size_t index = 0; index < items.size(); ++index) {
     if (!read_plain_number(items[index], value) || value.kind != OPDOCK_VALUE_INT) {
@@ -69,6 +73,15 @@ void Converter::convert_list(std::span<PyObject* const> items, OpdockValue& valu
     integers[index] = value.as.integer;
   }
   value = Value(IntSpan(integers, items.size()));
+}
+
+/// Another thread may change the list during the call. Holding the objects is cheaper than holding their tensors.
+void Converter::convert_tensors(std::span<PyObject* const> items, OpdockValue& value) {
+  auto* handles = claim<OpdockTensor*>(items.size());
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    handles[index] = tensor_of(listed_.emplace_back(nb::borrow(items[index]))).handle();
+  }
+  value = Value(std::span(&Tensor::borrow(*handles), items.size()));
 }
 
 void Converter::convert_mixed_list(std::span<PyObject* const> items, OpdockValue& value) {

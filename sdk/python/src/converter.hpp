@@ -40,6 +40,7 @@ class Converter {
  private:
   bool convert_other(PyObject* object, OpdockValue& value);
   bool convert_array(PyObject* object, OpdockValue& value);
+  void convert_tensors(std::span<PyObject* const> items, OpdockValue& value);
   void convert_mixed_list(std::span<PyObject* const> items, OpdockValue& value);
 
   /// Room for the items of a list. Integers, reals and pointers are all one word long.
@@ -51,6 +52,7 @@ class Converter {
   std::size_t used_bytes_ = 0;
   std::vector<std::vector<std::byte>> long_lists_;
   boost::container::small_vector<Tensor, 4> held_;
+  boost::container::small_vector<nb::object, 4> listed_;
 };
 
 }  // namespace opdock::python
