@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from opcases import densities, drawn, pools, resampling, updates
+from opcases import densities, drawn, pools, resampling, sparse_oracles, updates
 from opcases.convolutions import convolve
 from opcases.schema import Op
 
@@ -37,6 +37,7 @@ NAMESPACE: dict[str, Any] = {
     "repeat_to_size": repeat_to_size,
     "densities": densities,
     "updates": updates,
+    "sparse": sparse_oracles,
     "torch": torch,
     "F": torch.nn.functional,
     "batch_to_space": batch_to_space,
