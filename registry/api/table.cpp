@@ -90,6 +90,7 @@ constexpr OpdockApi kApi{
     .step_generator = api::step_generator,
     .set_generator_state = api::set_generator_state,
     .seed_generator = api::seed_generator,
+    .tensor_is_writable = [](const OpdockTensor* tensor) -> std::int32_t { return is_writable(*tensor) ? 1 : 0; },
 };
 
 }  // namespace

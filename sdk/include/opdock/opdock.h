@@ -276,6 +276,9 @@ typedef struct OpdockApi {
   OpdockStatus (*set_generator_state)(OpdockGenerator* generator, OpdockRandomState state);
   /* Sets a seed drawn from the system, and offset 0, and stores that seed. */
   OpdockStatus (*seed_generator)(OpdockGenerator* generator, uint64_t* out);
+
+  /* 0 if the tensor is READ_ONLY, and for as long as a sparse tensor has its indices in the same allocation. */
+  int32_t (*tensor_is_writable)(const OpdockTensor* tensor);
 } OpdockApi;
 
 /* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs.

@@ -91,7 +91,7 @@ class [[gnu::may_alias]] Tensor {
   DType dtype() const { return static_cast<DType>(handle_->dtype); }
   Device device() const { return handle_->device; }
   bool is_contiguous() const { return (handle_->flags & OPDOCK_TENSOR_CONTIGUOUS) != 0; }
-  bool is_read_only() const { return (handle_->flags & OPDOCK_TENSOR_READ_ONLY) != 0; }
+  bool is_read_only() const { return opdock_api->tensor_is_writable(handle_) == 0; }
   TensorLayout layout() const { return static_cast<TensorLayout>(handle_->layout); }
   bool is_sparse() const { return layout() != TensorLayout::strided; }
 
