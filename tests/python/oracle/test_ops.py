@@ -73,3 +73,22 @@ def test_op_refuses_a_malformed_call(name):
     for name in arguments:
         with pytest.raises(TypeError, match=op.function):
             function(**arguments | {name: object()})
+
+
+def has_sparse_form(name):
+    forms = opdock._core.list_forms(getattr(opdock, name.partition(".")[0]))
+    return any(each["sparse"] for form in forms for each in form["args"])
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if not has_sparse_form(name)])
+def test_op_with_no_sparse_form_refuses_a_sparse_tensor(name):
+    op = Op(name)
+    function = getattr(opdock, op.function)
+    originals = Case(op.subject, op.subject.recipes(SEED)[0]).arguments
+    arguments = {key: map_tensors(value, to_opdock, Array) for key, value in originals.items()}
+    sparse = opdock.sparse_coo_tensor([[0]], [1], (1,))
+    for key, value in arguments.items():
+        replaced = map_tensors(value, lambda _: sparse, opdock.Tensor)
+        if repr(replaced) != repr(value):
+            with pytest.raises(TypeError, match=f"(?s){op.function}.*to_dense"):
+                function(**arguments | {key: replaced})
