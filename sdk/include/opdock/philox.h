@@ -10,41 +10,38 @@
 #define OPDOCK_PHILOX_INLINE static __attribute__((always_inline)) inline
 #endif
 
-/* The whole product of the low halves of two numbers. */
-OPDOCK_PHILOX_INLINE uint64_t opdock_low_product(uint64_t a, uint64_t b) { return (uint64_t)(uint32_t)a * (uint32_t)b; }
+OPDOCK_PHILOX_INLINE uint32_t opdock_high_product(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
 
-/* Block number `block` of the stream `state`. Each word is the low half of a 64-bit number, whose high half means
- * nothing. In C++ that may be a vector of such numbers, with its own opdock_low_product. */
+/* Given the low and high halves of a block's number in words[0] and words[1], stores that block of the stream `state`
+ * in all four. In C++ a word may be a vector of uint32_t, with its own opdock_high_product. */
 #ifdef __cplusplus
 template <class OpdockPhiloxWord>
 #else
-typedef uint64_t OpdockPhiloxWord;
+typedef uint32_t OpdockPhiloxWord;
 #endif
-OPDOCK_PHILOX_INLINE void opdock_philox_wide(OpdockRandomState state, OpdockPhiloxWord block, OpdockPhiloxWord* words) {
-  uint64_t key0 = state.seed;
-  uint64_t key1 = state.seed >> 32;
-  words[0] = block;
-  words[1] = block >> 32;
-  words[2] = state.offset;
-  words[3] = state.offset >> 32;
+OPDOCK_PHILOX_INLINE void opdock_philox_rounds(OpdockRandomState state, OpdockPhiloxWord* words) {
+  uint32_t key0 = (uint32_t)state.seed;
+  uint32_t key1 = (uint32_t)(state.seed >> 32);
+  words[2] = (uint32_t)state.offset;
+  words[3] = (uint32_t)(state.offset >> 32);
 #ifndef __CUDACC__
 #pragma GCC unroll 10
 #endif
   for (int turn = 0; turn < 10; ++turn, key0 += 0x9E3779B9, key1 += 0xBB67AE85) {
-    const OpdockPhiloxWord first = opdock_low_product(words[0], 0xD2511F53);
-    const OpdockPhiloxWord second = opdock_low_product(words[2], 0xCD9E8D57);
-    words[0] = (second >> 32) ^ (words[1] ^ key0);
-    words[1] = second;
-    words[2] = (first >> 32) ^ (words[3] ^ key1);
-    words[3] = first;
+    const OpdockPhiloxWord first = words[0];
+    const OpdockPhiloxWord second = words[2];
+    words[0] = opdock_high_product(second, 0xCD9E8D57) ^ words[1] ^ key0;
+    words[1] = second * 0xCD9E8D57;
+    words[2] = opdock_high_product(first, 0xD2511F53) ^ words[3] ^ key1;
+    words[3] = first * 0xD2511F53;
   }
 }
 
 /* Stores words 4 * block to 4 * block + 3 of the stream `state`. */
 OPDOCK_PHILOX_INLINE void opdock_philox(OpdockRandomState state, uint64_t block, uint32_t* words) {
-  uint64_t wide[4];
-  opdock_philox_wide(state, block, wide);
-  for (int word = 0; word < 4; ++word) words[word] = (uint32_t)wide[word];
+  words[0] = (uint32_t)block;
+  words[1] = (uint32_t)(block >> 32);
+  opdock_philox_rounds(state, words);
 }
 
 #endif

@@ -24,6 +24,11 @@ bool is_list(nb::handle object) { return PyTuple_Check(object.ptr()) || PyList_C
 
 nb::tuple to_tuple(RandomState state) { return nb::make_tuple(state.seed, state.offset); }
 
+void construct(Generator* self, nb::handle seed, nb::handle offset) {
+  const RandomState state{{.seed = to_word(seed, "seed"), .offset = to_word(offset, "offset")}};
+  (new (self) Generator)->set_state(state);
+}
+
 void set_state(const Generator& self, nb::handle seed, nb::handle offset) {
   if (is_list(seed) && offset.is_none()) {
     self.set_state(to_random_state(seed));
@@ -46,9 +51,7 @@ nb::tuple take_steps(const Generator& self, nb::handle count) {
 void define_generator_type(nb::module_& module) {
   nb::class_<Generator>(module, "Generator", nb::is_final(),
                         "A seed and an offset, which each random op moves on by one step. It serves every device.")
-      .def(
-          "__init__", [](Generator* self, nb::handle seed) { new (self) Generator(to_word(seed, "seed")); },
-          "seed"_a = 0)
+      .def("__init__", construct, "seed"_a = 0, "offset"_a = 0)
       .def("step", take_steps, "n"_a = 1, "Returns (seed, offset), and then adds `n` to the offset.")
       .def("manual_seed", seed_by_hand, "seed"_a, "Sets the seed, zeroes the offset, and returns the generator.")
       .def("seed", &Generator::seed, "Starts afresh from a seed that the system draws, and returns that.")
@@ -57,11 +60,8 @@ void define_generator_type(nb::module_& module) {
           "get_state", [](const Generator& self) { return to_tuple(self.get_state()); }, "(seed, offset).")
       .def("set_state", set_state, "seed"_a, "offset"_a = nb::none(),
            "Sets a seed and an offset, which is 0 unless given; or the pair from `get_state`.")
-      .def("__setstate__", [](const Generator& self, nb::handle pair) { self.set_state(to_random_state(pair)); })
       .def("__reduce__",
-           [](const Generator& self) {
-             return nb::make_tuple(nb::type<Generator>(), nb::tuple(), to_tuple(self.get_state()));
-           })
+           [](const Generator& self) { return nb::make_tuple(nb::type<Generator>(), to_tuple(self.get_state())); })
       .def("__repr__",
            [](const Generator& self) {
              const RandomState state = self.get_state();

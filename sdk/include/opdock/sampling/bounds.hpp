@@ -5,18 +5,22 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <opdock/limits.hpp>
 
 namespace opdock::sampling {
 
 /// The least number of `dtype` that is at least `number` and finite. It is past the dtype's range if there is none.
 inline double round_up(double number, DType dtype) {
-  const Limits limits = limits_of(dtype);
-  number = std::max(number, limits.lowest.as.real);
-  if (dtype == DType::float64 || number > limits.highest.as.real) return number;
+  if (dtype == DType::float64) return std::max(number, std::numeric_limits<double>::lowest());
+  const bool is_single = dtype == DType::float32;  // which is asked often enough to spare it the look-up
+  const double highest = is_single ? std::numeric_limits<float>::max() : limits_of(dtype).highest.as.real;
+  if (number > highest || number <= -highest) return std::max(number, -highest);
   const auto binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(number) & 0x7FF0000000000000);
-  const double spacing = std::max(binade, dtype == DType::float16 ? 0x1p-14 : 0x1p-126) * limits.epsilon;
-  return std::ceil(number / spacing) * spacing;
+  const double epsilon = is_single ? 0x1p-23 : limits_of(dtype).epsilon;
+  const double spacing = std::max(binade, dtype == DType::float16 ? 0x1p-14 : 0x1p-126) * epsilon;
+  const double towards_zero = static_cast<std::int32_t>(number / spacing) * spacing;
+  return towards_zero < number ? towards_zero + spacing : towards_zero;
 }
 
 /// That in which the bounds of a call of `random_uniform` or `random_trunc_normal` must hold.

@@ -15,7 +15,7 @@ OPDOCK_LANEWISE Lane<std::int64_t> high_half(Lane<std::int64_t> bits) {
   return static_cast<std::uint64_t>(bits.raw) >> 32;
 }
 OPDOCK_LANEWISE Lane<std::int64_t> low_product(Lane<std::int64_t> a, Lane<std::int64_t> b) {
-  return opdock_low_product(a.raw, b.raw);
+  return std::uint64_t{static_cast<std::uint32_t>(a.raw)} * static_cast<std::uint32_t>(b.raw);
 }
 
 }  // namespace opdock::formula

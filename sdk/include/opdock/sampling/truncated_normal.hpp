@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <opdock/gpu/basics.hpp>
 #include <opdock/sampling/distributions.hpp>
 
 namespace opdock::sampling {
@@ -14,6 +15,7 @@ template <class T, class V>
 OPDOCK_LANEWISE V hazard_excess(const V& x) {
   constexpr int kDepth = formula::by_precision<T>(24, 32);
   V fraction = kDepth / x;
+  OPDOCK_NO_UNROLL
   for (int term = kDepth - 1; term > 0; --term) fraction = term / (x + fraction);
   return fraction;
 }
@@ -74,6 +76,7 @@ class TruncatedNormal {
     const V linear = decay / hazard;
     V distance = linear * 2 / (sqrt(linear * (2 * excess_) + 1) + 1);
     constexpr int kSteps = formula::by_precision<T>(2, 3);
+    OPDOCK_NO_UNROLL
     for (int step = 0; step < kSteps; ++step) {
       const V rise = distance + (hazard_excess<T, V>(distance + start_) - excess_);
       const V reached = distance * (distance * 0.5 + start_) + log1p(rise / hazard);

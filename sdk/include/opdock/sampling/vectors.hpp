@@ -5,19 +5,22 @@
 
 #include <array>
 #include <cstdint>
+#include <opdock/dims.hpp>
 #include <opdock/formula/vec.hpp>
 #include <opdock/sampling/distributions.hpp>
-#include <type_traits>
 
 namespace opdock::formula::inline OPDOCK_ISA {
 
 template <int N>
-OPDOCK_LANEWISE Vec<std::uint64_t, N> opdock_low_product(Vec<std::uint64_t, N> a,
-                                                         std::type_identity_t<Vec<std::uint64_t, N>> b) {
+OPDOCK_LANEWISE Vec<std::uint32_t, N> opdock_high_product(Vec<std::uint32_t, N> words, std::uint32_t factor) {
   if constexpr (N == 2) {
-    return {opdock_low_product(a.low, b.low), opdock_low_product(a.high, b.high)};
+    return {opdock_high_product(words.low, factor), opdock_high_product(words.high, factor)};
   } else {
-    return hn::MulEven(math::from_bits<std::uint32_t>(a).raw, math::from_bits<std::uint32_t>(b).raw);
+    // Highway's MulHigh would move the factor's odd lanes too, and shuffle more.
+    const auto lowered = [](Vec<std::uint64_t> pairs) { return math::from_bits<std::uint32_t>(pairs >> 32).raw; };
+    const Vec<std::uint32_t> factors = factor;
+    const auto odd = hn::MulEven(lowered(math::from_bits<std::uint64_t>(words)), factors.raw);
+    return hn::OddEven(hn::BitCast(TagOf<std::uint32_t>(), odd), lowered(hn::MulEven(words.raw, factors.raw)));
   }
 }
 
@@ -35,7 +38,12 @@ OPDOCK_LANEWISE Vec<std::int64_t, N> high_half(Vec<std::int64_t, N> bits) {
 }
 template <int N>
 OPDOCK_LANEWISE Vec<std::int64_t, N> low_product(Vec<std::int64_t, N> a, Vec<std::int64_t, N> b) {
-  return math::from_bits<std::int64_t>(opdock_low_product(math::to_bits(a), math::to_bits(b)));
+  if constexpr (N == 2) {
+    return {low_product(a.low, b.low), low_product(a.high, b.high)};
+  } else {
+    const auto product = hn::MulEven(math::from_bits<std::uint32_t>(a).raw, math::from_bits<std::uint32_t>(b).raw);
+    return hn::BitCast(TagOf<std::int64_t>(), product);
+  }
 }
 
 }  // namespace opdock::formula::inline OPDOCK_ISA
@@ -43,27 +51,22 @@ OPDOCK_LANEWISE Vec<std::int64_t, N> low_product(Vec<std::int64_t, N> a, Vec<std
 namespace opdock::sampling::inline OPDOCK_ISA {
 
 /// `fill_blocks` makes this many side by side.
-inline constexpr std::int64_t kBlocksAtOnce = formula::Vec<std::uint64_t, 2>::kLanes;
+inline constexpr std::int64_t kBlocksAtOnce = formula::Vec<std::uint32_t, 2>::kLanes;
 
-/// Writes `count` blocks of the stream `state` from number `first` on, and further ones up to a multiple of
-/// kBlocksAtOnce. A block is 16 bytes.
+/// Writes `count` blocks of the stream `state` from number `first` on. Both are multiples of kBlocksAtOnce, so that the
+/// blocks that are made together share the high half of their numbers.
 [[gnu::noinline]] inline void fill_blocks(OpdockRandomState state, std::int64_t first, std::int64_t count, void* to) {
   namespace hn = hwy::HWY_NAMESPACE;
-  using Words = formula::Vec<std::uint64_t>;
-  const auto joined = [](Words lower, Words upper) __attribute__((always_inline)) {
-    const formula::TagOf<std::uint32_t> halves;
-    return hn::BitCast(Words::Tag(),
-                       hn::OddEven(hn::BitCast(halves, (upper << 32).raw), hn::BitCast(halves, lower.raw)));
-  };
-  const Words lower_numbers = Words(hn::Iota(Words::Tag(), 0)) + first;
-  formula::Vec<std::uint64_t, 2> numbers(lower_numbers, lower_numbers + Words::kLanes);
-  auto* next = static_cast<std::uint64_t*>(to);
-  for (; count > 0; count -= kBlocksAtOnce, numbers += kBlocksAtOnce, next += 2 * kBlocksAtOnce) {
-    std::array<formula::Vec<std::uint64_t, 2>, 4> words;
-    opdock_philox_wide(state, numbers, words.data());
-    hn::StoreInterleaved2(joined(words[0].low, words[1].low), joined(words[2].low, words[3].low), Words::Tag(), next);
-    hn::StoreInterleaved2(joined(words[0].high, words[1].high), joined(words[2].high, words[3].high), Words::Tag(),
-                          next + kBlocksAtOnce);
+  using Words = formula::Vec<std::uint32_t, 2>;
+  const formula::TagOf<std::uint32_t> tag;
+  const Words places(hn::Iota(tag, 0), hn::Iota(tag, kBlocksAtOnce / 2));
+  auto* next = static_cast<std::uint32_t*>(to);
+  for (std::int64_t block = first; block < first + count; block += kBlocksAtOnce, next += 4 * kBlocksAtOnce) {
+    std::array<Words, 4> words{places + block, block >> 32};
+    opdock_philox_rounds(state, words.data());
+    const auto& [w0, w1, w2, w3] = words;
+    hn::StoreInterleaved4(w0.low.raw, w1.low.raw, w2.low.raw, w3.low.raw, tag, next);
+    hn::StoreInterleaved4(w0.high.raw, w1.high.raw, w2.high.raw, w3.high.raw, tag, next + (2 * kBlocksAtOnce));
   }
 }
 
@@ -71,16 +74,17 @@ inline constexpr std::int64_t kBlocksAtOnce = formula::Vec<std::uint64_t, 2>::kL
 template <class Bits, std::int64_t Capacity>
 class Draws {
  public:
-  /// Makes `count` from number `first` on. Whole vectors may be read from any of them.
+  /// Makes `count` from number `first` on. Up to four whole vectors may be read from any of them.
   const Bits* make(OpdockRandomState state, std::int64_t first, std::int64_t count) {
-    const std::int64_t skipped = first % kPerBlock;
-    fill_blocks(state, first / kPerBlock, (skipped + count + kPerBlock - 1) / kPerBlock, room_.data());
+    const std::int64_t skipped = first % kAtOnce;
+    fill_blocks(state, first / kAtOnce * kBlocksAtOnce, divide_up(skipped + count, kAtOnce) * kBlocksAtOnce,
+                room_.data());
     return room_.data() + skipped;
   }
 
  private:
-  static constexpr std::int64_t kPerBlock = 16 / sizeof(Bits);
-  alignas(64) std::array<Bits, Capacity + (2 * kBlocksAtOnce * kPerBlock)> room_;
+  static constexpr std::int64_t kAtOnce = kBlocksAtOnce * 16 / sizeof(Bits);
+  alignas(64) std::array<Bits, Capacity + (2 * kAtOnce)> room_;
 };
 
 }  // namespace opdock::sampling::inline OPDOCK_ISA

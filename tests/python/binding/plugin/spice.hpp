@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <opdock/ops/binary.hpp>
+#include <opdock/ops/sampling.hpp>
 #include <opdock/ops/shapes.hpp>
 #include <spice/args.hpp>
 #include <thread>
@@ -29,6 +30,10 @@ inline Tensor blended(const args::blend& args) {
 
 inline std::tuple<Tensor, Tensor> sifted(const args::sift& args) {
   return {opdock::maximum(args.input, 0), opdock::minimum(args.input, 0)};
+}
+
+inline Tensor sprinkled(const args::sprinkle& args) {
+  return opdock::add(args.input, opdock::rand_like(args.input, args.generator));
 }
 
 inline bool is_answered(const args::simmer& args) {

@@ -39,3 +39,11 @@
   doc: Sets the first element to 1, and waits for another thread to change it. Returns whether one did.
   signature: "(Tensor input, float seconds) -> bool"
   compose: is_answered
+
+- op: sprinkle
+  doc: Adds a random pinch to each element.
+  signature: "(Tensor input, *, Generator? generator = None) -> Tensor"
+  dtypes: [float32]
+  shape: same_as_input
+  decompose: sprinkled
+  uses: [add, rand_like]
