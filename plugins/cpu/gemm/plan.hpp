@@ -120,7 +120,8 @@ struct Plan {
     const bool has_small_result = product.rows * product.columns <= 4096;
     if (by_dots) {
       packs_right = product.right.row_stride != 1;
-      depth_step = 256 * element.width;
+      // One row is bound by the memory, which likes long runs. More rows must stay in the cache.
+      depth_step = Cut::at_most((product.rows == 1 ? 512 : 192) * element.width, product.depth, 16).longest();
       columns = Cut::at_most(1024, product.columns, kDotColumns);
     } else if (streams) {
       stream_right(product, element);
