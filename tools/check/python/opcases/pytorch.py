@@ -7,6 +7,7 @@ import torch
 
 from opcases import densities, drawn, pools, resampling, sparse_oracles, updates
 from opcases.convolutions import convolve
+from opcases import layers
 from opcases.schema import Op
 
 
@@ -40,6 +41,7 @@ NAMESPACE: dict[str, Any] = {
     "sparse": sparse_oracles,
     "torch": torch,
     "F": torch.nn.functional,
+    "layers": layers,
     "batch_to_space": batch_to_space,
     "convolve": convolve,
     "pools": pools,
