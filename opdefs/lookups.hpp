@@ -4,12 +4,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/lookups.hpp>
-#include <opdock/embedding.hpp>
+#include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/creation.hpp>
 #include <opdock/ops/indexing.hpp>
 #include <opdock/ops/lookups.hpp>
 #include <opdock/ops/reductions.hpp>
+#include <opdock/ops/statistics.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 
@@ -31,17 +32,21 @@ inline void rows_looked_up(const args::embedding& args, Plan& plan) {
   if (args.padding_idx && *args.padding_idx != 0) {
     IndexRange{.name = "padding_idx", .size = rows, .wraps = true}.check(*args.padding_idx);
   }
-  if (args.max_norm && category(weight.dtype()) != Category::floating) {
-    fail<TypeError>("'max_norm' needs a floating 'weight', got ", weight.dtype());
-  }
   plan.dispatch_on(weight.dtype());
   plan.result(with_last_size(args.input, weight.shape()[1]), weight.dtype());
 }
 
 inline Tensor embedding_by_selection(const args::embedding& args) {
   const Tensor rows = index_select(args.weight, 0, reshape(args.input, args.input.numel()));
-  limit_norms(args, rows);
   return reshape(rows, with_last_size(args.input, rows.size(1)));
+}
+
+inline Tensor rows_of_limited_norm(const args::embedding_max_norm& args) {
+  const DType dtype = args.weight.dtype();
+  if (category(dtype) != Category::floating) fail<TypeError>("'max_norm' needs a floating 'weight', got ", dtype);
+  const Tensor rows = embedding(args.input, args.weight, args.padding_idx, std::nullopt);
+  const Tensor norms = norm(rows, args.norm_type, -1, true, widened(dtype));
+  return mul_(rows, where(gt(norms, args.max_norm), div(args.max_norm, add(norms, 1e-7)), 1));
 }
 
 inline std::int64_t count_classes(const Tensor& input) {

@@ -1,34 +1,48 @@
 # From the numbers of words or classes to vectors.
 
 - op: embedding
-  doc: >-
-    The row of `weight` for each index in `input`. With `max_norm`, a row whose `norm_type`-norm is larger is scaled down
-    to that in the result; `weight` itself is never changed. The other arguments concern gradients alone.
+  doc: The row of `weight` for each index in `input`. `padding_idx` and the last two arguments concern gradients alone.
   signature: >-
-    (Tensor input, Tensor weight, int? padding_idx = None, float? max_norm = None, float norm_type = 2.0,
+    (Tensor input, Tensor weight, int? padding_idx = None, None max_norm = None, float norm_type = 2.0,
     bool scale_grad_by_freq = False, bool sparse = False) -> Tensor
   dtypes: [all]
   shape: rows_looked_up
   decompose: embedding_by_selection
-  uses: [reshape, index_select, norm, gt, add, div, where, mul]
+  uses: [reshape, index_select]
   examples:
     - {input: [[2, 0]], weight: [[1, 2], [3, 4], [5, 6]], result: [[[5, 6], [1, 2]]]}
-    - {input: [0, 1], weight: [[3.0, 4.0], [0.5, 0.0]], max_norm: 1.0, result: [[0.6, 0.8], [0.5, 0.0]]}
-  bound: {ulp: 64, reason: "Rows are only moved, but for `max_norm`, which has the error of a norm."}
+  bound: {ulp: 0, reason: Elements are only moved.}
   oracle:
-    call: embed(input, weight, padding_idx, max_norm, norm_type)
+    call: embed(input, weight, padding_idx, None, norm_type)
     timed: F.embedding(input, weight)
   samples:
     - {input: {shape: [4, t], dtype: int64, range: [0, 4*t]}, weight: [4*t, d], timed: true}
     - {input: {shape: [n], dtype: int64, range: [0, n]}, weight: [n, 16], timed: true}
     - {input: {shape: [a, b, c], dtype: int32, range: [0, v]}, weight: [v, d], padding_idx: -1, extent: [a, b, c, d]}
     - {input: {shape: [], dtype: int64, range: [0, v]}, weight: [v, d]}
-    - {input: {shape: [n], dtype: int64, range: [0, v]}, weight: [v, 5], max_norm: 4.1, extent: [n, 5]}
     - {input: {shape: [3], dtype: int64, range: [4, 6]}, weight: [4, 2], error: index}
     - {input: {shape: [3], dtype: int32, range: [-2, 0]}, weight: [4, 2], error: index}
     - {input: {shape: [3], dtype: int64, range: [0, 4]}, weight: [4, 2], padding_idx: 4, error: index}
     - {input: {shape: [3], dtype: int64, range: [0, 4]}, weight: [4], error: value}
     - {input: [3], weight: [4, 2], error: type}
+
+- op: embedding
+  overload: max_norm
+  doc: A row whose `norm_type`-norm is above `max_norm` is scaled down to that in the result. `weight` is not changed.
+  signature: >-
+    (Tensor input, Tensor weight, int? padding_idx = None, float max_norm = inf, float norm_type = 2.0,
+    bool scale_grad_by_freq = False, bool sparse = False) -> Tensor
+  compose: rows_of_limited_norm
+  uses: [embedding, norm, gt, add, div, where, mul]
+  examples:
+    - {input: [0, 1], weight: [[3.0, 4.0], [0.5, 0.0]], max_norm: 1.0, result: [[0.6, 0.8], [0.5, 0.0]]}
+  bound: {ulp: 64, reason: A row takes on the error of its norm.}
+  oracle:
+    call: embed(input, weight, padding_idx, max_norm, norm_type)
+    timed: F.embedding(input, weight.clone(), None, max_norm)
+  samples:
+    - {input: {shape: [n], dtype: int64, range: [0, n]}, weight: [n, d], max_norm: 4.1}
+    - {input: {shape: [2], dtype: int64, range: [0, 2]}, weight: {shape: [2, 2], dtype: int64}, max_norm: 1.0, error: type}
 
 - op: one_hot
   doc: >-

@@ -60,8 +60,8 @@ inline std::int64_t scaled_size(std::int64_t size, double factor) {
 
 inline Dims resized_shape(const args::interpolate& args) {
   Dims shape(args.input.shape());
-  if (shape.rank() < 3 || shape.rank() > 5 || std::count(shape.begin() + 1, shape.end(), 0) > 0) {
-    fail<ValueError>("'input' must have 3 to 5 dimensions, of which only the first may be empty, got ",
+  if (shape.rank() < 3 || shape.rank() > 5 || std::count(shape.begin() + 2, shape.end(), 0) > 0) {
+    fail<ValueError>("'input' must have 3 to 5 dimensions, and elements in those after the channels, got ",
                      args.input.shape());
   }
   if (args.size.is_none() == args.scale_factor.is_none()) fail<ValueError>("give one of 'size' and 'scale_factor'");

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <opdock/args/indexing.hpp>
-#include <opdock/embedding.hpp>
+#include <opdock/args/lookups.hpp>
 #include <opdock/indexing.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
@@ -61,10 +61,7 @@ void read_indexed(const Args& args, const Tensor& result) {
   read_from(args.input, args, result);
 }
 
-void embed(const args::embedding& args, const Tensor& result) {
-  read_from(args.weight, args, result);
-  limit_norms(args, result);
-}
+void embed(const args::embedding& args, const Tensor& result) { read_from(args.weight, args, result); }
 
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA::indexing

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <opdock/channels_last.hpp>
 #include <opdock/grid_sampling.hpp>
+#include <opdock/mapped_axes.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 #include <utility>
@@ -80,7 +81,7 @@ class Sampler {
     const bool is_sparse = 4 * points_.rows() * taps_ < count_elements(input_.shape().subspan(2));
     has_vectors_ = is_own_dtype && input_.strides()[1] == 1 && channels_ * std::int64_t{sizeof(T)} >= kShortVectorBytes;
     rearranges_ = !has_vectors_ && !(is_own_dtype && is_sparse);
-    if (rearranges_ && !is_flat(input_, 2, rank_ + 2)) input_ = contiguous(input_);
+    if (rearranges_ && !is_flat(input_, 2, rank_ + 2)) flatten_input();
   }
 
   /// A thread rearranges for itself each picture that it samples, unless threads would repeat that for large ones.
@@ -106,9 +107,23 @@ class Sampler {
   }
 
  private:
+  /// Puts the spatial dimensions in the order of their strides, and copies the input if that is not enough.
+  void flatten_input() {
+    Dims shape(input_.shape().first(2));
+    Dims strides(input_.strides().first(2));
+    for (const std::int64_t dim : memory_order(input_, input_)) {
+      if (dim < 2) continue;
+      dims_[rank_ + 1 - dim] = shape.rank();
+      shape.push_back(input_.shape()[dim]);
+      strides.push_back(input_.strides()[dim]);
+    }
+    input_ = input_.as_strided(shape, strides);
+    if (!is_flat(input_, 2, rank_ + 2)) input_ = contiguous(input_);
+  }
+
   Picture picture_at(const void* start, IntSpan strides) const {
     Picture picture{reinterpret_cast<std::uintptr_t>(start), reinterpret_cast<std::uintptr_t>(zeros_.data()), {}};
-    for (int axis = 0; axis < rank_; ++axis) picture.steps[axis] = strides[rank_ + 1 - axis] * std::int64_t{sizeof(T)};
+    for (int axis = 0; axis < rank_; ++axis) picture.steps[axis] = strides[dims_[axis]] * std::int64_t{sizeof(T)};
     return picture;
   }
 
@@ -166,6 +181,7 @@ class Sampler {
   Matrices results_;
   Buffer<T> zeros_;
   std::array<grid::Axis, 3> axes_;
+  std::array<int, 3> dims_{rank_ + 1, rank_, rank_ - 1};  ///< of `input_`, for each axis
   int taps_ = 0;
   decltype(&find_taps<T, 2, 1>) find_taps_ = nullptr;
   decltype(&blend_channels<1, T>) blend_channels_ = nullptr;

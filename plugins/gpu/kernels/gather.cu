@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <opdock/args/indexing.hpp>
-#include <opdock/embedding.hpp>
+#include <opdock/args/lookups.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 #include "indexing/addresses.hpp"
@@ -66,7 +66,6 @@ Outcome read_indexed(Queue& queue, const Args& args, const Tensor& result) {
 
 void embed(Queue& queue, const args::embedding& args, const Tensor& result) {
   read_walk(queue, IndexedWalk(args, args.weight, result), args.weight, result);
-  limit_norms(args, result);
 }
 
 }  // namespace

@@ -81,8 +81,10 @@ def blend(input: torch.Tensor, size: Any, factor: Any, mode: str, *options: bool
 
 
 def resize(input: torch.Tensor, size: Any, factor: Any, mode: str, *options: bool | None) -> torch.Tensor:
-    """A list of one number serves every dimension, and the nearest modes pick the elements that they do in float32."""
+    """One number in a list serves every dimension, there may be no channels, and nearest picks as in float32."""
     size, factor = (each[0] if isinstance(each, list) and len(each) == 1 else each for each in (size, factor))
+    if input.ndim > 1 and input.shape[1] == 0:
+        return resize(input.new_zeros([len(input), 1, *input.shape[2:]]), size, factor, mode, *options)[:, :0]
     if not mode.startswith("nearest"):
         return blend(input, size, factor, mode, *options)
     positions = F.interpolate(numbered(input.shape, torch.float32), size, factor, mode, *options).long()
