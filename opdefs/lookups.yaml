@@ -36,7 +36,7 @@
   uses: [embedding, norm, gt, add, div, where, mul]
   examples:
     - {input: [0, 1], weight: [[3.0, 4.0], [0.5, 0.0]], max_norm: 1.0, result: [[0.6, 0.8], [0.5, 0.0]]}
-  bound: {ulp: 64, reason: A row takes on the error of its norm.}
+  bound: {ulp: 64, log_eps: 8, reason: "A row takes on the error of its norm, which is a power."}
   oracle:
     call: embed(input, weight, padding_idx, max_norm, norm_type)
     timed: F.embedding(input, weight.clone(), None, max_norm)

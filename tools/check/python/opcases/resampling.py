@@ -72,6 +72,8 @@ def blend(input: torch.Tensor, size: Any, factor: Any, mode: str, *options: bool
         return result.to(input.dtype)
 
     shape = F.interpolate(input.float(), size, factor, mode, *options).shape
+    if 0 in shape[2:]:
+        raise ValueError("PyTorch takes a size of 0 for `area` alone")
     if mode not in ("bilinear", "bicubic") or shape[3] > 1 or not (options[-1] or input.dtype == torch.uint8):
         return call(input, size, factor)
     # Its separable kernel is wrong for a result of one column, so that column is resized beside a copy of itself.
