@@ -21,6 +21,7 @@ ROUNDS_OF_LONG_CALLS = 1
 CHECKED_WIDER = {(name, dtype): torch.float64 for name in ("prod", "norm") for dtype in ("bfloat16", "float32")}
 CHECKED_WIDER["histc", "bfloat16"] = torch.float32
 CHECKED_WIDER |= {("grid_sample", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
+CHECKED_WIDER["interpolate", "float32"] = torch.float64
 """Where PyTorch's own long results drift, all sides are checked against its result in this dtype."""
 
 
