@@ -242,6 +242,17 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "scatter_add": "input.ndim == 1 and np.add.at(t := input.copy(), index, src) or t",
     "scatter_add_": "input.ndim == 1 and np.add.at(input, index, src) or input",
     "index_select": "input.take(index, dim{out})",
+    "embedding": "weight.take(input, 0{out})",
+    **dict.fromkeys(
+        ("one_hot", "one_hot_static"),
+        "np.put_along_axis(t := np.zeros((*input.shape, num_classes if num_classes > 0 else input.max() + 1), int),"
+        " input[..., None], 1, -1) or t",
+    ),
+    "pad": (
+        "np.pad(input, [(0, 0)] * (input.ndim - len(pad) // 2) + list(zip(pad[-2::-2], pad[::-2])),"
+        " dict(replicate='edge', circular='wrap').get(mode, mode))"
+    ),
+    "interpolate": "input.repeat(int(scale_factor[1]), 3).repeat(int(scale_factor[0]), 2)",
     "index_add": "input.ndim == 1 and np.add.at(t := input.copy(), index, source) or t",
     "index_add_": "input.ndim == 1 and np.add.at(input, index, source) or input",
     "index_copy": "(t := input.copy()).__setitem__((..., index) if dim else index, source) or t",
