@@ -7,8 +7,16 @@ from opcases.convolutions import convolve
 
 # The shapes of the input and the weight, and the other arguments.
 LAYERS = {
-    "image-with-a-lone-window": ((2, 70, 7, 7), (75, 70, 3, 3), {"padding": 1}),
+    "small-image": ((2, 70, 7, 7), (75, 70, 3, 3), {"padding": 1}),
     "blocks-of-rows": ((2, 40, 30, 29), (18, 40, 3, 3), {"padding": 1}),
+    "few-filters-over-a-small-image": ((2, 70, 7, 7), (22, 70, 3, 3), {"padding": 1}),
+    "many-channels": (
+        (3, 530, 5, 4),
+        (32, 265, 3, 2),
+        {"groups": 2, "padding": [2, 1], "stride": [2, 1], "dilation": [2, 1]},
+    ),
+    "blocks-of-windows": ((2, 33, 5, 9, 21), (16, 33, 2, 3, 3), {"same": True}),
+    "transposed-by-taps": ((2, 40, 3, 5), (40, 32, 2, 5), {"transposed": True, "stride": [3, 2], "padding": [0, 3]}),
     "strided-stem": ((1, 3, 61, 83), (16, 3, 7, 7), {"stride": 2, "padding": 3}),
     "patches": ((2, 3, 48, 32), (20, 3, 16, 16), {"stride": 16}),
     "pointwise": ((2, 300, 20, 24), (70, 300, 1, 1), {}),

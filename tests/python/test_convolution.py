@@ -5,6 +5,7 @@ import torch
 from convolving import LAYERS, assert_within_bound, operands_of, ours
 
 import opdock
+from opcases.convolutions import convolve
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64], ids=str)
@@ -27,6 +28,14 @@ def test_the_thread_count_changes_no_bit(name):
     finally:
         opdock.set_num_threads(threads)
     assert all(torch.equal(each, results[0]) for each in results)
+
+
+@pytest.mark.parametrize("layout", ["contiguous", "channels-last"])
+@pytest.mark.parametrize("name", ["small-image", "depthwise", "transposed", "transposed-by-taps"])
+def test_an_infinite_weight_meets_padding_as_in_pytorch(name, layout):
+    operands, options = operands_of(name, layout, torch.float64)
+    operands[1][1, 0, 0, 0] = torch.inf
+    torch.testing.assert_close(ours(operands, options), convolve(*operands, **options), equal_nan=True)
 
 
 def test_a_million_equal_terms_stay_within_the_bound():

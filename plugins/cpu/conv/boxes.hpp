@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <opdock/convolution.hpp>
+#include <utility>
 
 #include "conv/blocks.hpp"
 #include "copy/copy.hpp"
@@ -20,6 +21,14 @@ inline OpdockTile bias_from(const Convolution& conv, std::int64_t first) {
   return {bytes + first * conv.bias_stride * size_of(conv.result.dtype), 0, conv.bias_stride, to_c(conv.result.dtype)};
 }
 
+/// `count` is a multiple of a vector.
+template <class S>
+bool are_finite(const S* values, std::int64_t count) {
+  Mask<S> finite = Vec<S>(0) == 0;
+  for (std::int64_t at = 0; at < count; at += Vec<S>::kLanes) finite = finite & (load(values + at) * 0 == 0);
+  return all_lanes(finite);
+}
+
 struct BoxSide {
   std::int64_t size = 1;
   std::int64_t outside = 0;  ///< the tensor's stride
@@ -30,18 +39,32 @@ struct BoxSide {
 struct Box {
   std::array<BoxSide, kBlockAxes + 1> sides;
 
-  /// Joins sides that continue one another, and puts the others in the order of the tensor's memory.
+  /// Makes the window's axes its last sides, which lie densely in the buffer with the stride `pitch`, and straightens
+  /// it.
+  void set_axes(const Window& window, std::int64_t WindowAxis::* size, const Grids& tensor, std::int64_t pitch) {
+    for (int along = kMaxWindowRank - 1; along >= 0; pitch *= window.axes[along--].*size) {
+      sides[sides.size() - 1 - along] = {window.axes[along].*size, tensor.cells[along], pitch};
+    }
+    straighten();
+  }
+
+  /// Puts the other sides in the order of the tensor's memory, and joins those that continue one another.
   void straighten() {
     std::size_t kept = 1;
     for (std::size_t next = 1; next < sides.size(); ++next) {
       const BoxSide side = std::exchange(sides[next], {});
-      BoxSide& run = sides[0];
-      if (side.outside == run.size * run.outside && side.inside == run.size) {
-        run.size *= side.size;
-      } else if (side.size > 1) {
-        std::size_t at = kept++;
-        for (; at > 1 && std::abs(sides[at - 1].outside) > std::abs(side.outside); --at) sides[at] = sides[at - 1];
-        sides[at] = side;
+      if (side.size == 1) continue;
+      std::size_t at = kept++;
+      for (; at > 1 && std::abs(sides[at - 1].outside) > std::abs(side.outside); --at) sides[at] = sides[at - 1];
+      sides[at] = side;
+    }
+    for (std::size_t next = 1, last = 0; next < kept; ++next) {
+      const BoxSide side = std::exchange(sides[next], {});
+      BoxSide& inner = sides[last];
+      if (side.outside == inner.size * inner.outside && side.inside == inner.size * inner.inside) {
+        inner.size *= side.size;
+      } else {
+        sides[++last] = side;
       }
     }
   }

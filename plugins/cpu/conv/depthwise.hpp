@@ -82,18 +82,8 @@ class DepthwiseFilters {
         memory_(Tensor::allocate({taps_ + 1, pitch_}, dtype_of<S>)),
         data_(memory_.data<S>()) {
     std::fill_n(data_, memory_.numel(), S{0});
-    Box box;
-    box.sides[0] = {conv.groups, conv.weight.group, 1};
-    std::int64_t inside = pitch_;
-    for (int along = kMaxWindowRank - 1; along >= 0; inside *= conv.window.axes[along--].kernel) {
-      const BoxSide side{conv.window.axes[along].kernel, conv.weight.cells[along], inside};
-      BoxSide& first = box.sides[1];
-      if (side.outside == first.size * first.outside && side.inside == first.size * first.inside) {
-        first.size *= side.size;
-      } else {
-        box.sides[kMaxWindowRank - along] = side;
-      }
-    }
+    Box box{{{{conv.groups, conv.weight.group, 1}}}};
+    box.set_axes(conv.window, &WindowAxis::kernel, conv.weight, pitch_);
     copy_box(box, conv.weight, 0, data_, true);
     if (conv.bias != nullptr) copy_run(bias_from(conv, 0), run_at(bias()), conv.groups);
   }
@@ -102,11 +92,7 @@ class DepthwiseFilters {
   const S* weights() const { return data_; }
   const S* bias() const { return data_ + taps_ * pitch_; }
 
-  bool are_finite() const {
-    Mask<S> finite = Vec<S>(0) == 0;
-    for (const S* at = data_; at < bias(); at += Vec<S>::kLanes) finite = finite & (load(at) * 0 == 0);
-    return all_lanes(finite);
-  }
+  bool has_finite_weights() const { return are_finite(data_, taps_ * pitch_); }
 
  private:
   std::int64_t pitch_;
@@ -180,21 +166,12 @@ void convolve_depthwise_turned(const Convolution& conv, const DepthwiseFilters<S
   const std::int64_t pieces = divide_up(conv.groups, width);
   const std::int64_t pitch = divide_up(width, Vec<S>::kLanes) * Vec<S>::kLanes;
 
-  const auto turn = [&](const Grids& tensor, std::int64_t WindowAxis::* field, std::int64_t channels, Grids& turned) {
-    Box box;
-    box.sides[0] = {channels, tensor.group, 1};
-    std::size_t used = 0;
-    std::int64_t inside = pitch;
-    for (int along = kMaxWindowRank - 1; along >= 0; inside *= conv.window.axes[along--].*field) {
-      const BoxSide side{conv.window.axes[along].*field, tensor.cells[along], turned.cells[along] = inside};
-      if (used > 0 && side.outside == box.sides[used].size * box.sides[used].outside) {
-        box.sides[used].size *= side.size;
-      } else {
-        box.sides[++used] = side;
-      }
-    }
+  const auto box_of = [&](const Grids& images, std::int64_t WindowAxis::* size, std::int64_t channels) {
+    Box box{{{{channels, images.group, 1}}}};
+    box.set_axes(conv.window, size, images, pitch);
     return box;
   };
+  const auto& [deep, down, across] = conv.window.axes;
   parallel_for(conv.batch * pieces, grain_for(windows * width * conv.taps() * 4),
                [&](std::int64_t task, std::int64_t end) {
                  const Tensor scratch = Tensor::allocate({cells + windows, pitch}, dtype_of<S>);
@@ -202,17 +179,19 @@ void convolve_depthwise_turned(const Convolution& conv, const DepthwiseFilters<S
                  S* const results = inputs + cells * pitch;
                  Convolution piece = conv;
                  piece.input.data = inputs;
+                 piece.input.cells = {down.size * across.size * pitch, across.size * pitch, pitch};
                  piece.result.data = results;
+                 piece.result.cells = {down.count * across.count * pitch, across.count * pitch, pitch};
                  for (; task < end; ++task) {
                    const std::int64_t image = task / pieces;
                    const std::int64_t first = task % pieces * width;
                    const std::int64_t channels = std::min(width, conv.groups - first);
                    piece.groups = divide_up(channels, Vec<S>::kLanes) * Vec<S>::kLanes;
                    if (channels < piece.groups) std::fill_n(inputs, cells * pitch, S{0});
-                   const Box in = turn(conv.input, &WindowAxis::size, channels, piece.input);
-                   const Box out = turn(conv.result, &WindowAxis::count, channels, piece.result);
+                   const Box in = box_of(conv.input, &WindowAxis::size, channels);
+                   const Box out = box_of(conv.result, &WindowAxis::count, channels);
                    copy_box(in, conv.input, image * conv.input.outer + first * conv.input.group, inputs, true);
-                   convolve_rows<S>(piece, filters, first, {0, windows / conv.window.axes[2].count});
+                   convolve_rows<S>(piece, filters, first, {0, deep.count * down.count});
                    copy_box(out, conv.result, image * conv.result.outer + first * conv.result.group, results, false);
                  }
                });

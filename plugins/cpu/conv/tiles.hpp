@@ -174,13 +174,14 @@ void sweep_band(Sweep<S> sweep) {
 /// the first weight of the run that follows.
 template <class S>
 void sweep_bands(const Sweep<S>& sweep, std::int64_t next_run) {
-  constexpr std::int64_t kBandRows = 64;
-  for (std::int64_t row = 0; row < sweep.rows; row += kBandRows) {
+  // Taller bands fill fewer panels, but fetch their successors' weights in time only if they have many windows.
+  const std::int64_t height = sweep.windows >= 16 * Vec<S>::kLanes ? 128 : 64;
+  for (std::int64_t row = 0; row < sweep.rows; row += height) {
     Sweep<S> band = sweep;
-    band.rows = std::min(kBandRows, sweep.rows - row);
+    band.rows = std::min(height, sweep.rows - row);
     band.weights += row * sweep.weight_stride;
-    band.next_weights = kBandRows * sweep.weight_stride;
-    if (sweep.run.is_dense && row + kBandRows >= sweep.rows) {
+    band.next_weights = height * sweep.weight_stride;
+    if (sweep.run.is_dense && row + height >= sweep.rows) {
       band.next_weights = next_run - sweep.run.terms[0].weight - row * sweep.weight_stride;
     }
     band.bias += row;

@@ -1,4 +1,4 @@
-// `convolution`: chooses among the matrix product, the depthwise kernels and the staged kernel, which takes any case.
+// `convolution`: chooses among the matrix product, the kernels for special cases, and the staged one, which takes any.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <opdock/plugin.hpp>
 #include <vector>
 
+#include "conv/by_taps.hpp"
 #include "conv/depthwise.hpp"
 #include "conv/staged.hpp"
 
@@ -18,22 +19,7 @@ namespace {
 /// In larger images, rows are long enough for the staged kernel to beat turning them round.
 constexpr std::int64_t kMostTurnedCells = 1024;
 
-/// The stride of the cells of all images as one sequence, or 0 if they form none.
-std::int64_t stride_of_cells(const Convolution& conv, const Grids& images) {
-  std::int64_t stride = 0;
-  std::int64_t cells = 1;
-  for (int along = kMaxWindowRank - 1; along >= -1; --along) {
-    const std::int64_t size = along < 0 ? conv.batch : conv.window.axes[along].size;
-    const std::int64_t step = along < 0 ? images.outer : images.cells[along];
-    if (cells == 1) stride = step;
-    if (size > 1 && step != cells * stride) return 0;
-    cells *= size;
-  }
-  return stride;
-}
-
-/// Filters of one cell over channels-last images are a linear layer. That turns the weights round, where the staged
-/// kernel would turn the images.
+/// Filters of one cell over channels-last images are a linear layer.
 bool convolve_as_linear(const Convolution& conv, const args::convolution& args, const Tensor& result) {
   const auto is_pointwise = [](const WindowAxis& axis) { return BlockAxis{axis}.is_pointwise(); };
   if (conv.groups > 1 || conv.input.channel != 1 || conv.result.channel != 1 || conv.channels == 0 ||
@@ -41,12 +27,11 @@ bool convolve_as_linear(const Convolution& conv, const args::convolution& args, 
     return false;
   }
   const std::int64_t cells = result.numel() / conv.filters;
-  const std::int64_t input_stride = stride_of_cells(conv, conv.input);
-  const std::int64_t result_stride = stride_of_cells(conv, conv.result);
-  const bool has_few_cells = cells > 8 && cells * 2 < std::min(conv.channels, conv.filters);
-  if (input_stride == 0 || result_stride == 0 || has_few_cells) return false;
-  linear_out(result.as_strided({cells, conv.filters}, {result_stride, 1}),
-             args.input.as_strided({cells, conv.channels}, {input_stride, 1}),
+  const WindowRuns inputs(conv, conv.input);
+  const WindowRuns results(conv, conv.result);
+  if (inputs.length < cells || results.length < cells) return false;
+  linear_out(result.as_strided({cells, conv.filters}, {results.stride, 1}),
+             args.input.as_strided({cells, conv.channels}, {inputs.stride, 1}),
              args.weight.as_strided({conv.filters, conv.channels}, {conv.weight.outer, conv.weight.channel}),
              args.bias);
   return true;
@@ -65,7 +50,7 @@ bool suits_depthwise(const Convolution& conv) {
 template <class S>
 bool convolve_by_channel(const Convolution& conv, bool skips_padding) {
   const DepthwiseFilters<S> filters(conv);
-  if (!skips_padding && conv.reads_padding() && !filters.are_finite()) return false;
+  if (!skips_padding && conv.reads_padding() && !filters.has_finite_weights()) return false;
   if (!has_adjacent_channels(conv)) {
     convolve_depthwise_turned(conv, filters);
     return true;
@@ -76,15 +61,66 @@ bool convolve_by_channel(const Convolution& conv, bool skips_padding) {
   return true;
 }
 
-/// The weights in the type that is summed. Those of a transposed convolution also get their input channels innermost,
-/// since a filter's would else lie so far apart that they evict one another from the cache.
-Tensor arranged_weights(const args::convolution& args, const Convolution& conv, DType dtype) {
-  const Tensor& weight = args.weight;
-  if (!conv.transposed || conv.channels <= 1) return to(weight, dtype);
-  Dims strides = contiguous_strides(weight.shape());
-  for (std::int64_t& stride : strides) stride *= weight.size(0);
-  strides[0] = 1;
-  return copy_(Tensor::allocate({weight.numel()}, dtype).as_strided(weight.shape(), strides), weight);
+/// A copy in `dtype`, if it needs one, in which `dim` is innermost.
+Tensor with_innermost(const Tensor& tensor, int dim, DType dtype) {
+  if (tensor.strides()[dim] == 1) return to(tensor, dtype);
+  Dims others(tensor.shape());
+  others[dim] = 1;
+  Dims strides = contiguous_strides(others);
+  for (std::int64_t& stride : strides) stride *= tensor.size(dim);
+  strides[dim] = 1;
+  return copy_(Tensor::allocate({tensor.numel()}, dtype).as_strided(tensor.shape(), strides), tensor);
+}
+
+/// The share of the terms that are not on padding. It is 0 if some tap never is, whose weight would go unseen.
+double share_inside(const Convolution& conv) {
+  double share = 1;
+  for (const WindowAxis& axis : conv.window.axes) {
+    std::int64_t inside = 0;
+    for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
+      if (axis.windows_inside(tap).size() == 0) return 0;
+      inside += axis.windows_inside(tap).size();
+    }
+    share *= static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.count);
+  }
+  return share;
+}
+
+/// It takes enough channels to repay adding each tap to the sums, enough windows to repay packing the weights, and
+/// enough padding to repay turning the images round. A sum must not pass 256 runs, nor an offset overflow on padding.
+template <class S>
+bool suits_taps(const Convolution& conv) {
+  const auto is_modest = [](const WindowAxis& axis) {
+    return axis.span() <= 2 * axis.size + 1 && std::max(axis.before, axis.after) < axis.span();
+  };
+  const bool fills_panels = conv.filters >= 4 * kPanelFilters<S> || conv.filters % kPanelFilters<S> == 0;
+  if (conv.channels < 32 || !fills_panels || conv.taps() == 1 || conv.taps() > kMostListedTaps ||
+      conv.batch * conv.window.total(&WindowAxis::count) < 16 ||
+      divide_up(conv.channels, channels_at_a_time(conv)) * conv.taps() > 256 ||
+      !std::ranges::all_of(conv.window.axes, is_modest)) {
+    return false;
+  }
+  const double share = share_inside(conv);
+  return conv.transposed || (share > 0 && (conv.input.channel == 1 || share < 0.93));
+}
+
+/// False if padding must count as zeros, and leaving it out may not have given the same.
+template <class S>
+bool convolve_tap_by_tap(Convolution conv, const args::convolution& args) {
+  const int rank = conv.window.rank;
+  const Tensor input = with_innermost(args.input, args.input.ndim() - rank - 1, dtype_of<S>);
+  conv.input = Grids::of_images(input, rank, conv.channels);
+  Tensor weight;
+  if (conv.transposed) {
+    // Its filters' taps would else be packed one at a time.
+    weight = with_innermost(args.weight, 0, args.weight.dtype());
+    conv.weight = Grids::of_filters(weight, conv.groups, true);
+  }
+  bool is_finite = true;
+  conv.for_each_phase([&](const Convolution& plain) {
+    plain.channels == 0 ? convolve_staged<S>(plain) : void(is_finite &= convolve_by_taps<S>(plain));
+  });
+  return conv.transposed || is_finite || !conv.reads_padding();
 }
 
 /// A weight that is not finite spoils every result of its filter, so the first of each tells.
@@ -100,12 +136,18 @@ template <class S>
 Outcome convolve(const args::convolution& args, const Tensor& result) {
   Convolution conv(args, result);
   if (convolve_as_linear(conv, args, result)) return Outcome::done;
+  if (suits_taps<S>(conv) && convolve_tap_by_tap<S>(conv, args)) return Outcome::done;
 
-  Tensor weights;
-  if (conv.transposed || args.weight.dtype() != dtype_of<S>) {
-    weights = arranged_weights(args, conv, dtype_of<S>);
-    conv.weight = Grids::of_filters(weights, conv.groups, conv.transposed);
-  }
+  // The terms of a transposed filter would else lie so far apart that they evict one another from the cache.
+  const Tensor weight =
+      conv.transposed && conv.channels > 1 ? with_innermost(args.weight, 0, dtype_of<S>) : to(args.weight, dtype_of<S>);
+  conv.weight = Grids::of_filters(weight, conv.groups, conv.transposed);
+  // The staged kernel would gather the few colours of a picture one element at a time, and once for each plane.
+  const bool is_picture =
+      conv.input.channel == 1 && conv.groups == 1 && conv.channels > 1 && conv.channels <= 4 && conv.taps() > 1;
+  const Tensor input = is_picture ? contiguous(args.input) : args.input;
+  conv.input = Grids::of_images(input, conv.window.rank, conv.channels);
+
   bool is_right = true;
   conv.for_each_phase([&](const Convolution& plain) {
     if (!is_right || (suits_depthwise<S>(plain) && convolve_by_channel<S>(plain, conv.transposed))) return;
