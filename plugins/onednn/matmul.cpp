@@ -16,18 +16,6 @@ namespace {
 
 constexpr std::int64_t kMinSize = 64;
 constexpr std::int64_t kMinTerms = 1 << 21;
-/// oneDNN adds long runs of terms one after another, and counts in 32 bits in places.
-constexpr std::int64_t kMaxDepth = 1 << 14;
-constexpr std::int64_t kMaxElements = 1 << 28;
-
-/// The cpu plugin computes float32 at least as fast wherever it has AVX2 or AVX-512. It widens bfloat16, which is half
-/// as fast as the processor's own dot products.
-DTypeSet dtypes_that_it_wins() {
-  constexpr int kWithBFloat16 = dnnl_cpu_isa_avx512_core_bf16;
-  DTypeSet dtypes;
-  if ((dnnl_get_effective_cpu_isa() & kWithBFloat16) == kWithBFloat16) dtypes = DType::bfloat16;
-  return opdock_api->cpu_isa() == OPDOCK_ISA_BASELINE ? dtypes | DType::float32 : dtypes;
-}
 
 /// Whether the rows of a matrix are contiguous and follow one another without overlap.
 template <class T>
@@ -84,8 +72,7 @@ dnnl::memory::desc layout_of(const BatchedProduct& batch, std::int64_t BatchDim:
   }
   std::ranges::reverse(sizes);
   std::ranges::reverse(strides);
-  using Type = dnnl::memory::data_type;
-  return {sizes, dtype == DType::float32 ? Type::f32 : Type::bf16, strides, /*allow_empty=*/true};
+  return {sizes, type_of(dtype), strides, /*allow_empty=*/true};
 }
 
 dnnl::primitive_desc describe(const BatchedProduct& batch, DType dtype) {

@@ -6,6 +6,7 @@
 #include <opdock/tensor.hpp>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -29,28 +30,34 @@ class ThreadCountScope {
   int previous_ = omp_get_max_threads();
 };
 
-/// Keeps the primitives that were used last. An empty one records that oneDNN has nothing fast.
+/// A primitive, and by role the reorders of its arguments. An empty one records that oneDNN has nothing fast.
+struct Program {
+  dnnl::primitive primitive;
+  std::map<int, dnnl::primitive> reorders;
+};
+
+/// Keeps the programs that were used last.
 class PrimitiveCache {
  public:
-  std::optional<dnnl::primitive> find(const PrimitiveKey& key) {
+  std::optional<Program> find(const PrimitiveKey& key) {
     const std::scoped_lock lock(mutex_);
     const auto found = entries_.find(key);
     if (found == entries_.end()) return std::nullopt;
     found->second.last_use = ++clock_;
-    return found->second.primitive;
+    return found->second.program;
   }
 
-  void add(PrimitiveKey key, const dnnl::primitive& primitive) {
+  void add(PrimitiveKey key, const Program& program) {
     const std::scoped_lock lock(mutex_);
     if (entries_.size() == kCachedPrimitives) {
       entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
     }
-    entries_.emplace(std::move(key), Entry{primitive, ++clock_});
+    entries_.emplace(std::move(key), Entry{program, ++clock_});
   }
 
  private:
   struct Entry {
-    dnnl::primitive primitive;
+    Program program;
     std::uint64_t last_use;
   };
 
@@ -59,16 +66,28 @@ class PrimitiveCache {
   std::uint64_t clock_ = 0;
 };
 
-dnnl::primitive find_or_create(PrimitiveKey key, const std::function<dnnl::primitive_desc()>& describe) {
+Program create(const Description& description) {
+  const dnnl::primitive_desc& described = description.primitive;
+  if (!described || std::string_view(described.impl_info_str()).find("ref") != std::string_view::npos) return {};
+  Program program{dnnl::primitive(described), {}};
+  for (const auto& [role, given] : description.layouts) {
+    const dnnl::memory::desc wanted = described.query_md(dnnl::query::exec_arg_md, role);
+    if (wanted == given) continue;
+    const bool is_result = role == DNNL_ARG_DST;
+    program.reorders.emplace(
+        role, dnnl::reorder(dnnl::reorder::primitive_desc(engine(), is_result ? wanted : given, engine(),
+                                                          is_result ? given : wanted, strict_attributes())));
+  }
+  return program;
+}
+
+Program find_or_create(PrimitiveKey key, const std::function<Description()>& describe) {
   // Never destroyed: a host may still be calling while the process ends.
   static PrimitiveCache& cache = *new PrimitiveCache;
-  if (const std::optional<dnnl::primitive> cached = cache.find(key)) return *cached;
-
-  const dnnl::primitive_desc descriptor = describe();
-  const bool is_fast = descriptor && !std::string_view(descriptor.impl_info_str()).starts_with("ref");
-  const dnnl::primitive primitive = is_fast ? dnnl::primitive(descriptor) : dnnl::primitive();
-  cache.add(std::move(key), primitive);
-  return primitive;
+  if (const std::optional<Program> cached = cache.find(key)) return *cached;
+  const Program program = create(describe());
+  cache.add(std::move(key), program);
+  return program;
 }
 
 /// Wraps `data` in the layout that `primitive` expects for `role`.
@@ -79,20 +98,41 @@ dnnl::memory memory_for(const_dnnl_memory_desc_t layout, const void* data) {
   return dnnl::memory(memory);
 }
 
-void execute(const dnnl::primitive& primitive, std::span<const Argument> arguments) {
-  const auto layout_of = [&](int role) {
-    return dnnl_primitive_desc_query_md(primitive.get_primitive_desc(), dnnl_query_exec_arg_md, role);
-  };
-  std::unordered_map<int, dnnl::memory> memories;
-  for (const auto& [role, data] : arguments) memories.emplace(role, memory_for(layout_of(role), data));
+const_dnnl_memory_desc_t layout_in(const dnnl::primitive& primitive, int role) {
+  return dnnl_primitive_desc_query_md(primitive.get_primitive_desc(), dnnl_query_exec_arg_md, role);
+}
 
-  const auto bytes = static_cast<std::int64_t>(dnnl_memory_desc_get_size(layout_of(DNNL_ARG_SCRATCHPAD)));
-  const Tensor scratch = Tensor::allocate({bytes}, DType::uint8);
-  memories.emplace(DNNL_ARG_SCRATCHPAD, memory_for(layout_of(DNNL_ARG_SCRATCHPAD), scratch.raw_data()));
+Tensor room_for(const dnnl::primitive& primitive, int role) {
+  return Tensor::allocate({static_cast<std::int64_t>(dnnl_memory_desc_get_size(layout_in(primitive, role)))},
+                          DType::uint8);
+}
+
+void execute(const dnnl::primitive& primitive, std::span<const Argument> arguments) {
+  std::unordered_map<int, dnnl::memory> memories;
+  for (const auto& [role, data] : arguments) memories.emplace(role, memory_for(layout_in(primitive, role), data));
+  const Tensor scratch = room_for(primitive, DNNL_ARG_SCRATCHPAD);
+  memories.emplace(DNNL_ARG_SCRATCHPAD, memory_for(layout_in(primitive, DNNL_ARG_SCRATCHPAD), scratch.raw_data()));
 
   dnnl::stream stream(engine());
   primitive.execute(stream, memories);
   stream.wait();
+}
+
+void execute(const Program& program, std::span<const Argument> given) {
+  const auto reorder = [&](int role, const void* from, const void* to) {
+    execute(program.reorders.at(role), std::array<Argument, 2>{{{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}}});
+  };
+  std::vector<Argument> arguments(given.begin(), given.end());
+  std::map<int, Tensor> copies;
+  for (auto& [role, data] : arguments) {
+    if (!program.reorders.contains(role)) continue;
+    const void* const original = std::exchange(data, (copies[role] = room_for(program.primitive, role)).raw_data());
+    if (role != DNNL_ARG_DST) reorder(role, original, data);
+  }
+  execute(program.primitive, arguments);
+  for (const auto& [role, data] : given) {
+    if (role == DNNL_ARG_DST && copies.contains(role)) reorder(role, copies[role].raw_data(), data);
+  }
 }
 
 }  // namespace
@@ -108,6 +148,13 @@ const char* instruction_set() {
   return std::string_view(label).starts_with(kPrefix) ? label + kPrefix.size() : label;
 }
 
+DTypeSet dtypes_that_it_wins() {
+  constexpr int kWithBFloat16 = dnnl_cpu_isa_avx512_core_bf16;
+  DTypeSet dtypes;
+  if ((dnnl_get_effective_cpu_isa() & kWithBFloat16) == kWithBFloat16) dtypes = DType::bfloat16;
+  return opdock_api->cpu_isa() == OPDOCK_ISA_BASELINE ? dtypes | DType::float32 : dtypes;
+}
+
 dnnl::primitive_attr strict_attributes() {
   dnnl::primitive_attr attributes;
   attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
@@ -116,14 +163,14 @@ dnnl::primitive_attr strict_attributes() {
   return attributes;
 }
 
-bool run(PrimitiveKey key, const std::function<dnnl::primitive_desc()>& describe, std::span<const Argument> arguments) {
+bool run(PrimitiveKey key, const std::function<Description()>& describe, std::span<const Argument> arguments) {
   const int threads = omp_in_parallel() != 0 ? 1 : num_threads();
   const ThreadCountScope scope(threads);
   key.push_back(threads);  // a primitive divides its work when it is created
   try {
-    const dnnl::primitive primitive = find_or_create(std::move(key), describe);
-    if (!primitive) return false;
-    execute(primitive, arguments);
+    const Program program = find_or_create(std::move(key), describe);
+    if (!program.primitive) return false;
+    execute(program, arguments);
     return true;
   } catch (const dnnl::error& error) {
     if (error.status == dnnl_out_of_memory) fail<MemoryError>("oneDNN ran out of memory: ", error.what());

@@ -6,16 +6,30 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <opdock/dtype.hpp>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace opdock::onednn {
 
+/// oneDNN adds long runs of terms one after another, and counts in 32 bits in places.
+inline constexpr std::int64_t kMaxDepth = 1 << 14;
+inline constexpr std::int64_t kMaxElements = 1 << 28;
+
 const dnnl::engine& engine();
+
+/// For float32 and bfloat16.
+inline dnnl::memory::data_type type_of(DType dtype) {
+  return dtype == DType::float32 ? dnnl::memory::data_type::f32 : dnnl::memory::data_type::bf16;
+}
 
 /// The name of the best instruction set that oneDNN uses here.
 const char* instruction_set();
+
+/// The cpu plugin computes float32 at least as fast wherever it has AVX2 or AVX-512. It widens bfloat16, which is half
+/// as fast as the processor's own dot products.
+DTypeSet dtypes_that_it_wins();
 
 /// No narrower arithmetic than the dtypes say, whatever the environment asks for, and scratch memory from the caller.
 dnnl::primitive_attr strict_attributes();
@@ -26,11 +40,19 @@ struct Argument {
   const void* data;
 };
 
+struct Description {
+  Description(dnnl::primitive_desc described) : primitive(std::move(described)) {}
+
+  dnnl::primitive_desc primitive;
+  /// The caller's, by role, where oneDNN was left to choose its own. Each call reorders those that differ.
+  std::vector<std::pair<int, dnnl::memory::desc>> layouts;
+};
+
 /// Everything that tells one primitive from another. It never holds an address.
 using PrimitiveKey = std::vector<std::int64_t>;
 
 /// Runs the primitive that `key` stands for on the core's threads. `describe` is called if it is not cached, and may
 /// give an empty descriptor. Does nothing and gives false if oneDNN has only its slow reference code, or none.
-bool run(PrimitiveKey key, const std::function<dnnl::primitive_desc()>& describe, std::span<const Argument> arguments);
+bool run(PrimitiveKey key, const std::function<Description()>& describe, std::span<const Argument> arguments);
 
 }  // namespace opdock::onednn

@@ -28,7 +28,25 @@ int least_exponent(const BFloat16* elements, std::int64_t lines, std::int64_t st
   return (least + 1) >> (kFractionBits + 1);
 }
 
-/// Likewise for one operand of every product of the batch.
+void lower(std::atomic<int>& least, int mine) {
+  for (int seen = least; mine < seen && !least.compare_exchange_weak(seen, mine);) {
+  }
+}
+
+int least_exponent(const Tensor& tensor) {
+  std::atomic<int> least = UINT8_MAX;
+  parallel_for(tensor.numel(), kElementsPerThread, [&](std::int64_t begin, std::int64_t end) {
+    lower(least, least_exponent(tensor.data<BFloat16>() + begin, 1, 0, end - begin));
+  });
+  return least;
+}
+
+/// A sum is a multiple of the least last place among its terms. It is zero or normal if that place is normal.
+bool may_be_subnormal(int left, int right, int bias) {
+  return bias <= kFractionBits || left == 0 || right == 0 || left + right - kExponentBias <= 2 * kFractionBits;
+}
+
+/// The least exponent of one operand of every product of the batch.
 int least_exponent(const BatchedProduct& batch, Matrix<const BFloat16> MatrixProduct<BFloat16>::* operand,
                    std::int64_t rows, std::int64_t columns) {
   Matrix<const BFloat16> first = batch.at<BFloat16>(0).*operand;
@@ -49,8 +67,7 @@ int least_exponent(const BatchedProduct& batch, Matrix<const BFloat16> MatrixPro
                                                         : least_exponent(start, lines, first.row_stride, columns));
       line += lines;
     }
-    for (int seen = least; mine < seen && !least.compare_exchange_weak(seen, mine);) {
-    }
+    lower(least, mine);
   });
   return least;
 }
@@ -60,12 +77,15 @@ int least_exponent(const BatchedProduct& batch, Matrix<const BFloat16> MatrixPro
 bool may_meet_subnormals(const BatchedProduct& batch) {
   using Product = MatrixProduct<BFloat16>;
   const MatrixProduct<void>& first = batch.first;
-  // A sum is a multiple of the least last place among its terms. It is zero or normal if that place is normal.
-  if (first.has_bias() && least_exponent(batch, &Product::bias, first.rows, first.columns) <= kFractionBits)
-    return true;
-  const int left = least_exponent(batch, &Product::left, first.rows, first.depth);
-  const int right = least_exponent(batch, &Product::right, first.depth, first.columns);
-  return left == 0 || right == 0 || left + right - kExponentBias <= 2 * kFractionBits;
+  return may_be_subnormal(
+      least_exponent(batch, &Product::left, first.rows, first.depth),
+      least_exponent(batch, &Product::right, first.depth, first.columns),
+      first.has_bias() ? least_exponent(batch, &Product::bias, first.rows, first.columns) : UINT8_MAX);
+}
+
+bool may_meet_subnormals(const Tensor& left, const Tensor& right, const Tensor& bias) {
+  return may_be_subnormal(least_exponent(left), least_exponent(right),
+                          bias.defined() ? least_exponent(bias) : UINT8_MAX);
 }
 
 }  // namespace opdock::onednn

@@ -9,4 +9,7 @@ namespace opdock::onednn {
 /// subnormal. Each matrix must have a stride of 1.
 bool may_meet_subnormals(const BatchedProduct& batch);
 
+/// Likewise for sums of products of two tensors' elements, and a `bias` that may be undefined. None may have gaps.
+bool may_meet_subnormals(const Tensor& left, const Tensor& right, const Tensor& bias);
+
 }  // namespace opdock::onednn

@@ -1,4 +1,6 @@
 // The onednn plugin: what it serves, what it leaves to the cpu plugin, and that both give the right result.
+#include <cmath>
+#include <functional>
 #include <thread>
 
 #include "reference.hpp"
@@ -62,6 +64,32 @@ TEST(Onednn, NeverFlushesSubnormalBFloat16) {
   checked_matmul(left, random_tensor({130, 129}, DType::bfloat16));
   const Tensor tiny = filled({130, 130}, DType::bfloat16, 0x1p-130);
   EXPECT_EQ(checked_matmul(tiny, filled({130, 130}, DType::bfloat16, 0x1p100)), "cpu");
+}
+
+/// Checks a convolution of two groups against the cpu plugin's in float64, and gives its server.
+std::string checked_convolution(const Tensor& input, const Tensor& weight, bool transposed) {
+  const Tensor bias = floats({transposed ? 2 * weight.size(1) : weight.size(0)});
+  const auto convolve = [&](auto prepare) {
+    return convolution(prepare(input), prepare(weight), prepare(bias), 2, 1, 2, transposed, transposed ? 1 : 0, 2);
+  };
+  Tensor result;
+  const std::string plugins = server_of([&] { result = convolve(std::identity()); });
+  const Tensor exact = convolve([](const Tensor& each) { return to(each, DType::float64); });
+  const Tensor terms = convolve([](const Tensor& each) { return abs(to(each, DType::float64)); });
+  EXPECT_FALSE(item(any(gt(abs(sub(result, exact)), mul(terms, 16 * 0x1p-23)))).to<bool>());
+  EXPECT_TRUE(item(all(eq(isnan(result), isnan(exact)))).to<bool>());
+  return plugins.ends_with("onednn") ? "onednn" : "cpu";
+}
+
+TEST(Onednn, ServesLargeConvolutionsOfFiniteWeights) {
+  for (const bool transposed : {false, true}) {
+    const Tensor weight = floats({64, 32, 3, 3});
+    EXPECT_EQ(checked_convolution(floats({2, 64, 25, 27}), weight, transposed), "onednn");
+    EXPECT_EQ(checked_convolution(permute(floats({2, 25, 27, 64}), {0, 3, 1, 2}), weight, transposed), "onednn");
+    EXPECT_EQ(checked_convolution(floats({1, 64, 5, 5}), weight, transposed), "cpu");
+    fill_(weight.as_strided({1}, {1}), HUGE_VAL);
+    EXPECT_EQ(checked_convolution(floats({2, 64, 25, 27}), weight, transposed), "cpu");
+  }
 }
 
 TEST(Onednn, SharesItsPrimitivesAmongCallers) {
