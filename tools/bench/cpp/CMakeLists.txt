@@ -21,8 +21,14 @@ opdock_add_plugin(thousand SOURCES thousand_kernels.cpp)
 opdock_add_plugin(idle SOURCES idle_device.c)
 target_compile_options(opdock_idle PRIVATE -Wno-unused-parameter)
 
-add_executable(opdock-bench main.cpp calls.cpp calls_libtorch.cpp limits.cpp plugins.cpp startup.cpp)
-target_link_libraries(opdock-bench PRIVATE opdock::opdock outside_ops libtorch benchmark::benchmark DNNL::dnnl OpenMP::OpenMP_CXX fmt::fmt)
+add_library(scoreboard OBJECT main.cpp)
+target_link_libraries(scoreboard PUBLIC benchmark::benchmark fmt::fmt)
+
+add_executable(opdock-layer-bench layers.cpp convolutions.cpp convolutions_libtorch.cpp)
+target_link_libraries(opdock-layer-bench PRIVATE scoreboard opdock::opdock libtorch DNNL::dnnl)
+
+add_executable(opdock-bench contests.cpp calls.cpp calls_libtorch.cpp limits.cpp plugins.cpp startup.cpp)
+target_link_libraries(opdock-bench PRIVATE scoreboard opdock::opdock outside_ops libtorch DNNL::dnnl OpenMP::OpenMP_CXX)
 target_compile_definitions(opdock-bench PRIVATE
   FIRST_ADD_OPDOCK="$<TARGET_FILE:first-add-opdock>"
   FIRST_ADD_LIBTORCH="$<TARGET_FILE:first-add-libtorch>"
@@ -37,4 +43,4 @@ add_custom_command(
   COMMAND ${CMAKE_STRIP} -o libopdock.stripped $<TARGET_FILE:opdock>
   DEPENDS opdock)
 add_custom_target(benchmarks DEPENDS libopdock.stripped)
-add_dependencies(benchmarks opdock-bench first-add-opdock first-add-libtorch opdock_outside opdock_thousand opdock_idle plugins)
+add_dependencies(benchmarks opdock-bench opdock-layer-bench first-add-opdock first-add-libtorch opdock_outside opdock_thousand opdock_idle plugins)

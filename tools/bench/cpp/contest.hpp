@@ -45,6 +45,9 @@ void enter_calls(const std::string& side) {
           [](auto& a, auto& b, auto&, auto&) { return Library::matmul(a, b); });
 }
 
+/// Each program defines it. It gives the least time of one round, such as "0.1s".
+const char* enter_contests();
+
 void enter_opdock();
 void enter_libtorch();
 void enter_limits();

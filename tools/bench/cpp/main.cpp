@@ -32,7 +32,7 @@ class Scoreboard : public benchmark::ConsoleReporter {
   }
 
   void Finalize() override {
-    constexpr const char* kRow = "{:<20} {:>10}   {:<12} {:>11} {:>13}\n";
+    constexpr const char* kRow = "{:<36} {:>10}   {:<16} {:>11} {:>13}\n";
     GetOutputStream() << '\n' << fmt::format(kRow, "Work", "opdock", "Against", "Its time", "opdock's speed");
     for (const auto& [contest, sides] : seconds_) {
       const auto ours = sides.find("opdock");
@@ -54,7 +54,8 @@ class Scoreboard : public benchmark::ConsoleReporter {
 int main(int argc, char** argv) {
   using namespace opdock::bench;
   // The caller's flags come later, and so override these.
-  std::array<std::string, 3> defaults{"--benchmark_repetitions=7", "--benchmark_min_time=0.1s",
+  std::array<std::string, 3> defaults{"--benchmark_repetitions=7",
+                                      std::string("--benchmark_min_time=") + enter_contests(),
                                       "--benchmark_enable_random_interleaving=true"};
   std::vector<char*> arguments(argv, argv + argc);
   for (std::string& flag : defaults) arguments.insert(arguments.begin() + 1, flag.data());
@@ -62,11 +63,6 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(argc, arguments.data())) return 2;
 
-  enter_opdock();
-  enter_libtorch();
-  enter_limits();
-  enter_plugins();
-  enter_startup();
   Scoreboard scoreboard;
   benchmark::RunSpecifiedBenchmarks(&scoreboard);
 }

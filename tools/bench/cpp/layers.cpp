@@ -1,0 +1,34 @@
+#include "layers.hpp"
+
+#include <algorithm>
+#include <opdock/channels_last.hpp>
+#include <opdock/ops/copies.hpp>
+#include <random>
+
+#include "contest.hpp"
+
+namespace opdock::bench {
+
+Tensor random_operand(IntSpan shape, DType dtype, bool channels_last) {
+  const Tensor flat = Tensor::allocate({count_elements(shape)}, DType::float32);
+  std::minstd_rand generator(flat.numel());
+  std::generate_n(flat.data<float>(), flat.numel(), [&] { return static_cast<float>(generator()) * 0x1p-30F - 1; });
+  return to(flat, dtype).as_strided(shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape));
+}
+
+void enter_layer(const std::string& contest, const std::string& side, const std::function<Work()>& prepare) {
+  const auto run = [=](benchmark::State& state) {
+    const Work work = prepare();
+    if (!work) return state.SkipWithMessage("it has no kernel for this");
+    work();
+    for ([[maybe_unused]] auto iteration : state) work();
+  };
+  benchmark::RegisterBenchmark(contest + "/" + side, run)->UseRealTime();
+}
+
+const char* enter_contests() {
+  enter_convolutions();
+  return "0.02s";
+}
+
+}  // namespace opdock::bench
