@@ -22,6 +22,8 @@ CHECKED_WIDER = {(name, dtype): torch.float64 for name in ("prod", "norm") for d
 CHECKED_WIDER["histc", "bfloat16"] = torch.float32
 CHECKED_WIDER |= {("grid_sample", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
 CHECKED_WIDER["interpolate", "float32"] = torch.float64
+CHECKED_WIDER |= {("clip_by_norm", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
+CHECKED_WIDER |= {(name, "bfloat16"): torch.float32 for name in ("nll_loss", "cross_entropy")}
 """Where PyTorch's own long results drift, all sides are checked against its result in this dtype."""
 
 
@@ -62,7 +64,9 @@ def run_contest(workload: Workload, effort: int) -> Result:
     oracle = sides.enter_pytorch(workload, variables)
     expected = oracle.excerpts
     if wider := CHECKED_WIDER.get((workload.op.function, workload.dtype)):
-        widened = workload.arguments | {name: workload.arguments[name].to(wider) for name in workload.op.operands}
+        widened = sides.convert(
+            workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch
+        )
         expected = sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
     if not agree(workload, ours.excerpts, expected):
         raise WrongResultError("the result is not PyTorch's")
