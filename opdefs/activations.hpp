@@ -1,9 +1,13 @@
 // The argument checks and composites of activations.yaml.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
 #include <opdock/args/activations.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/ops/activations.hpp>
+#include <opdock/ops/copies.hpp>
 #include <opdock/rules.hpp>
 
 namespace opdock::rules {
@@ -12,6 +16,20 @@ inline void finite_shrinkage(const args::softshrink& args, DType dtype) {
   if (!(args.lambd >= 0 && args.lambd <= limits_of(dtype).highest.to<double>())) {
     fail<ValueError>("lambd is ", args.lambd, ", but must be zero or more, and finite in ", dtype);
   }
+}
+
+/// Repeats the slopes over the innermost dimensions of a much larger input, so that both are read in long runs.
+inline Tensor spread_slopes(const Tensor& slopes, const Tensor& input) {
+  constexpr std::int64_t kLongRun = 256;
+  constexpr std::int64_t kMostSpread = 32 << 10;
+  if (input.numel() < kMostSpread) return slopes;
+  const std::int64_t reach = std::max(std::abs(input.strides()[1]) + 1, kLongRun);
+  Dims shape(input.shape());
+  for (int dim = 0; dim < input.ndim(); ++dim) {
+    if (std::abs(input.strides()[dim]) >= reach) shape[dim] = 1;
+  }
+  if (count_elements(shape) > std::min(kMostSpread, input.numel() / 16)) return slopes;
+  return copy_(input.as_strided(shape, input.strides()).allocate_like(input.dtype(), input.device()), slopes);
 }
 
 inline Tensor leaky_by_channel(const args::prelu& args, const Tensor& out) {
@@ -27,7 +45,8 @@ inline Tensor leaky_by_channel(const args::prelu& args, const Tensor& out) {
   }
   Dims shape(by_channel ? input.ndim() - 1 : 0, 1);
   if (by_channel) shape[0] = weight.numel();
-  const Tensor slopes = weight.as_strided(shape, Dims(shape.rank(), weight.stride(0)));
+  Tensor slopes = weight.as_strided(shape, Dims(shape.rank(), weight.stride(0)));
+  if (by_channel && weight.device() == input.device()) slopes = spread_slopes(slopes, input);
   return can_be(out, input.shape(), input.dtype(), input.device()) ? leaky_relu_out(out, input, slopes)
                                                                    : leaky_relu(input, slopes);
 }

@@ -57,7 +57,7 @@
   doc: Passes positive values, and scales the rest by `weight`, which holds one slope, or one for each index of dimension 1.
   signature: "(Tensor input, Tensor weight) -> Tensor"
   compose: leaky_by_channel
-  uses: [leaky_relu.tensor]
+  uses: [leaky_relu.tensor, copy_]
   examples:
     - {input: [[-2.0, -2.0], [4.0, -4.0]], weight: [0.5, 0.25], result: [[-1.0, -0.5], [4.0, -1.0]]}
   bound: {ulp: 1, reason: The product is rounded.}
