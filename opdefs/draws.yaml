@@ -132,6 +132,7 @@
     timed: torch.randperm(n, dtype=dtype, device=device)
   samples:
     - {n: n}
+    - {n: n, dtype: int64, timed: true}
     - {n: -1, error: value}
 
 - op: multinomial

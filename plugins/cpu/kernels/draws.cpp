@@ -51,7 +51,10 @@ void random_trunc_normal(const args::random_trunc_normal& args, const Tensor& re
 
 void random_integers(const args::random_integers& args, const Tensor& result) {
   const sampling::Integers integers(args.low, args.high);
-  if (!integers.is_wide()) return draw_each<std::int64_t>(args.generator.state(), result, 1, integers);
+  if (!integers.is_wide()) {
+    draw_each<std::int64_t>(args.generator.state(), result, 1, integers);
+    return;
+  }
   draw_chunks<std::int64_t, std::int64_t, 2>(args.generator.state(), {}, result, 1, [integers](const auto chunk) {
     for (std::int64_t index = 0; index < chunk.count; index += Twin<std::int64_t>::kLanes) {
       const auto [lower, upper] = load_pairs(chunk.bits + (2 * index));

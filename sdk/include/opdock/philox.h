@@ -10,6 +10,7 @@
 #define OPDOCK_PHILOX_INLINE static __attribute__((always_inline)) inline
 #endif
 
+/* NOLINTBEGIN(modernize-avoid-c-style-cast,modernize-use-auto): this is C too */
 OPDOCK_PHILOX_INLINE uint32_t opdock_high_product(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
 
 /* Given the low and high halves of a block's number in words[0] and words[1], stores that block of the stream `state`
@@ -43,5 +44,6 @@ OPDOCK_PHILOX_INLINE void opdock_philox(OpdockRandomState state, uint64_t block,
   words[1] = (uint32_t)(block >> 32);
   opdock_philox_rounds(state, words);
 }
+/* NOLINTEND(modernize-avoid-c-style-cast,modernize-use-auto) */
 
 #endif

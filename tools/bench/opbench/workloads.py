@@ -148,7 +148,7 @@ def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, 
                 for choice in ([call[name]] if name in call and name in op.defaults else parameter.choices)
             ]
         elif parameter.type == "DType" and not op.operands:
-            calls = [call | {name: dtype} for call in calls]
+            calls = [call | {name: dtype} for call in calls if call.get(name, dtype) == dtype]
     if Flag.ELEMENTWISE not in op.flags or op.parameters[op.operands[-1]].type != "Operand":
         return calls
     numbers = [name for name in op.operands if op.parameters[name].optional] or op.operands[-1:]

@@ -59,7 +59,7 @@ class TruncatedNormal {
   void aim_at_tail(double bound, double step, double start, double width) {
     start = std::min(start, 1e30);
     width = std::min(width, 100.0);
-    const double excess = hazard_excess<T>(start);
+    const auto excess = hazard_excess<T>(start);
     const double growth = (width + hazard_excess<T>(start + width) - excess) / (start + excess);
     origin_ = static_cast<T>(bound);
     scale_ = static_cast<T>(step);

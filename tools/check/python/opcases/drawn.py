@@ -68,7 +68,7 @@ def classes(weights: torch.Tensor, count: int, replacement: bool) -> torch.Tenso
 def normal(mean: torch.Tensor | float, std: torch.Tensor | float) -> torch.Tensor:
     tensors = [each for each in (mean, std) if isinstance(each, torch.Tensor)]
     require(all(each.dtype in FLOATING for each in tensors) and bool((torch.as_tensor(std) >= 0).all()))
-    return torch.randn(torch.broadcast_shapes(*(each.shape for each in tensors)), dtype=tensors[0].dtype)
+    return torch.randn((tensors[0] + tensors[-1]).shape, dtype=tensors[0].dtype)
 
 
 def drop(tensor: torch.Tensor, p: float) -> torch.Tensor:
