@@ -14,7 +14,9 @@ class ResNet {
 
   /// From normalised pictures, [batch, 3, height, width], to a logit per class.
   Tensor operator()(const Tensor& pictures) {
-    Tensor x = max_pool2d(relu_(convolve(pictures, "conv1", "bn1", 2)), 3, 2, 1);
+    // With the channels innermost, convolutions are a little faster. Every op below keeps that order.
+    Tensor x = permute(contiguous(permute(pictures, {0, 2, 3, 1})), {0, 3, 1, 2});
+    x = max_pool2d(relu_(convolve(x, "conv1", "bn1", 2)), 3, 2, 1);
     for (int stage = 1; stage <= 4; ++stage) {
       x = block(x, to_text("layer", stage, ".0."), stage == 1 ? 1 : 2);
       x = block(x, to_text("layer", stage, ".1."), 1);

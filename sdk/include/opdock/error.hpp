@@ -44,7 +44,7 @@ template <class Number>
   requires std::is_arithmetic_v<Number>
 void append_text(std::string& text, Number number) {
   std::array<char, 32> digits{};
-  if (number != number) return void(text += "nan");  // NOLINT(misc-redundant-expression): its sign means nothing
+  if (number != number) return void(text += "nan");  // NOLINT(*-redundant-*, *-void-value): never "-nan"
   text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), +number).ptr);
 }
 
