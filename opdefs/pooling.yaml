@@ -332,7 +332,7 @@
 
 - op: adaptive_avg_pool1d
   doc: The `adaptive_avg_pool` of `[batch, channels, length]`.
-  signature: "(Tensor input, int[1] output_size) -> Tensor"
+  signature: "(Tensor input, int?[1] output_size) -> Tensor"
   compose: adaptive_avg_pooled
   uses: [adaptive_avg_pool, mean]
   method: false
@@ -348,7 +348,7 @@
 
 - op: adaptive_avg_pool2d
   doc: The `adaptive_avg_pool` of `[batch, channels, height, width]`.
-  signature: "(Tensor input, int[2] output_size) -> Tensor"
+  signature: "(Tensor input, int?[2] output_size) -> Tensor"
   compose: adaptive_avg_pooled
   uses: [adaptive_avg_pool, mean]
   method: false
@@ -365,7 +365,7 @@
 
 - op: adaptive_avg_pool3d
   doc: The `adaptive_avg_pool` of `[batch, channels, depth, height, width]`.
-  signature: "(Tensor input, int[3] output_size) -> Tensor"
+  signature: "(Tensor input, int?[3] output_size) -> Tensor"
   compose: adaptive_avg_pooled
   uses: [adaptive_avg_pool, mean]
   method: false
@@ -381,7 +381,7 @@
 
 - op: adaptive_max_pool1d
   doc: The `adaptive_max_pool` of `[batch, channels, length]`.
-  signature: "(Tensor input, int[1] output_size) -> Tensor"
+  signature: "(Tensor input, int?[1] output_size) -> Tensor"
   compose: adaptive_max_pooled
   uses: [adaptive_max_pool, amax]
   method: false
@@ -398,7 +398,7 @@
 - op: adaptive_max_pool1d
   overload: return_indices
   doc: With `return_indices`, the values and indices of `adaptive_max_pool_with_indices`.
-  signature: "(Tensor input, int[1] output_size, bool return_indices) -> Tensor[1]"
+  signature: "(Tensor input, int?[1] output_size, bool return_indices) -> Tensor[1]"
   compose: adaptive_max_pooled_and_indices
   uses: [adaptive_max_pool, adaptive_max_pool_with_indices, amax]
   method: false
@@ -413,7 +413,7 @@
 
 - op: adaptive_max_pool2d
   doc: The `adaptive_max_pool` of `[batch, channels, height, width]`.
-  signature: "(Tensor input, int[2] output_size) -> Tensor"
+  signature: "(Tensor input, int?[2] output_size) -> Tensor"
   compose: adaptive_max_pooled
   uses: [adaptive_max_pool, amax]
   method: false
@@ -430,7 +430,7 @@
 - op: adaptive_max_pool2d
   overload: return_indices
   doc: With `return_indices`, the values and indices of `adaptive_max_pool_with_indices`.
-  signature: "(Tensor input, int[2] output_size, bool return_indices) -> Tensor[1]"
+  signature: "(Tensor input, int?[2] output_size, bool return_indices) -> Tensor[1]"
   compose: adaptive_max_pooled_and_indices
   uses: [adaptive_max_pool, adaptive_max_pool_with_indices, amax]
   method: false
@@ -445,7 +445,7 @@
 
 - op: adaptive_max_pool3d
   doc: The `adaptive_max_pool` of `[batch, channels, depth, height, width]`.
-  signature: "(Tensor input, int[3] output_size) -> Tensor"
+  signature: "(Tensor input, int?[3] output_size) -> Tensor"
   compose: adaptive_max_pooled
   uses: [adaptive_max_pool, amax]
   method: false
@@ -462,7 +462,7 @@
 - op: adaptive_max_pool3d
   overload: return_indices
   doc: With `return_indices`, the values and indices of `adaptive_max_pool_with_indices`.
-  signature: "(Tensor input, int[3] output_size, bool return_indices) -> Tensor[1]"
+  signature: "(Tensor input, int?[3] output_size, bool return_indices) -> Tensor[1]"
   compose: adaptive_max_pooled_and_indices
   uses: [adaptive_max_pool, adaptive_max_pool_with_indices, amax]
   method: false

@@ -76,7 +76,7 @@
   doc: >-
     As `max_pool`, with `output_size` windows in each of the last dimensions, or one for each cell where that is None or -1.
     Window `i` of `n` covers the cells from floor(i * size / n) up to ceil((i + 1) * size / n).
-  signature: "(Tensor input, int[] output_size) -> Tensor"
+  signature: "(Tensor input, int?[] output_size) -> Tensor"
   dtypes: [floating]
   shape: pooled
   decompose: largest_by_parts
@@ -96,7 +96,7 @@
 
 - op: adaptive_max_pool_with_indices
   doc: As `adaptive_max_pool`, with positions as `max_pool_with_indices` gives them.
-  signature: "(Tensor input, int[] output_size) -> (Tensor values, Tensor indices)"
+  signature: "(Tensor input, int?[] output_size) -> (Tensor values, Tensor indices)"
   dtypes: [floating]
   shape: pooled
   decompose: largest_and_index_by_parts
@@ -112,7 +112,7 @@
 
 - op: adaptive_avg_pool
   doc: The mean of each window, with the windows of `adaptive_max_pool`.
-  signature: "(Tensor input, int[] output_size) -> Tensor"
+  signature: "(Tensor input, int?[] output_size) -> Tensor"
   dtypes: [floating]
   shape: pooled
   decompose: average_by_parts

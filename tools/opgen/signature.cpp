@@ -12,6 +12,7 @@ std::string canonical_text(const Argument& argument) {
   std::string text(spelling(argument.type).yaml);
   if (argument.is_sparse()) text = std::ranges::find(kSparseTypes, argument.layouts, &SparseType::layouts)->yaml;
   if (argument.repeat > 0) text.insert(text.size() - 1, fmt::to_string(argument.repeat));
+  if (argument.optional_items) text.insert(text.find('['), "?");
   if (argument.type == Type::choice) text += "[" + join(argument.choices, "|") + "]";
   if (argument.written) text.insert(spelling(Type::tensor).yaml.size(), "!");
   if (argument.optional) text += '?';

@@ -80,6 +80,7 @@ struct Argument {
   Type type = Type::tensor;
   std::string name;
   bool optional = false;
+  bool optional_items = false;  ///< `int?[]`
   bool keyword_only = false;
   bool written = false;
   bool divisor = false;

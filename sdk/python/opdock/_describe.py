@@ -43,7 +43,7 @@ def summary(form: _core.Form) -> str:
     if form["in_place"]:
         sentences.append(f"Writes the result into `{form['args'][0]['name']}`, and returns that.")
     if form["variadic"]:
-        listed = next(arg["name"] for arg in form["args"] if arg["type"] == "int[]")
+        listed = next(arg["name"] for arg in form["args"] if arg["type"] in ("int[]", "int?[]"))
         sentences.append(f"The items of `{listed}` may be given one by one.")
     if form["deprecated_since"] is not None:
         sentences.append(f"Deprecated since {form['deprecated_since']}: use {form['replacement'] or 'another op'}.")

@@ -34,6 +34,7 @@ _ARGUMENT_TYPES = {
     "int": "SupportsIndex",
     "float": "SupportsFloat",
     "int[]": "Sequence[SupportsIndex]",
+    "int?[]": "Sequence[SupportsIndex | None]",
     "float[]": "Sequence[SupportsFloat]",
     "DType": "DTypeLike",
     "Device": "DeviceLike",

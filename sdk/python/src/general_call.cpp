@@ -28,6 +28,10 @@ bool is_list_of_pairs(PyObject* object) {
   return is_list(object) && !items_of(object).empty() && std::ranges::all_of(items_of(object), is_pair);
 }
 
+bool is_list_with_none(PyObject* object) {
+  return (PyList_Check(object) || PyTuple_Check(object)) && std::ranges::count(items_of(object), Py_None) > 0;
+}
+
 std::vector<PyObject*> items_of_pairs(PyObject* pairs) {
   std::vector<PyObject*> items;
   for (PyObject* pair : items_of(pairs)) items.insert(items.end(), items_of(pair).begin(), items_of(pair).end());
@@ -109,6 +113,13 @@ class Call {
         given_[count_] = Randomness(to_random_state(object));
         return true;
       }
+      if (is_list_with_none(object) && takes_none_items(keyword)) {
+        const nb::object minus_one = nb::int_(-1);
+        std::vector<PyObject*> items(items_of(object).begin(), items_of(object).end());
+        std::ranges::replace(items, Py_None, minus_one.ptr());
+        converter_.convert_list(items, given_[count_]);
+        return true;
+      }
       if (!is_list_of_pairs(object) || !takes_pairs(keyword)) return converter_.convert(object, given_[count_]);
       converter_.convert_list(items_of_pairs(object), given_[count_]);
       return true;
@@ -123,6 +134,10 @@ class Call {
     return std::ranges::any_of(std::span(def_->args, def_->arg_count), [&](const OpdockArgDef& arg) {
       return is_such(arg) && (keyword != nullptr ? std::strcmp(arg.name, keyword) == 0 : &arg - def_->args == count_);
     });
+  }
+
+  [[gnu::cold]] bool takes_none_items(const char* keyword) const {
+    return is_for(keyword, [&](const OpdockArgDef& arg) { return has_optional_items(*def_, arg); });
   }
 
   /// An `int[2]` may be given as several pairs.

@@ -34,7 +34,7 @@ nb::object default_object(const OpdockArgDef& arg) {
   }
 }
 
-nb::list describe_arguments(const OpdockArgDef* args, int count) {
+nb::list describe_arguments(const OpdockOpDef& def, const OpdockArgDef* args, int count) {
   nb::list list;
   for (const OpdockArgDef& arg : std::span(args, count)) {
     nb::list choices;
@@ -43,7 +43,7 @@ nb::list describe_arguments(const OpdockArgDef* args, int count) {
     }
     nb::dict entry;
     entry["name"] = decode(arg.name);
-    entry["type"] = kTypeNames.at(arg.type);
+    entry["type"] = has_optional_items(def, arg) ? "int?[]" : kTypeNames.at(arg.type);
     entry["optional"] = (arg.flags & OPDOCK_ARG_OPTIONAL) != 0;
     entry["keyword_only"] = (arg.flags & OPDOCK_ARG_KEYWORD_ONLY) != 0;
     entry["written"] = (arg.flags & OPDOCK_ARG_WRITTEN) != 0;
@@ -66,6 +66,15 @@ nb::list list_dtypes(DTypeSet set) {
 
 }  // namespace
 
+bool has_optional_items(const OpdockOpDef& def, const OpdockArgDef& arg) {
+  if (arg.type != OPDOCK_TYPE_INTS) return false;
+  const bool is_optional = (arg.flags & OPDOCK_ARG_OPTIONAL) != 0;
+  const std::string spelled =
+      to_text("int?[", arg.repeat > 0 ? to_text(arg.repeat) : "", is_optional ? "]? " : "] ", arg.name);
+  const std::string_view schema = def.schema;
+  return schema.find(spelled + ",") != std::string_view::npos || schema.find(spelled + ")") != std::string_view::npos;
+}
+
 nb::list list_forms(const Callee& callee) {
   nb::list forms;
   for (const OpdockOp* op = callee.op; op != nullptr; op = opdock_api->next_overload(op)) {
@@ -75,8 +84,8 @@ nb::list list_forms(const Callee& callee) {
     form["name"] = decode(def.name);
     form["signature"] = decode(def.signature);
     form["doc"] = decode(def.doc);
-    form["args"] = describe_arguments(def.args, def.arg_count);
-    form["results"] = describe_arguments(def.results, def.result_count);
+    form["args"] = describe_arguments(def, def.args, def.arg_count);
+    form["results"] = describe_arguments(def, def.results, def.result_count);
     form["dtypes"] = list_dtypes(DTypeSet(def.dtypes));
     form["elementwise"] = (def.flags & OPDOCK_OP_ELEMENTWISE) != 0;
     form["view"] = (def.flags & OPDOCK_OP_VIEW) != 0;

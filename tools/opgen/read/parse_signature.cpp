@@ -95,6 +95,7 @@ class SignatureParser {
     if (name.empty()) refuse_unexpected("a type");
     Argument argument;
     argument.written = take("!");
+    argument.optional_items = name == "int" && rest_.starts_with("?[") && take("?");
     if (name != "Choice" && take("[")) {
       if (name != "int") {
         argument.repeat = of_result && take("1") ? 1 : 0;
