@@ -17,7 +17,15 @@ LAYOUTS = {
     "stepped": lambda tensor: torch.stack([tensor, tensor], -1)[..., 0],
 }
 # Between them they take each method, and are cut into tiles along each dimension.
-SHAPES = [(1, 1, 70_001), (2, 150, 301), (1, 2, 301, 270), (1, 45, 61, 67), (3, 700, 7, 7), (1, 9, 21, 23, 25)]
+SHAPES = [
+    (1, 1, 70_001),
+    (2, 150, 301),
+    (1, 2100, 20),
+    (1, 2, 301, 270),
+    (1, 45, 61, 67),
+    (3, 700, 7, 7),
+    (1, 9, 21, 23, 25),
+]
 
 
 def with_ties(shape, dtype, seed):
@@ -80,6 +88,41 @@ def test_an_average_has_the_same_bits_at_any_thread_count():
     finally:
         opdock.set_num_threads(threads)
     assert torch.equal(*results)
+
+
+@pytest.mark.parametrize(("kernel", "stride", "dilation"), [(2, 2, 1), (3, 1, 1), (3, 2, 2), (5, 1, 3), (4, 2, 1)])
+@pytest.mark.parametrize("length", [100, 40_003])
+def test_close_windows_of_a_signal(length, kernel, stride, dilation):
+    tied = with_ties((3, length), torch.float32, length)
+    plain = tied.nan_to_num(0.5, neginf=-3)
+    for padding in (0, kernel // 2):
+        window = (kernel, stride, padding, dilation, True)
+        expected = functional.max_pool1d(tied, *window, return_indices=True)
+        assert_same(opdock.max_pool1d(tied, *window, True), expected)
+        assert_same(opdock.max_pool1d(tied, *window), expected[0])
+        window = (kernel, stride, padding, True, False)
+        assert_same(opdock.avg_pool1d(plain, *window), functional.avg_pool1d(plain, *window), atol=1e-6)
+
+
+def test_none_keeps_a_size_of_an_adaptive_pool():
+    images = torch.arange(60.0).reshape(1, 2, 5, 6)
+    assert_same(opdock.adaptive_avg_pool2d(images, (None, 3)), functional.adaptive_avg_pool2d(images, (None, 3)))
+    assert_same(
+        opdock.adaptive_max_pool3d(images, output_size=[1, None, None], return_indices=True),
+        functional.adaptive_max_pool3d(images, (1, None, None), return_indices=True),
+    )
+    with pytest.raises(TypeError, match="max_pool2d"):
+        opdock.max_pool2d(images, (None, 2))
+
+
+def test_a_fractional_pool_draws_its_samples_with_one_step():
+    images = torch.randn(2, 3, 20, 20, generator=torch.Generator().manual_seed(0))
+    generator = opdock.Generator()
+    generator.set_state(7, 4)
+    drawn = opdock.fractional_max_pool2d(images, 2, output_ratio=0.7, generator=generator)
+    assert tuple(generator.get_state()) == (7, 5)
+    samples = torch.from_dlpack(opdock.rand([2, 3, 2], generator=[7, 4]))
+    assert_same(drawn, functional.fractional_max_pool2d(images, 2, 14, _random_samples=samples))
 
 
 def test_a_kernel_may_be_far_larger_than_the_input():

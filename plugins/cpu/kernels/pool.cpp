@@ -8,16 +8,19 @@
 
 #include "copy/copy.hpp"
 #include "pool/along.hpp"
+#include "pool/lines.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
-template <class T, PoolResult Result, class Fold = PoolFold<T, Result>>
+template <class Stored, PoolResult Result, class T = Computed<Stored>, class Fold = PoolFold<T, Result>>
 constexpr Pooler kPooler{.dtype = dtype_of<T>,
+                         .across_dtype = dtype_of<Stored>,
                          .lanes = Vec<T>::kLanes,
                          .singly = pool_singly<Fold>,
-                         .across = pool_across<Fold>,
+                         .across = pool_across<Fold, Stored>,
                          .along = pool_along<Fold>,
+                         .lines = pool_lines<Fold>,
                          .copy = copy_tile};
 
 template <PoolResult Result>
@@ -26,6 +29,8 @@ const Pooler& pooler_for(DType dtype, const Pooling& pooling) {
   const bool is_wide =
       size_of(dtype) == 8 || (Result == PoolResult::largest_and_index &&
                               pooling.total(&WindowAxis::size) >= std::numeric_limits<std::int32_t>::max());
+  if (dtype == DType::float16 && !is_wide) return kPooler<Float16, Result>;
+  if (dtype == DType::bfloat16 && !is_wide) return kPooler<BFloat16, Result>;
   if (category(dtype) == Category::floating) return is_wide ? kPooler<double, Result> : kPooler<float, Result>;
   if constexpr (Result != PoolResult::average) {
     if (!is_wide) return kPooler<std::int32_t, Result>;

@@ -57,7 +57,8 @@ void unfold(const args::unfold& args, const Tensor& result) {
   const std::int64_t height = std::clamp<std::int64_t>(kBandBytes / size / across.size / down.stride, 1, down.count);
   const std::int64_t bands = divide_up(down.count, height);
   const std::int64_t tasks = input.numel() / window.total(&WindowAxis::size) * bands;
-  const bool is_buffered = down.before > 0 || across.before > 0 || input.stride(-1) != 1;
+  const bool is_buffered =
+      down.before > 0 || across.before > 0 || (input.stride(-1) != 1 && across.stride < across.kernel);
   const std::int64_t task_bytes = taps * (4096 + 8 * height * across.count * size);
 
   parallel_for(tasks, grain_for(task_bytes), [&](std::int64_t begin, std::int64_t end) {
@@ -77,7 +78,7 @@ void unfold(const args::unfold& args, const Tensor& result) {
           OpdockTile from = from_cell(band, tap_row * down.dilation, tap_column * across.dilation);
           OpdockTile to = run_at(result, (tap * down.count + first) * across.count);
           from.row_stride *= rows > 1 ? down.stride : 1;
-          from.column_stride = across.count > 1 ? across.stride : 1;
+          from.column_stride *= across.count > 1 ? across.stride : 1;
           to.row_stride = across.count;
           copy_tile(&from, &to, rows, across.count, 0);
         }

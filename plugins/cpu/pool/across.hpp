@@ -9,6 +9,9 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
+/// The processor prefetches for this many taps by itself.
+inline constexpr std::int64_t kFollowedStreams = 16;
+
 /// The cells of one window, relative to its first. Neighbours mostly have the same.
 class PoolTaps {
  public:
@@ -52,16 +55,18 @@ class PoolTaps {
 
 /// Folds the `lanes` windows that start at `cells` and the elements after it, and calls `emit(lane, fold)` for each
 /// vector, or `emit(0, fold, lanes)` if they are fewer than one. Indices count from the window's first cell.
-template <class Fold, class Emit>
-OPDOCK_LANEWISE void fold_lanes(const typename Fold::Element* cells, const PoolTaps& taps, std::int64_t lanes,
-                                Emit emit) {
+template <class Fold, class Stored, class Emit>
+OPDOCK_LANEWISE void fold_lanes(const Stored* cells, const PoolTaps& taps, std::int64_t lanes, Emit emit) {
   using T = Fold::Element;
   constexpr std::int64_t kLanes = Vec<T>::kLanes;
   const PoolTaps::Tap* const list = taps.data();
   const auto step = [&]<int Count>(std::int64_t lane, auto... left) OPDOCK_INLINED {
-    const T* const first = cells + lane;
+    const Stored* const first = cells + lane;
+    const bool prefetches = Count > 1 && taps.count() > kFollowedStreams;
     const auto folds =
         fold_taps<Fold, Count, TapOrder::rising>(taps.count(), [&](int number, std::int64_t tap) OPDOCK_INLINED {
+          if (prefetches && number % 2 == 0)
+            __builtin_prefetch(first + list[tap].offset + (Count + number) * kLanes, 0, 2);
           return Fold{load(first + list[tap].offset + number * kLanes, left...), list[tap].index};
         });
 #pragma GCC unroll 4
@@ -72,10 +77,10 @@ OPDOCK_LANEWISE void fold_lanes(const typename Fold::Element* cells, const PoolT
 }
 
 /// Where one window of the first plane starts and ends up.
-template <class Fold>
+template <class Fold, class T = Fold::Element>
 struct PoolWindow {
-  const Fold::Element* cells;
-  Fold::Element* value;
+  const T* cells;
+  T* value;
   std::int64_t* index;
   std::int64_t first;
   std::int64_t weight;
@@ -87,9 +92,8 @@ struct PoolWindow {
 };
 
 /// Calls `visit(window, taps, planes)` for each window and each set of planes that share it.
-template <class Fold, class Visit>
+template <class Fold, class T = Fold::Element, class Visit>
 OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
-  using T = Fold::Element;
   const WindowRange places = tile.windows[2];
   const std::int64_t planes = tile.is_fractional() ? 1 : tile.planes;
   const std::int64_t first_column = tile.columns.begin;
@@ -110,18 +114,17 @@ OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
       for (std::int64_t place = 0; place < places.size(); ++place) {
         const PoolCells cells = columns[place];
         taps.cover(row.layers, row.lines, cells.count);
-        visit(PoolWindow<Fold>{input + (cells.first - first_column) * input_step, values + place * value_step,
-                               indices + place * index_step, row.first + cells.first, row.weight * cells.weight},
+        visit(PoolWindow<Fold, T>{input + (cells.first - first_column) * input_step, values + place * value_step,
+                                  indices + place * index_step, row.first + cells.first, row.weight * cells.weight},
               taps, planes);
       }
     });
   }
 }
 
-template <class Fold>
+template <class Fold, class Stored>
 void pool_across(const PoolTile& tile) {
-  for_each_window<Fold>(tile, [](const PoolWindow<Fold>& window, const PoolTaps& taps,
-                                 std::int64_t planes) OPDOCK_INLINED {
+  for_each_window<Fold, Stored>(tile, [](const auto& window, const PoolTaps& taps, std::int64_t planes) OPDOCK_INLINED {
     fold_lanes<Fold>(window.cells, taps, planes, [&](std::int64_t lane, const Fold& fold, auto... left) OPDOCK_INLINED {
       put(window.value + lane, window.value_of(fold), left...);
       if constexpr (Fold::kIndexed) put(window.index + lane, fold.index + window.first, left...);

@@ -117,6 +117,11 @@ class Walk {
       consider(pooler_.across, Adjacent::planes,
                window_cycles + vectors(counts_[0]) * windows * (taps * tap_cycles + store_cycles));
     }
+    if (can_slide_in_place(pooling_) && last.count >= 2 * pooler_.lanes) {
+      const double edges = real(last.count - last.windows_inside(last.kernel - 1).end + last.windows_inside(0).begin);
+      const double row = 15 + (vectors(last.count) + 3 * edges) * (taps * tap_cycles + 2);
+      consider(pooler_.lines, Adjacent::columns, 100 + planes * windows / real(last.count) * row);
+    }
     if (can_slide_along(pooling_)) {
       const double down = vectors(last.size) * (taps / real(last.widest()) * tap_cycles + 2);
       const double slide =
@@ -147,7 +152,7 @@ class Walk {
     const bool planes_innermost = std::abs(strides[0]) < std::abs(strides[3]);
     const bool is_fractional = boxes_[kSamples].data != nullptr;
     const std::int64_t group = planes_innermost || adjacent_ == Adjacent::planes ? kPlaneGroup : 1;
-    const std::int64_t fewest = planes_innermost && adjacent_ == Adjacent::planes ? 8 * group : group;
+    const std::int64_t fewest = planes_innermost && adjacent_ == Adjacent::planes ? 64 * group : group;
     while (!is_small(extent_) && extent_[0] > fewest) extent_[0] = divide_up(extent_[0], 2 * group) * group;
 
     const std::int64_t favour = adjacent_ == Adjacent::columns ? 64 : planes_innermost ? 2 : 8;
@@ -193,19 +198,20 @@ class Walk {
       box.offset = offsets[side] + first_plane * box.strides[0];
       return box;
     };
-    const auto usable = [&](Side side, DType dtype, const PoolRegion& region) {
-      const bool serves = boxes_[side].data == nullptr || (boxes_[side].dtype == dtype && lies_right(side, adjacent_));
-      return serves ? stored(side) : buffers[side].hold(region, dtype, adjacent_ == Adjacent::planes);
+    const auto usable = [&](Side side, DType wanted, const PoolRegion& region) {
+      const bool serves = boxes_[side].data == nullptr || (boxes_[side].dtype == wanted && lies_right(side, adjacent_));
+      return serves ? stored(side) : buffers[side].hold(region, wanted, adjacent_ == Adjacent::planes);
     };
     const auto range = [](const PoolRegion& region, int dim) {
       return WindowRange{region.origin[dim], region.origin[dim] + region.extent[dim]};
     };
+    const DType dtype = adjacent_ == Adjacent::planes ? pooler_.across_dtype : pooler_.dtype;
     const PoolTile tile{.pooling = pooling_,
                         .planes = results.extent[0],
                         .windows = {range(results, 1), range(results, 2), range(results, 3)},
                         .columns = range(cells, 3),
-                        .input = usable(kInput, pooler_.dtype, cells),
-                        .values = usable(kValues, pooler_.dtype, results),
+                        .input = usable(kInput, dtype, cells),
+                        .values = usable(kValues, dtype, results),
                         .indices = usable(kIndices, DType::int64, results),
                         .samples = stored(kSamples)};
 

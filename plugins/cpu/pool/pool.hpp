@@ -82,15 +82,17 @@ struct PoolTile {
   }
 };
 
-/// One pool in one dtype, by three methods.
+/// One pool in one dtype, by four methods.
 struct Pooler {
   using Method = void (*)(const PoolTile&);
 
   DType dtype;
+  DType across_dtype;  ///< that method also reads and writes the half types
   std::int64_t lanes;
   Method singly;  ///< for any strides
   Method across;  ///< for adjacent planes that have the same windows
   Method along;   ///< for adjacent columns, where `can_slide_along`
+  Method lines;   ///< for adjacent columns, where `can_slide_in_place`
   OpdockTileCopyFn copy;
 };
 
@@ -106,6 +108,12 @@ inline bool can_slide_along(const Pooling& pooling) {
 /// Whether `Pooler::along` can load the cells under one tap of adjacent windows, instead of gathering them.
 constexpr bool has_close_windows(const PoolAxis& axis) {
   return axis.placement == Placement::regular && axis.stride <= 2;
+}
+
+/// Whether each window lies in one row, and is close to the next.
+constexpr bool can_slide_in_place(const Pooling& pooling) {
+  const PoolAxis& last = pooling.axes[2];
+  return pooling.axes[0].kernel == 1 && pooling.axes[1].kernel == 1 && last.kernel > 1 && has_close_windows(last);
 }
 
 /// The tensors have any strides, and `indices` and `samples` may be undefined. The method and the tiles follow from
