@@ -181,9 +181,9 @@
   bound: *a_cell
   oracle:
     call: pools.max_pool(3, input, kernel_size, stride, padding, dilation, ceil_mode)
-    timed: torch.max_pool3d(input, kernel_size, stride, 1)
+    timed: torch.max_pool3d(input, kernel_size, stride, 0, 1, True)
   samples:
-    - {input: [n, 2*c, 2*d, 2*h, 2*w], kernel_size: [3, 3, 3], stride: [1, 1, 1], padding: same, channels_last: [input], timed: true}
+    - {input: [n, 2*c, 2*d, 2*h, 2*w], kernel_size: [3, 3, 3], stride: [2, 2, 2], padding: same, channels_last: [input], timed: true}
 
 - op: max_pool3d
   overload: return_indices
@@ -218,9 +218,9 @@
   bound: *a_cell
   oracle:
     call: pools.max_pool(3, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
-    timed: F.max_pool3d_with_indices(input, kernel_size, stride, 1)
+    timed: F.max_pool3d_with_indices(input, kernel_size, stride, 0, 1, True)
   samples:
-    - {input: [n, 2*c, 2*d, 2*h, 2*w], kernel_size: [3, 3, 3], stride: [1, 1, 1], padding: same, return_indices: true}
+    - {input: [n, 2*c, 2*d, 2*h, 2*w], kernel_size: [3, 3, 3], stride: [2, 2, 2], padding: same, return_indices: true}
 
 - op: avg_pool1d
   doc: The `avg_pool` of `[batch, channels, length]`.

@@ -7,6 +7,16 @@
 
 namespace opdock {
 
+template <class Args>
+WindowOptions patch_options(const Args& args) {
+  WindowOptions options;
+  options.kernel = args.kernel_size;
+  options.stride = args.stride;
+  options.padding = args.padding;
+  options.dilation = args.dilation;
+  return options;
+}
+
 /// `Args` is `args::unfold`.
 template <class Args>
 Window patches_of_image(const Args& args) {
@@ -15,7 +25,7 @@ Window patches_of_image(const Args& args) {
     fail<ValueError>("'input' needs 3 dimensions, or 4 with a batch, got the shape ", shape);
   }
   if (count_elements(shape.last(2)) == 0) fail<ValueError>("'input' has no cells in its last 2 dimensions: ", shape);
-  return Window::over(shape.last(2), {args.kernel_size, args.stride, args.padding, args.dilation});
+  return Window::over(shape.last(2), patch_options(args));
 }
 
 /// `Args` is `args::fold`.
@@ -29,7 +39,7 @@ Window patches_of_columns(const Args& args) {
   if (sizes.rank() != 2 || sizes[0] < 1 || sizes[1] < 1) {
     fail<ValueError>("'output_size' needs two sizes of at least 1, got ", sizes);
   }
-  const Window window = Window::over(sizes, {args.kernel_size, args.stride, args.padding, args.dilation});
+  const Window window = Window::over(sizes, patch_options(args));
   const std::int64_t taps = count_elements({window[0].kernel, window[1].kernel});
   const std::int64_t windows = count_elements({window[0].count, window[1].count});
   if (args.input.size(-2) % taps != 0) {

@@ -119,16 +119,24 @@ struct Pooling {
 
   template <class Args>
   static Pooling sliding(const Args& args, IntSpan dilation) {
-    const IntSpan kernel = args.kernel_size;
-    const IntSpan stride = args.stride && !args.stride->empty() ? IntSpan(*args.stride) : kernel;
-    Pooling pooling(args.input, "kernel_size", kernel);
-    const Window window = Window::over(args.input.shape().last(pooling.rank),
-                                       {kernel, stride, args.padding, dilation, args.same, args.ceil_mode});
-    count_elements(kernel);
+    WindowOptions options;
+    options.kernel = args.kernel_size;
+    options.stride = args.stride && !args.stride->empty() ? IntSpan(*args.stride) : options.kernel;
+    options.padding = args.padding;
+    options.dilation = dilation;
+    options.same = args.same;
+    options.ceil_mode = args.ceil_mode;
+    return regular(args.input, options);
+  }
+
+  static Pooling regular(const Tensor& input, const WindowOptions& options) {
+    Pooling pooling(input, "kernel_size", options.kernel);
+    const Window window = Window::over(input.shape().last(pooling.rank), options);
+    count_elements(options.kernel);
     for (int dim = 0; dim < pooling.rank; ++dim) {
       static_cast<WindowAxis&>(pooling[dim]) = window[dim];
-      if (!args.same && window[dim].before > kernel[dim] / 2) {
-        fail<ValueError>("'padding' must be at most half of 'kernel_size' ", kernel, ", got ", IntSpan(args.padding));
+      if (!options.same && window[dim].before > options.kernel[dim] / 2) {
+        fail<ValueError>("'padding' must be at most half of 'kernel_size' ", options.kernel, ", got ", options.padding);
       }
     }
     return pooling;
