@@ -90,7 +90,7 @@
   uses: [mul, index_static, count_below]
   examples:
     - {input: [[1.0, 0.0], [0.0, 2.0]], other: [10.0, 20.0], result: [[10.0, 0.0], [0.0, 40.0]]}
-  bound: &product {ulp: 4, complex: {product_eps: 4}, reason: The parts of a complex product cancel.}
+  bound: &product {ulp: 4, reason: It is that of `mul`.}
   oracle: sparse.scale_stored(input, other)
   samples:
     - {input: [m, n], other: [m, n]}
@@ -169,7 +169,7 @@
   examples:
     - {input: [[1.0, 0.0], [3.0, 4.0]], result: 8.0}
   bound: *cancelling
-  oracle: torch.sum(sparse.to_dense(input), dim, keepdim, dtype=dtype)
+  oracle: sparse.total(input, dim, keepdim, dtype)
   samples:
     - {input: [m, n]}
     - {input: [m, n], dim: 0}

@@ -62,4 +62,4 @@
     - {input: {shape: [n], range: [0, 1000000]}, shape: [1000, 1000], extent: [2, n], timed: true}
     - {input: [n], shape: [2, 7, 1, 4096], extent: [4, n]}
     - {input: {shape: [n], range: [0, 9]}, shape: [9], dtype: int32}
-    - {input: {shape: [2], dtype: int64, range: [0, 1]}, shape: [2, 0], error: value}
+    - {input: {shape: [2], dtype: int64, range: [0, 1]}, shape: [2, 0], dtype: int64, error: value}

@@ -1,12 +1,14 @@
 // `merge_entries`. An entry's indices become bit fields of one number, so that either layout is one sequence and rows
 // of any lengths cost the same. Threads merge a round of pieces in their caches, learn where each goes, and write them.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <opdock/args/sparse_arithmetic.hpp>
 #include <opdock/plugin.hpp>
+#include <utility>
 #include <vector>
 
 #include "sparse/merger.hpp"
@@ -34,27 +36,63 @@ std::vector<Cut> cut_into_pieces(const Positions& first, const Positions& second
   return cuts;
 }
 
+/// For each mask of 8 lanes, how many are set below each.
+constexpr auto kRanks = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> ranks{};
+  for (unsigned mask = 0; mask < ranks.size(); ++mask) {
+    for (unsigned lane = 0; lane < 8; ++lane) ranks[mask][lane] = std::popcount(mask & ((1U << lane) - 1));
+  }
+  return ranks;
+}();
+
+/// Reads a vector of the terms from number `next` on, and spreads them over the lanes whose entries have `source`.
+template <class T, class Bits>
+OPDOCK_LANEWISE Vec<T> spread(const T* terms, std::int64_t& next, Vec<Bits> entries, std::int64_t source) {
+  const TagOf<T> tag;
+  const auto has = hn::RebindMask(tag, has_bit(entries, source).raw);
+  const std::uint64_t mask = hn::BitsFromMask(tag, has);
+  const T* const from = terms + std::exchange(next, next + std::popcount(mask));
+  if constexpr (OPDOCK_HAS_AVX512) {
+    return hn::LoadExpand(has, tag, from);
+  } else {  // Highway's emulation copies its whole table at each call.
+    const auto ranks =
+        hn::PromoteTo(TagOf<Bits>(), hn::LoadU(hn::Rebind<std::uint8_t, TagOf<T>>(), kRanks[mask].data()));
+    return hn::IfThenElseZero(has, hn::TableLookupLanes(load(from).raw, hn::IndicesFromVec(tag, ranks)));
+  }
+}
+
 template <class T>
 void write_values(const args::merge_entries& args, const Merged& piece, T* sums) {
-  const auto write = [&](int side, const Tensor& sparse, auto combine) OPDOCK_INLINED {
-    const T* const terms = static_cast<const T*>(sparse.values().raw_data()) + piece.from.entries[side];
-    const std::uint16_t* const places = piece.places[side];
-    const std::int64_t count = piece.to.entries[side] - piece.from.entries[side];
-#pragma GCC unroll 4
-    for (std::int64_t at = 0; at < count; ++at) combine(sums[places[at]], terms[at]);
-  };
-  std::fill_n(sums, piece.count, T{});
-  write(0, args.input, [](T& sum, T term) { sum = term; });
-  write(1, args.other, [](T& sum, T term) { sum += term; });
+  const T* const first = static_cast<const T*>(args.input.values().raw_data());
+  const T* const second = static_cast<const T*>(args.other.values().raw_data());
+  auto [in_first, in_second] = piece.from.entries;
+  const std::int64_t count = piece.count;
+  std::int64_t at = 0;
+  if constexpr (sizeof(T) >= 4 && !ComplexNumber<T>) {
+    using Bits = hwy::UnsignedFromSize<sizeof(T)>;
+    constexpr std::int64_t kLanes = Vec<T>::kLanes;
+    const auto* words = reinterpret_cast<const Bits*>(piece.entries);
+    const std::int64_t first_end = args.input.nnz() - kLanes;
+    const std::int64_t second_end = args.other.nnz() - kLanes;
+    for (; at + kLanes <= count && in_first <= first_end && in_second <= second_end; at += kLanes) {
+      const Vec<Bits> low =
+          sizeof(T) == 8 ? load(words + at) : even_lanes(load(words + (2 * at)), load(words + (2 * at) + kLanes));
+      store(sums + at, spread(first, in_first, low, kInFirst) + spread(second, in_second, low, kInSecond));
+    }
+  }
+  for (; at < count; ++at) {
+    sums[at] = (piece.entries[at] & kInFirst) != 0 ? first[in_first++] : T{};
+    sums[at] += (piece.entries[at] & kInSecond) != 0 ? second[in_second++] : T{};
+  }
 }
 
 /// Writes the bit field of each position that starts at `shift` and has the bits of `mask`.
 template <class I>
 void write_field(const Merged& piece, int shift, std::int64_t mask, I* indices) {
   using Wide = Vec<std::uint64_t>;
-  const auto* const positions = reinterpret_cast<const std::uint64_t*>(piece.positions);
+  const auto* const entries = reinterpret_cast<const std::uint64_t*>(piece.entries);
   for_each_vector<std::uint64_t>(piece.count, [=](std::int64_t at, auto... left) OPDOCK_INLINED {
-    const Wide fields = (load(positions + at) >> shift) & mask;
+    const Wide fields = (load(entries + at) >> (shift + kSourceBits)) & mask;
     const auto narrowed = [&] {
       if constexpr (sizeof(I) == 8) {
         return fields.raw;
@@ -92,7 +130,7 @@ struct Writer {
     write_field(piece, 0, strides[0] - 1, indices.data<I>() + offset);
     // The piece owns the pointers of the rows whose first column is in it.
     const std::int64_t first_row = divide_up(piece.from.position, strides[0]);
-    count_reached(piece.positions, piece.count, shift, 1 - first_row, offset, starts.data<I>() + first_row,
+    count_reached(piece.entries, piece.count, shift + kSourceBits, 1 - first_row, offset, starts.data<I>() + first_row,
                   divide_up(piece.to.position, strides[0]) - first_row);
   }
 
@@ -132,7 +170,7 @@ Outcome merge_entries(const args::merge_entries& args, const Tensor& starts, con
   for (int dim = shape.rank() - 1; dim >= 0; --dim) {
     strides[dim] <<= bits;
     bits += std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(shape[dim] - 1, 0)));
-    if (bits > 62) return Outcome::declined;
+    if (bits + kSourceBits > 62) return Outcome::declined;
   }
   const Positions first(args.input, strides);
   const Positions second(args.other, strides);

@@ -16,14 +16,17 @@ struct Cut {
   std::array<std::int64_t, 2> entries;
 };
 
+/// A merged entry is its position, above two bits that tell which tensors have it.
+inline constexpr int kSourceBits = 2;
+inline constexpr std::int64_t kInFirst = 1;
+inline constexpr std::int64_t kInSecond = 2;
+
 /// The outcome of merging the entries between two cuts.
 struct Merged {
   Cut from;
   Cut to;
-  const std::int64_t* positions;
+  const std::int64_t* entries;
   std::int64_t count;
-  /// For each entry of each tensor, its index in `positions`.
-  std::array<const std::uint16_t*, 2> places;
 };
 
 /// A merge without branches waits for each of its own steps, so this cuts its piece into strands that advance together.
@@ -37,22 +40,20 @@ class Merger {
     const std::int64_t split = to.entries[0] - from.entries[0];
     const std::int64_t total = split + to.entries[1] - from.entries[1];
     inputs_.grow(total, 0);
-    places_.grow(total, 0);
     first.copy(from.entries[0], to.entries[0], inputs_.data());
     second.copy(from.entries[1], to.entries[1], inputs_.data() + split);
 
     std::array<Cursor, kStrands> cursors{Cursor{0, split}};
     std::array<Cursor, kStrands> ends{};
     for (int strand = 0; strand < kStrands; ++strand) {
-      const Cursor start = cursors[strand] = strand == 0 ? cursors[0] : ends[strand - 1];
+      if (strand > 0) cursors[strand] = ends[strand - 1];
       const Cursor end = ends[strand] = cursor_after(total * (strand + 1) / kStrands, split, total);
       strands_[strand] = {.from = strand == 0 ? from : strands_[strand - 1].to,
                           .to = {std::min(end.first < split ? inputs_[end.first] : to.position,
                                           end.second < total ? inputs_[end.second] : to.position),
                                  {from.entries[0] + end.first, from.entries[1] + end.second - split}},
-                          .positions = outputs_.data() + (strand * kStride),
-                          .count = 0,
-                          .places = {places_.data() + start.first, places_.data() + start.second}};
+                          .entries = outputs_.data() + (strand * kStride),
+ .count = 0};
     }
     std::int64_t done = 0;
     for (std::int64_t steps = 1; steps > 0; done += steps) {
@@ -85,16 +86,17 @@ class Merger {
 
     std::int64_t safe_steps(const Cursor& end) const { return std::min(end.first - first, end.second - second); }
 
-    /// An entry's place is written at each step, and last at the one that takes it.
-    OPDOCK_LANEWISE void advance(const std::int64_t* inputs, std::int64_t* outputs, std::uint16_t* places,
-                                 std::int64_t step) {
-      const auto a = static_cast<std::uint64_t>(inputs[first]);
-      const auto b = static_cast<std::uint64_t>(inputs[second]);
-      outputs[step] = static_cast<std::int64_t>(std::min(a, b));
-      places[first] = places[second] = static_cast<std::uint16_t>(step);
-      first += static_cast<std::int64_t>(a <= b);
-      second += static_cast<std::int64_t>(b <= a);
-      asm("" : "+r"(first), "+r"(second));  // gcc would pack the cursors into vectors, at three times the cost
+    /// Gives the next merged entry.
+    OPDOCK_LANEWISE std::int64_t advance(const std::int64_t* inputs) {
+      const std::int64_t a = inputs[first];
+      const std::int64_t b = inputs[second];
+      auto in_first = static_cast<std::int64_t>(a <= b);
+      auto in_second = static_cast<std::int64_t>(b <= a);
+      asm("" : "+r"(in_first), "+r"(in_second));  // gcc would pack the cursors into vectors, at three times the cost
+      first += in_first;
+      second += in_second;
+      asm("" : "+r"(first), "+r"(second));
+      return (std::min(a, b) << kSourceBits) + (in_first * kInFirst) + (in_second * kInSecond);
     }
   };
 
@@ -109,14 +111,13 @@ class Merger {
 
   [[gnu::noinline]] void advance_all(std::array<Cursor, kStrands>& cursors, std::int64_t step, std::int64_t end) {
     const std::int64_t* const inputs = inputs_.data();
-    std::int64_t* const outputs = outputs_.data();
-    std::uint16_t* const places = places_.data();
     auto [a, b, c, d] = cursors;
-    for (; step < end; ++step) {
-      a.advance(inputs, outputs, places, step);
-      b.advance(inputs, outputs + kStride, places, step);
-      c.advance(inputs, outputs + (2 * kStride), places, step);
-      d.advance(inputs, outputs + (3 * kStride), places, step);
+    const std::int64_t* const last = outputs_.data() + end;
+    for (std::int64_t* out = outputs_.data() + step; out < last; ++out) {
+      out[0] = a.advance(inputs);
+      out[kStride] = b.advance(inputs);
+      out[2 * kStride] = c.advance(inputs);
+      out[3 * kStride] = d.advance(inputs);
     }
     cursors = {a, b, c, d};
   }
@@ -124,19 +125,14 @@ class Merger {
   /// Gives the number of outputs.
   std::int64_t finish(Cursor cursor, Cursor end, std::int64_t* outputs, std::int64_t step) {
     const std::int64_t* const inputs = inputs_.data();
-    std::uint16_t* const places = places_.data();
-    while (cursor.safe_steps(end) > 0) cursor.advance(inputs, outputs, places, step++);
-    const bool in_first = cursor.first < end.first;
-    for (std::int64_t at = in_first ? cursor.first : cursor.second; at < (in_first ? end.first : end.second); ++at) {
-      outputs[step] = inputs[at];
-      places[at] = static_cast<std::uint16_t>(step++);
-    }
+    while (cursor.safe_steps(end) > 0) outputs[step++] = cursor.advance(inputs);
+    while (cursor.first < end.first) outputs[step++] = (inputs[cursor.first++] << kSourceBits) + kInFirst;
+    while (cursor.second < end.second) outputs[step++] = (inputs[cursor.second++] << kSourceBits) + kInSecond;
     return step;
   }
 
   Buffer<std::int64_t> inputs_;
   Buffer<std::int64_t> outputs_{kStrands * kStride};
-  Buffer<std::uint16_t> places_;
   std::array<Merged, kStrands> strands_{};
 };
 

@@ -38,7 +38,7 @@ def map_values(tensor, function):
     if tensor.layout == torch.strided:
         return function(tensor)
     *indices, values = parts_of(tensor)
-    return assemble([*indices, function(values)], tensor.shape)
+    return assemble([*indices, function(values.clone())], tensor.shape)  # A view of CSR has no `real`.
 
 
 def coordinates(tensor):

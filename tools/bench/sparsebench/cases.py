@@ -22,6 +22,7 @@ FUNCTIONS = (
     "abs neg square sqrt sin tan asin atan sinh tanh asinh atanh expm1 log1p floor ceil round relu relu6 softsign isnan "
     "isinf cos cosh exp sigmoid acos acosh log inv isfinite"
 ).split()
+SPARSE_IN_PYTORCH = set(FUNCTIONS[: FUNCTIONS.index("cos")]) - {"relu6", "softsign"}
 IN_PYTORCH = {"inv": "torch.reciprocal", "relu6": "F.relu6", "softsign": "F.softsign"}
 IN_NUMPY = {
     "neg": "-values",
@@ -93,7 +94,7 @@ class Cases:
                 by_torch = f"torch.sparse_coo_tensor(indices, {function}(values), shape, is_coalesced=True)"
                 by_scipy = f"sp.coo_array(({mapped}, indices), shape)"
             operands = {"a": self.sparse[layout]} | self.sparse[layout][1]
-            plain = [f"{function}(a)"] if FUNCTIONS.index(name) <= FUNCTIONS.index("isinf") else []
+            plain = [f"{function}(a)"] if name in SPARSE_IN_PYTORCH else []
             yield f"{layout}_{name}", operands, f"opdock.{layout}_{name}(a)", [by_torch, *plain], [by_scipy]
 
     def construction(self) -> Iterator[tuple[Any, ...]]:

@@ -133,6 +133,11 @@ def add(first: torch.Tensor, second: torch.Tensor, alpha: Any) -> torch.Tensor:
     return total.to(dtype)
 
 
+def total(sparse: torch.Tensor, dim: Any, keepdim: bool, dtype: Any) -> torch.Tensor:
+    require((dtype or sparse.dtype) not in SIGNED)
+    return torch.sum(to_dense(sparse), dim, keepdim, dtype=dtype)
+
+
 def stored_like(maker: Any, sparse: torch.Tensor, dtype: Any, device: Any) -> torch.Tensor:
     return with_values(sparse, maker(entries_of(sparse)[1], dtype=dtype, device=device))
 
@@ -141,8 +146,9 @@ def scale_stored(sparse: torch.Tensor, factor: Any) -> torch.Tensor:
     indices, values = entries_of(sparse)
     if isinstance(factor, torch.Tensor) and factor.ndim > 0:
         factor = factor.broadcast_to(sparse.shape)[tuple(indices)]
-    require(torch.result_type(values, factor) not in SIGNED)
-    return with_values(sparse, values * factor)
+    dtype = torch.result_type(values, factor)
+    require(dtype not in SIGNED)
+    return with_values(sparse, (values.float() if dtype == torch.complex32 and not values.is_complex() else values) * factor)
 
 
 def multiply_stored(sparse: torch.Tensor, dense: torch.Tensor, transposed: bool = False) -> torch.Tensor:
