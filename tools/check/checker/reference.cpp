@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <opdock/promotion.hpp>
 #include <optional>
+#include <string_view>
 
 #include "cases/elements.hpp"
 #include "cases/sparse.hpp"
@@ -53,12 +54,14 @@ Arguments widen_elementwise(const Subject& subject, Arguments arguments, Precisi
   return arguments;
 }
 
-/// An op that is given a dtype converts its first tensor to that.
+/// An op that is given a dtype converts its first tensor to that, or its `values` if that holds indices.
 Arguments widen_general(const Subject& subject, Arguments arguments, DType result, Precision precision) {
   const int dtype_position = subject.find_argument(OPDOCK_TYPE_DTYPE);
   const DType* requested = dtype_position >= 0 ? std::get_if<DType>(&arguments[dtype_position]) : nullptr;
   cases::for_each_tensor(arguments, [&](Tensor& tensor, std::size_t position) {
-    const DType own = requested != nullptr && position == 0 ? *requested : tensor.dtype();
+    const std::string_view name = subject.args[position].name;
+    const bool is_converted = position == 0 ? !name.ends_with("indices") : name == "values";
+    const DType own = requested != nullptr && is_converted ? *requested : tensor.dtype();
     tensor = is_rounded(own) ? widen(tensor, own, precision) : cases::dense_copy(tensor);
   });
   if (dtype_position >= 0) arguments[dtype_position] = precision(result);
