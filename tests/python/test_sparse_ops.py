@@ -95,7 +95,7 @@ def test_a_shape_of_2_to_the_63_elements_is_refused(size):
 
 def test_sums_of_rows_that_do_not_meet():
     upper = np.stack(np.divmod(np.arange(30_000), 100))
-    a, b = (construct("csr", (700, 100), indices, np.ones(30_000)) for indices in (upper, upper + [[350], [0]]))
+    a, b = (construct("csr", (700, 100), indices, np.ones(30_000)) for indices in (upper, np.add(upper, [[350], [0]])))
     s, t = (scipy.sparse.csr_array(each.to_dense().numpy()) for each in (a, b))
     check_entries(b + a, "csr", sum_with_zeros(s, t))
 

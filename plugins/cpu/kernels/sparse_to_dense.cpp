@@ -1,6 +1,7 @@
 // `to_dense`, and the sum of a sparse and a strided tensor. Each stretch of the result is filled, and gets its entries
 // while it is in the cache.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <opdock/args/sparse_construction.hpp>
 #include <opdock/plugin.hpp>
 
+#include "copy/copy.hpp"
 #include "order/buffer.hpp"
 #include "sparse/positions.hpp"
 #include "work.hpp"
@@ -34,8 +36,8 @@ void add_at(const void* values, const std::int64_t* positions, std::int64_t coun
     static_cast<T*>(dense)[positions[at]] += static_cast<const T*>(values)[at];
 }
 
-/// `background` has the result's elements before the entries come, or is null for zeros.
-void densify(const Tensor& sparse, const void* background, Scatter scatter, const Tensor& result) {
+/// `background` has the result's elements before the entries come, or is undefined for zeros.
+void densify(const Tensor& sparse, const Tensor& background, Scatter scatter, const Tensor& result) {
   constexpr std::int64_t kBatch = 512;
   const Dims strides = contiguous_strides(result.shape());
   const Positions entries(sparse, strides);
@@ -45,11 +47,11 @@ void densify(const Tensor& sparse, const void* background, Scatter scatter, cons
   const std::int64_t element_work = size + (32 * entries.count() / result.numel());
   parallel_for(result.numel(), grain_for(2 * element_work), [&](std::int64_t filled, std::int64_t end) {
     const auto fill_up_to = [&](std::int64_t position) {
-      const std::int64_t bytes = (position - filled) * size;
-      if (background == nullptr) {
-        std::memset(dense + (filled * size), 0, bytes);
+      if (position == filled) return;
+      if (background.defined()) {
+        copy_run(run_at(background, filled), run_at(result, filled), position - filled);
       } else {
-        std::memcpy(dense + (filled * size), static_cast<const std::byte*>(background) + (filled * size), bytes);
+        std::memset(dense + (filled * size), 0, (position - filled) * size);
       }
       filled = position;
     };
@@ -67,14 +69,14 @@ void densify(const Tensor& sparse, const void* background, Scatter scatter, cons
 
 void to_dense(const args::to_dense_sparse& args, const Tensor& result) {
   constexpr std::array kBySize{assign_at<1>, assign_at<2>, assign_at<4>, assign_at<8>, assign_at<16>};
-  densify(args.input, nullptr, kBySize[std::countr_zero(static_cast<std::uint64_t>(size_of(result.dtype())))], result);
+  densify(args.input, {}, kBySize[std::countr_zero(static_cast<std::uint64_t>(size_of(result.dtype())))], result);
 }
 
 template <class Args>
 Outcome add_to_dense(const Args& args, const Tensor& result) {
   if (args.alpha.template to<double>() != 1) return Outcome::declined;
   const bool is_first = args.input.is_sparse();
-  densify(is_first ? args.input : args.other, (is_first ? args.other : args.input).raw_data(),
+  densify(is_first ? args.input : args.other, is_first ? args.other : args.input,
           result.dtype() == DType::float32 ? add_at<float> : add_at<double>, result);
   return Outcome::done;
 }

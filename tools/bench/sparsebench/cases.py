@@ -18,11 +18,9 @@ LAYOUTS = ("csr", "coo")
 MOST_DENSE_ENTRIES = 10**6
 """A matrix that is made dense has ten times as many elements as entries."""
 
-FUNCTIONS = (
-    "abs neg square sqrt sin tan asin atan sinh tanh asinh atanh expm1 log1p floor ceil round relu relu6 softsign isnan "
-    "isinf cos cosh exp sigmoid acos acosh log inv isfinite"
-).split()
-SPARSE_IN_PYTORCH = set(FUNCTIONS[: FUNCTIONS.index("cos")]) - {"relu6", "softsign"}
+FUNCTIONS = [name.removeprefix("csr_") for name in dir(opdock) if name.startswith("csr_") and name != "csr_reciprocal"]
+DENSE_IN_PYTORCH = {"relu6", "softsign", "cos", "cosh", "exp", "sigmoid", "acos", "acosh", "log", "inv", "isfinite"}
+"""Those that take no sparse tensor there."""
 IN_PYTORCH = {"inv": "torch.reciprocal", "relu6": "F.relu6", "softsign": "F.softsign"}
 IN_NUMPY = {
     "neg": "-values",
@@ -94,7 +92,7 @@ class Cases:
                 by_torch = f"torch.sparse_coo_tensor(indices, {function}(values), shape, is_coalesced=True)"
                 by_scipy = f"sp.coo_array(({mapped}, indices), shape)"
             operands = {"a": self.sparse[layout]} | self.sparse[layout][1]
-            plain = [f"{function}(a)"] if name in SPARSE_IN_PYTORCH else []
+            plain = [] if name in DENSE_IN_PYTORCH else [f"{function}(a)"]
             yield f"{layout}_{name}", operands, f"opdock.{layout}_{name}(a)", [by_torch, *plain], [by_scipy]
 
     def construction(self) -> Iterator[tuple[Any, ...]]:

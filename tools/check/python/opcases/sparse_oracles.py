@@ -29,13 +29,13 @@ def keys_of(indices: torch.Tensor) -> torch.Tensor:
     """Numbers that compare as the columns of `indices` do."""
     keys = indices[0].long()
     for row in indices[1:]:
-        keys = keys.unique(return_inverse=True)[1] * len(row) + row.unique(return_inverse=True)[1]
+        keys = torch.unique(keys, return_inverse=True)[1] * len(row) + torch.unique(row, return_inverse=True)[1]
     return keys
 
 
 def survey_indices(indices: torch.Tensor, starts: torch.Tensor | None) -> torch.Tensor:
     require(indices.dtype in INDEX_DTYPES and indices.ndim == (2 if starts is None else 1))
-    rows = torch.atleast_2d(indices)
+    rows = indices if starts is None else indices[None]
     require(0 < len(rows) <= 32)
     greatest = [max(int(row.max()), 0) if len(row) else 0 for row in rows]
     malformed = bool((indices < 0).any())
@@ -65,7 +65,7 @@ def summed(indices: torch.Tensor, values: torch.Tensor) -> tuple[torch.Tensor, t
     """The entries in order, and each position once."""
     if len(values) == 0:
         return indices, values
-    keys, places = keys_of(indices).unique(return_inverse=True)
+    keys, places = torch.unique(keys_of(indices), return_inverse=True)
     firsts = torch.empty_like(keys).scatter_(0, places, torch.arange(len(places)))
     terms = values if values.is_floating_point() or values.is_complex() else values.long()
     sums = terms[firsts] if len(keys) == len(terms) else terms.new_zeros(len(keys)).index_add_(0, places, terms)
@@ -109,7 +109,7 @@ def to_dense(tensor: torch.Tensor) -> torch.Tensor:
 
 def to_sparse(dense: torch.Tensor, as_csr: bool) -> torch.Tensor:
     require(dense.ndim == 2 if as_csr else dense.ndim > 0)
-    sparse = bits_of(dense).to_sparse_csr() if as_csr else bits_of(dense).to_sparse_coo()
+    sparse = bits_of(dense).to_sparse_csr() if as_csr else bits_of(dense).to_sparse()
     return with_values(sparse, entries_of(sparse)[1].view(dense.dtype))
 
 
@@ -148,7 +148,7 @@ def scale_stored(sparse: torch.Tensor, factor: Any) -> torch.Tensor:
         factor = factor.broadcast_to(sparse.shape)[tuple(indices)]
     dtype = torch.result_type(values, factor)
     require(dtype not in SIGNED)
-    return with_values(sparse, (values.float() if dtype == torch.complex32 and not values.is_complex() else values) * factor)
+    return with_values(sparse, (values.to(torch.complex64) if dtype == torch.complex32 else values) * factor)
 
 
 def multiply_stored(sparse: torch.Tensor, dense: torch.Tensor, transposed: bool = False) -> torch.Tensor:
