@@ -47,12 +47,8 @@ inline void find_pointer_fault(const Tensor& crow_indices, std::int64_t nnz) {
   fail<ValueError>("'", name, "' changed while it was read");
 }
 
-struct ValidIndices {
-  bool is_canonical;
-  Dims sizes;  ///< as given, or else the least that hold the indices
-};
-
-inline ValidIndices validate(const Tensor& indices, std::string_view name, const Tensor& crow_indices, IntSpan sizes) {
+/// Tells whether the entries are canonical. Empty `sizes` become the least that hold the indices.
+inline bool validate(const Tensor& indices, std::string_view name, const Tensor& crow_indices, Dims& sizes) {
   check_has_elements(indices);
   const Tensor survey = to(survey_indices(indices, crow_indices), kCpu);
   const std::int64_t* const found = survey.data<std::int64_t>();
@@ -61,13 +57,14 @@ inline ValidIndices validate(const Tensor& indices, std::string_view name, const
     if (crow_indices.defined()) find_pointer_fault(crow_indices, nnz);
     refuse_indices(indices, name, sizes);
   }
-  ValidIndices valid{.is_canonical = found[0] == to_number(IndexVerdict::canonical), .sizes = sizes};
+  Dims least;
   for (std::int64_t dim = 0; dim < survey.numel() - 1; ++dim) {
     const std::int64_t greatest = nnz == 0 ? -1 : found[1 + dim];
     if (greatest >= (sizes.empty() ? INT64_MAX : sizes[dim])) refuse_indices(indices, name, sizes);
-    if (sizes.empty()) valid.sizes.push_back(greatest + 1);
+    least.push_back(greatest + 1);
   }
-  return valid;
+  if (sizes.empty()) sizes = least;
+  return found[0] == to_number(IndexVerdict::canonical);
 }
 
 template <class Args>
@@ -105,10 +102,10 @@ inline Tensor checked_csr(const args::sparse_csr_tensor& args) {
   const Tensor starts = as_part(args, args.crow_indices, "crow_indices", index_dtype);
   const Tensor columns = as_part(args, args.col_indices, "col_indices", index_dtype);
   const Tensor values = as_part(args, args.values, "values", args.dtype.value_or(args.values.dtype()));
-  const ValidIndices valid =
-      validate(columns, "col_indices", starts, args.size ? IntSpan(IntSpan(*args.size).last(1)) : IntSpan());
-  const Dims shape{rows, valid.sizes[0]};
-  if (valid.is_canonical) return assemble_csr(starts, columns, values, shape);
+  Dims shape = args.size ? Dims{(*args.size)[1]} : Dims();
+  const bool is_canonical = validate(columns, "col_indices", starts, shape);
+  shape.insert(0, rows);
+  if (is_canonical) return assemble_csr(starts, columns, values, shape);
   return into_layout(coalesced({rows_of_entries(starts, values.numel()), columns}, values, shape), TensorLayout::csr);
 }
 
@@ -118,9 +115,9 @@ inline Tensor checked_coo(const args::sparse_coo_tensor& args) {
   check_values_and_size(args, args.indices, "indices", args.indices.size(0));
   const Tensor indices = as_part(args, args.indices, "indices", args.indices.dtype());
   const Tensor values = as_part(args, args.values, "values", args.dtype.value_or(args.values.dtype()));
-  const ValidIndices valid = validate(indices, "indices", {}, args.size ? IntSpan(*args.size) : IntSpan());
-  if (valid.is_canonical) return assemble_coo(indices, values, valid.sizes);
-  return coalesced(unbind(indices), values, valid.sizes);
+  Dims shape(args.size ? IntSpan(*args.size) : IntSpan());
+  if (validate(indices, "indices", {}, shape)) return assemble_coo(indices, values, shape);
+  return coalesced(unbind(indices), values, shape);
 }
 
 }  // namespace opdock::rules

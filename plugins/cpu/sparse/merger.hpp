@@ -53,7 +53,7 @@ class Merger {
                                           end.second < total ? inputs_[end.second] : to.position),
                                  {from.entries[0] + end.first, from.entries[1] + end.second - split}},
                           .entries = outputs_.data() + (strand * kStride),
- .count = 0};
+                          .count = 0};
     }
     std::int64_t done = 0;
     for (std::int64_t steps = 1; steps > 0; done += steps) {

@@ -30,12 +30,11 @@ std::int64_t first_where(std::int64_t begin, std::int64_t end, Predicate holds) 
 template <class T, std::int64_t Width = 16>
 class Staircase {
  public:
-  Staircase(T* out, std::int64_t count)
-      : out_(out), count_(count), stamped_(std::max<std::int64_t>(count - Width, 0)) {}
+  Staircase(T* out, std::int64_t count) : out_(out), count_(count), stamped_(count - Width) {}
 
   /// Ends should rise within [0, count]; others give wrong elements, but no wrong access.
   OPDOCK_LANEWISE void step(std::int64_t end, std::int64_t height) {
-    if (HWY_LIKELY(static_cast<std::uint64_t>(end) < stamped_ && static_cast<std::uint64_t>(at_) < stamped_)) {
+    if (HWY_LIKELY(end >= 0 && end < stamped_ && at_ < stamped_)) {
       stamp(height);
       for (at_ += Width; HWY_UNLIKELY(at_ < end); at_ += Width) stamp(height);
     } else {
@@ -51,14 +50,14 @@ class Staircase {
   OPDOCK_LANEWISE void stamp(std::int64_t height) const {
     const hn::CappedTag<T, Width> tag;
 #pragma GCC unroll 8
-    for (std::size_t lane = 0; lane < Width; lane += hn::MaxLanes(tag)) {
+    for (std::int64_t lane = 0; lane < Width; lane += std::min(Width, Vec<T>::kLanes)) {
       hn::StoreU(hn::Set(tag, static_cast<T>(height)), tag, out_ + at_ + lane);
     }
   }
 
   T* out_;
   std::int64_t count_;
-  std::uint64_t stamped_;  ///< stamps may start before this
+  std::int64_t stamped_;  ///< stamps may start before this
   std::int64_t at_ = 0;
 };
 

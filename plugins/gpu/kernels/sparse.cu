@@ -166,14 +166,8 @@ void multiply_typed(Queue& queue, const Tensor& input, const Tensor& other, cons
 }
 
 void multiply(Queue& queue, const args::matmul_csr& args, const Tensor& result) {
-  switch (result.dtype()) {
-    case DType::int32: return multiply_typed<std::uint32_t>(queue, args.input, args.other, result);
-    case DType::int64: return multiply_typed<std::uint64_t>(queue, args.input, args.other, result);
-    case DType::float32: return multiply_typed<float>(queue, args.input, args.other, result);
-    case DType::float64: return multiply_typed<double>(queue, args.input, args.other, result);
-    case DType::complex64: return multiply_typed<Complex<float>>(queue, args.input, args.other, result);
-    default: return multiply_typed<Complex<double>>(queue, args.input, args.other, result);
-  }
+  visit_stored<kSparseSummed>(result.dtype(),
+                              [&]<class T>() { multiply_typed<Wrapping<T>>(queue, args.input, args.other, result); });
 }
 
 }  // namespace
@@ -182,6 +176,5 @@ void multiply(Queue& queue, const args::matmul_csr& args, const Tensor& result) 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   gpu::add_kernel<gpu::densify>(registrar, dtypes::all);
-  gpu::add_kernel<gpu::multiply>(registrar,
-                                 DType::int32 | DType::int64 | DType::float32 | DType::float64 | dtypes::complex);
+  gpu::add_kernel<gpu::multiply>(registrar, gpu::kSparseSummed);
 }

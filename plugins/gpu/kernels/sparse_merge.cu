@@ -4,7 +4,6 @@
 #include <opdock/args/sparse_arithmetic.hpp>
 #include <opdock/gpu/kernel.hpp>
 #include <opdock/ops/copies.hpp>
-#include <type_traits>
 
 #include "library/scan.hpp"
 #include "reduce/any_of.hpp"
@@ -12,8 +11,6 @@
 
 namespace opdock::gpu {
 namespace {
-
-constexpr DTypeSet kMerged = DType::int32 | DType::int64 | DType::float32 | DType::float64 | dtypes::complex;
 
 struct Operands {
   Pattern first;
@@ -104,9 +101,8 @@ void merge(Queue& queue, const args::merge_entries& args, const Tensor& starts, 
   queue.launch_threads(starts.numel(), WriteStarts{operands, Indices(starts), starts.numel()});
   copy_(indices, 0);
   copy_(values, 0);
-  visit_stored<kMerged>(values.dtype(), [&]<class Held>() {
-    using T =
-        typename std::conditional_t<std::is_integral_v<Held>, std::make_unsigned<Held>, std::type_identity<Held>>::type;
+  visit_stored<kSparseSummed>(values.dtype(), [&]<class Held>() {
+    using T = Wrapping<Held>;
     queue.launch_threads(values.numel(),
                          WriteEntries<T>{operands, data<T>(args.input.values()), data<T>(args.other.values()),
                                          Indices(indices), data<T>(values)});
@@ -116,4 +112,4 @@ void merge(Queue& queue, const args::merge_entries& args, const Tensor& starts, 
 }  // namespace
 }  // namespace opdock::gpu
 
-OPDOCK_REGISTER(registrar) { opdock::gpu::add_kernel<opdock::gpu::merge>(registrar, opdock::gpu::kMerged); }
+OPDOCK_REGISTER(registrar) { opdock::gpu::add_kernel<opdock::gpu::merge>(registrar, opdock::gpu::kSparseSummed); }

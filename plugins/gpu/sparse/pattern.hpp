@@ -1,11 +1,20 @@
-// Reading the indices of a sparse tensor in a kernel.
+// What the sparse kernels share: their types, and the reading of indices.
 #pragma once
 
 #include <cstdint>
-#include <opdock/gpu/basics.hpp>
+#include <opdock/gpu/stored.hpp>
 #include <opdock/sparse.hpp>
+#include <type_traits>
 
 namespace opdock::gpu {
+
+/// The dtypes for which sparse sums and products have kernels of their own.
+inline constexpr DTypeSet kSparseSummed =
+    DType::int32 | DType::int64 | DType::float32 | DType::float64 | dtypes::complex;
+
+/// Integers wrap to the same bits as unsigned ones.
+template <class T>
+using Wrapping = std::conditional_t<std::is_integral_v<T>, Bits<sizeof(T)>, T>;
 
 /// The indices of either layout and width.
 class Pattern {
