@@ -62,20 +62,21 @@ PyObject* call_constructor(const Callee& callee, PyObject* const* objects, std::
     const auto parameter = [&](std::size_t position) {
       return parameter_for(*callee.def, position, positional_count, keywords);
     };
-    std::optional<DType> dtype;
+    nb::handle dtype;
     std::vector<std::size_t> lists;
     for (std::size_t position = 0; position < given.size(); ++position) {
       const OpdockArgDef* arg = parameter(position);
       if (arg == nullptr || given[position] == Py_None) continue;
-      if (arg->type == OPDOCK_TYPE_DTYPE) dtype = to_dtype(given[position]);
+      if (arg->type == OPDOCK_TYPE_DTYPE) dtype = given[position];
       if (arg->type == OPDOCK_TYPE_TENSOR && is_list(given[position])) lists.push_back(position);
     }
     if (lists.empty()) return checked(call(callee, objects, positional_count, keywords));
 
     std::vector<PyObject*> arguments(given.begin(), given.end());
+    const std::optional<DType> values_dtype = dtype.is_valid() ? std::optional(to_dtype(dtype)) : std::nullopt;
     nb::list made;
     for (const std::size_t position : lists) {
-      const nb::object tensor = wrap(tensor_from_list(*parameter(position), given[position], dtype));
+      const nb::object tensor = wrap(tensor_from_list(*parameter(position), given[position], values_dtype));
       made.append(tensor);
       arguments[position] = tensor.ptr();
     }

@@ -156,8 +156,10 @@ class Planner {
       }
     }
     Recipe& mistyped = add("mistyped/", arg.name);
-    // Where one overload takes a float, another may take a list of them.
-    const bool may_take_reals = arg.type == OPDOCK_TYPE_FLOATS || arg.type == OPDOCK_TYPE_FLOAT;
+    // Where one overload takes a float, another may take a list of them. So may a sparse constructor, in Python.
+    const TensorPattern* pattern = subject_.samples.front().tensor_at(position, 0);
+    const bool may_take_reals = arg.type == OPDOCK_TYPE_FLOATS || arg.type == OPDOCK_TYPE_FLOAT ||
+                                (pattern != nullptr && pattern->part == Part::values);
     mistyped.setting = {position, may_take_reals ? Argument(DType::int8) : std::vector{0.5}};
     mistyped.error = OPDOCK_TYPE_ERROR;
   }
