@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "attention/head.hpp"
+#include "gemm/flat_tiles.hpp"
 #include "gemm/tiles.hpp"
 #include "reduce/fold.hpp"
 
@@ -106,7 +107,7 @@ class PanelAttention {
     const bool masked = mask.data != nullptr;
     if (keys <= 0 || (masked && !start_from_mask(from(mask, panel.first, block.first), panel.count, keys))) return;
     const Matrix<S> scores{scores_, kPanel, 1};
-    gemm::multiply_tiles<S>({keys,
+    multiply({keys,
                              panel.lanes(),
                              head_.depth,
                              block.keys,
@@ -119,8 +120,15 @@ class PanelAttention {
     }
     for (std::int64_t lane = 0; lane < panel.count; lane += kLanes) weigh(panel, lane, keys);
     const Matrix<S> sums{panel.sums, kPanel, 1};
-    gemm::multiply_tiles<S>(
+    multiply(
         {head_.width, panel.lanes(), keys, block.values.transposed(), scores.read_only(), sums.read_only(), sums});
+  }
+
+  /// A panel that is not full gets taller tiles, of one vector.
+  static void multiply(const MatrixProduct<S>& product) {
+    if (product.columns == kPanel) return gemm::multiply_tiles(product);
+    const auto& [rows, columns, depth, left, right, bias, result] = product;
+    gemm::multiply_flat_columns<S, 8, 1>({rows, columns, depth, left, right, bias, result}, 0);
   }
 
   static void hide_first(S* scores, std::int64_t count) {

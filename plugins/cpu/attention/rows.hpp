@@ -12,7 +12,7 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
-inline constexpr std::int64_t kMostRowQueries = 8;
+inline constexpr std::int64_t kMostRowQueries = 4;
 
 inline bool suits_rows(const AttentionHead& head) {
   return head.queries <= kMostRowQueries && (head.depth <= 1 || head.column_strides[AttentionHead::kKey] == 1) &&

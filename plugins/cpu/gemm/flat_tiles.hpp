@@ -41,7 +41,9 @@ template <class T, int Rows, int Vectors, bool Whole = true>
 template <class T>
 void multiply_flat_tiles(const MixedProduct<T>& product) {
   std::int64_t done = 0;
-  if (product.rows == 1) done = multiply_flat_columns<T, 1, 8>(product, done);
+  // Shallow tiles overlap each other, and narrower ones then keep more rows of `right` coming at once.
+  if (product.rows == 1 && product.depth > 16) done = multiply_flat_columns<T, 1, 8>(product, done);
+  if (product.rows == 1) done = multiply_flat_columns<T, 1, 4>(product, done);
   if (product.rows == 2) done = multiply_flat_columns<T, 2, 4>(product, done);
   if (done + 3 * kWidth<T> <= product.columns) done = multiply_flat_columns<T, 4, 3>(product, done);
   if (done + kWidth<T> <= product.columns) done = multiply_flat_columns<T, 4, 1>(product, done);

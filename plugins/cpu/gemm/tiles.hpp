@@ -41,7 +41,7 @@ OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::
     std::array<Register<S>, Vectors> right;
 #pragma GCC unroll 8
     for (int vector = 0; vector < Vectors; ++vector) right[vector] = load_vector(panel, vector);
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int line = 0; line < kLines; ++line) {
       const Register<S> factor = parts_of(left.at(line / kParts<S>, 0))[line % kParts<S>];
 #pragma GCC unroll 8
