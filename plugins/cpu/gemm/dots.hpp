@@ -151,11 +151,13 @@ OPDOCK_LANEWISE void multiply_dot_columns(const MixedProduct<T>& dots, DotPlace 
   if constexpr (Rows > 1) multiply_dot_columns<T, Columns, (Rows + 1) / 2>(dots, place);
 }
 
-/// Computes as many columns from `first` on as fill tiles, and gives the first of the rest. A tile takes one column
+/// Computes whole tiles of the columns from `first` on, and gives the first of the rest. A tile takes one column
 /// from each of several long runs: memory serves those faster than one run, or than many short ones.
 template <class T, int Columns, int Rows>
 OPDOCK_LANEWISE std::int64_t multiply_dot_runs(const MixedProduct<T>& dots, std::int64_t first) {
-  const std::int64_t length = (dots.columns - first) / Columns;
+  std::int64_t length = (dots.columns - first) / Columns;
+  // Many runs that are a power of two apart would share sets of the caches, and banks of the memory.
+  if (Columns == kWideDotColumns && length >= 32 && length % 2 == 0) --length;
   for (std::int64_t step = 0; step < length; ++step) multiply_dot_columns<T, Columns, Rows>(dots, {0, first + step, length});
   return first + length * Columns;
 }
