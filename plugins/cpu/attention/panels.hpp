@@ -108,20 +108,19 @@ class PanelAttention {
     if (keys <= 0 || (masked && !start_from_mask(from(mask, panel.first, block.first), panel.count, keys))) return;
     const Matrix<S> scores{scores_, kPanel, 1};
     multiply({keys,
-                             panel.lanes(),
-                             head_.depth,
-                             block.keys,
-                             {panel.queries, kPanel, 1},
-                             masked ? scores.read_only() : Matrix<const S>{},
-                             scores});
+              panel.lanes(),
+              head_.depth,
+              block.keys,
+              {panel.queries, kPanel, 1},
+              masked ? scores.read_only() : Matrix<const S>{},
+              scores});
     for (std::int64_t key = std::max(panel.first + 1, block.first); head_.is_causal && key < block.first + keys;
          ++key) {
       hide_first(scores.at(key - block.first, 0), key - panel.first);
     }
     for (std::int64_t lane = 0; lane < panel.count; lane += kLanes) weigh(panel, lane, keys);
     const Matrix<S> sums{panel.sums, kPanel, 1};
-    multiply(
-        {head_.width, panel.lanes(), keys, block.values.transposed(), scores.read_only(), sums.read_only(), sums});
+    multiply({head_.width, panel.lanes(), keys, block.values.transposed(), scores.read_only(), sums.read_only(), sums});
   }
 
   /// A panel that is not full gets taller tiles, of one vector.

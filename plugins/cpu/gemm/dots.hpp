@@ -60,7 +60,8 @@ OPDOCK_LANEWISE std::array<S, Count> totals_of(const std::array<DotSum<S>, Count
     for (std::size_t index = 0; index < Count; ++index) {
       const auto& [straight, crossed] = sums[index];
       if constexpr (kParts<S> == 2) {
-        totals[index] = {hn::ReduceSum(tag, hn::OddEven((-straight).raw, straight.raw)), hn::ReduceSum(tag, crossed.raw)};
+        totals[index] = {hn::ReduceSum(tag, hn::OddEven((-straight).raw, straight.raw)),
+                         hn::ReduceSum(tag, crossed.raw)};
       } else {
         totals[index] = hn::ReduceSum(tag, straight.raw);
       }
@@ -85,7 +86,8 @@ template <class T, int Rows, int Columns>
   const Matrix<const T> right{dots.right.at(0, column), 1, dots.right.column_stride * spacing};
   // The tiles that share these columns take turns to fetch the next ones, so that the memory is never idle.
   constexpr bool kFetches = Rows > 1 && kIsRealFloat<T>;
-  const T* const next = right.at(0, row / kDotRows<T> * 2 % Columns) + (dots.rows > Rows ? dots.right.column_stride : 0);
+  const T* const next =
+      right.at(0, row / kDotRows<T> * 2 % Columns) + (dots.rows > Rows ? dots.right.column_stride : 0);
   std::array<std::array<DotSum<Sum<T>>, Rows * Columns>, kWays> sums;
 #pragma GCC unroll 16
   for (int index = 0; index < kWays * Rows * Columns; ++index) sums[index % kWays][index / kWays].clear();
@@ -116,7 +118,8 @@ template <class T, int Rows, int Columns>
     for (int way = 1; way < kWays; ++way) sums[0][0].add(sums[way][0]);
   }
   for (; done + kWidth<T> <= dots.depth; done += kWidth<T>) add_terms(0, done);
-  if (done < dots.depth) [[unlikely]] add_terms(0, done, dots.depth - done);
+  if (done < dots.depth) [[unlikely]]
+    add_terms(0, done, dots.depth - done);
 
   const std::array<Sum<T>, Rows * Columns> totals = totals_of(sums[0]);
   for (int line = 0; line < Rows; ++line) {
@@ -158,7 +161,8 @@ OPDOCK_LANEWISE std::int64_t multiply_dot_runs(const MixedProduct<T>& dots, std:
   std::int64_t length = (dots.columns - first) / Columns;
   // Many runs that are a power of two apart would share sets of the caches, and banks of the memory.
   if (Columns == kWideDotColumns && length >= 32 && length % 2 == 0) --length;
-  for (std::int64_t step = 0; step < length; ++step) multiply_dot_columns<T, Columns, Rows>(dots, {0, first + step, length});
+  for (std::int64_t step = 0; step < length; ++step)
+    multiply_dot_columns<T, Columns, Rows>(dots, {0, first + step, length});
   return first + length * Columns;
 }
 

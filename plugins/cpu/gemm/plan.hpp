@@ -96,10 +96,11 @@ inline bool is_better_transposed(const MatrixProduct<void>& product, const Eleme
   return product.result.column_stride != 1 && product.result.row_stride == 1 && !wastes_lanes(product.transposed());
 }
 
-/// The order of each sum is set by `by_dots`, `by_bands`, `segments` and `depth_step`, which never depend on the thread count.
+/// The order of each sum is set by `by_dots`, `by_bands`, `segments` and `depth_step`, which never depend on the thread
+/// count.
 struct Plan {
   bool by_dots;
-  bool streams;  ///< `right` is read a few whole rows at a time, and never laid out in panels
+  bool streams;           ///< `right` is read a few whole rows at a time, and never laid out in panels
   bool by_bands = false;  ///< it streams from where it lies, through flat tiles
   bool packs_left;
   bool packs_right = false;
@@ -148,7 +149,8 @@ struct Plan {
  private:
   /// Few rows use each element of `right` too seldom to pay for panels.
   void stream_right(const MatrixProduct<void>& product, const ElementFacts& element) {
-    by_bands = element.is_real_float && product.right.column_stride == 1 && product.columns > 2 * kTileVectors * element.width;
+    by_bands =
+        element.is_real_float && product.right.column_stride == 1 && product.columns > 2 * kTileVectors * element.width;
     packs_right = !by_bands && (!element.is_own_sum || product.right.column_stride != 1);
     // Sums are written again and again, and beside another thread's they would pass to and fro between the caches.
     buffers_sums |= by_bands && product.depth >= 64;

@@ -24,7 +24,7 @@ inline constexpr std::int64_t kTileColumns = kTileVectors * kWidth<S>;
 /// The real and the imaginary parts of a complex `left` count as two rows, which are combined at the end.
 template <class S, int Rows, int Vectors, bool Whole, class T>
 OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
-                                     const T* panel) {
+                                          const T* panel) {
   constexpr int kLines = Rows * kParts<S>;
   const std::int64_t in_last = product.columns - column - (Vectors - 1) * kWidth<S>;
   const auto load_vector = [&](const auto* from, int vector) __attribute__((always_inline)) {
