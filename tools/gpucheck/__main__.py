@@ -64,9 +64,10 @@ def has_slow_inputs(name: str) -> bool:
     return any(isinstance(value, dict) for sample in samples for value in sample.values())
 
 
-def expose_pytorchs_cublas() -> None:
-    """The archive has no cuBLASLt, and the machine may have only the one that came with PyTorch."""
-    libraries = [file for folder in sys.path for file in Path(folder).glob("nvidia/*/lib/libcublasLt.so.*")]
+def expose_pytorchs_libraries() -> None:
+    """The archive has no cuBLASLt or cuDNN, and the machine may have only those that came with PyTorch."""
+    patterns = ("nvidia/*/lib/libcublasLt.so.*", "nvidia/*/lib/libcudnn.so.*")
+    libraries = [file for folder in sys.path for each in patterns for file in Path(folder).glob(each)]
     folders = [os.environ.get("LD_LIBRARY_PATH", ""), *(str(file.parent) for file in libraries)]
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
 
@@ -130,7 +131,7 @@ def main() -> int:
     deadline = time.monotonic()
     arguments = parse_arguments()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    expose_pytorchs_cublas()
+    expose_pytorchs_libraries()
     probe = run_until(deadline + 60, [checks.COMMAND, "explain", "add", "--device", arguments.device])
     if probe.status != 0:
         sys.exit(probe.errors.strip() or f"{arguments.device} did not start")
