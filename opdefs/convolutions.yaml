@@ -46,8 +46,8 @@
     call: convolve(input, weight, bias, stride, padding, dilation, groups)
     timed: F.conv1d(input, weight, bias, stride, padding, dilation, groups)
   samples:
-    - {input: [b, c, w], weight: [n, c, 3], bias: [n], padding: 1, extent: [b, n, w], timed: true}
-    - {input: [2*c, 7*w], weight: [2*n, c, 4], stride: 3, dilation: 2, groups: 2, extent: [6*n, w]}
+    - {input: [b, c, w], weight: [n, c, 3], bias: [n], padding: 1, extent: [b, n, w], cost: [16*b, c, w, n], timed: true}
+    - {input: [2*c, 7*w], weight: [2*n, c, 4], stride: 3, dilation: 2, groups: 2, extent: [6*n, w], cost: [16*c, w, n]}
     - {input: [1, 2, 3], weight: [1, 2, 4], error: value}
 
 - op: conv1d
@@ -64,7 +64,7 @@
   bound: *terms
   oracle: convolve(input, weight, bias, stride, padding, dilation, groups)
   samples:
-    - {input: [b, c, 4*w], weight: [n, c, 4], padding: same, extent: [b, n, 4*w]}
+    - {input: [b, c, 4*w], weight: [n, c, 4], padding: same, extent: [b, n, 4*w], cost: [16*b, c, w, n]}
 
 - op: conv2d
   doc: The `convolution` over two dimensions.
@@ -81,8 +81,8 @@
     call: convolve(input, weight, bias, stride, padding, dilation, groups)
     timed: F.conv2d(input, weight, bias, stride, padding, dilation, groups)
   samples:
-    - {input: [b, c, h, w], weight: [n, c, 3, 3], bias: [n], padding: 1, extent: [b, n, h, w], timed: true, channels_last: [input]}
-    - {input: [b, 32, h, w], weight: [32, 1, 3, 3], stride: 2, padding: 1, groups: 32, timed: true, channels_last: [input]}
+    - {input: [b, c, h, w], weight: [n, c, 3, 3], bias: [n], padding: 1, extent: [b, n, h, w], cost: [16*b, c, h, w, n], timed: true, channels_last: [input]}
+    - {input: [b, 32, h, w], weight: [32, 1, 3, 3], stride: 2, padding: 1, groups: 32, cost: [288*b, h, w], timed: true, channels_last: [input]}
     - {input: [1, 3, 4, 4], weight: [2, 2, 1, 1], error: value}
     - {input: [1, 2, 4, 4], weight: [2, 2, 1, 1], bias: [3], error: value}
     - {input: [1, 2, 4], weight: [2, 2, 1], error: value}
@@ -101,7 +101,7 @@
   bound: *terms
   oracle: convolve(input, weight, bias, stride, padding, dilation, groups)
   samples:
-    - {input: [b, c, 3*h, 2*w], weight: [n, c, 3, 2], stride: 2, padding: same, extent: [b, n, 2*h, w]}
+    - {input: [b, c, 3*h, 2*w], weight: [n, c, 3, 2], stride: 2, padding: same, extent: [b, n, 2*h, w], cost: [16*b, c, h, w, n]}
 
 - op: conv3d
   doc: The `convolution` over three dimensions.
@@ -118,7 +118,7 @@
     call: convolve(input, weight, bias, stride, padding, dilation, groups)
     timed: F.conv3d(input, weight, bias, stride, padding, dilation, groups)
   samples:
-    - {input: [b, c, d, h, w], weight: [n, c, 3, 3, 3], bias: [n], padding: 1, extent: [b, n, d, h, w], cost: [b, 4*c, n, d, h, w], timed: true, channels_last: [input]}
+    - {input: [b, c, d, h, w], weight: [n, c, 3, 3, 3], bias: [n], padding: 1, extent: [b, n, d, h, w], cost: [32*b, c, d, h, w, n], timed: true, channels_last: [input]}
 
 - op: conv3d
   overload: padding
@@ -134,7 +134,7 @@
   bound: *terms
   oracle: convolve(input, weight, bias, stride, padding, dilation, groups)
   samples:
-    - {input: [c, 2*d, h, 3*w], weight: [n, c, 2, 1, 2], dilation: 2, padding: same, extent: [n, 2*d, h, 3*w]}
+    - {input: [c, 2*d, h, 3*w], weight: [n, c, 2, 1, 2], dilation: 2, padding: same, extent: [n, 2*d, h, 3*w], cost: [16*c, d, h, w, n]}
 
 - op: conv_transpose1d
   doc: The transposed `convolution` over one dimension.
@@ -148,7 +148,7 @@
     - {input: [[1.0, 2.0]], weight: [[[1.0, 10.0, 100.0]]], stride: 2, result: [[1.0, 10.0, 102.0, 20.0, 200.0]]}
   bound: *terms
   samples:
-    - {input: [b, c, w], weight: [c, n, 5], bias: [n], stride: 3, padding: 2, output_padding: 1, extent: [b, n, 3*w], timed: true}
+    - {input: [b, c, w], weight: [c, n, 5], bias: [n], stride: 3, padding: 2, output_padding: 1, extent: [b, n, 3*w], cost: [16*b, c, w, n], timed: true}
     - {input: [1, 1, 2], weight: [1, 1, 2], stride: 2, output_padding: 2, error: value}
     - {input: [1, 1, 2], weight: [1, 1, 2], padding: 2, error: value}
 
@@ -166,7 +166,7 @@
   bound: *terms
   oracle: convolve(input, weight, bias, stride, padding, dilation, groups, True, output_padding)
   samples:
-    - {input: [b, c, w], weight: [c, n, 2], stride: 3, padding: same, extent: [b, n, 3*w]}
+    - {input: [b, c, w], weight: [c, n, 2], stride: 3, padding: same, extent: [b, n, 3*w], cost: [16*b, c, w, n]}
 
 - op: conv_transpose2d
   doc: The transposed `convolution` over two dimensions.
@@ -180,7 +180,7 @@
     - {input: [[[1.0, 2.0]]], weight: [[[[1.0], [10.0]]]], result: [[[1.0, 2.0], [10.0, 20.0]]]}
   bound: *terms
   samples:
-    - {input: [b, c, h, w], weight: [c, n, 4, 4], bias: [n], stride: 2, padding: 1, extent: [b, 4*n, h, w], timed: true, channels_last: [input]}
+    - {input: [b, c, h, w], weight: [c, n, 4, 4], bias: [n], stride: 2, padding: 1, extent: [b, 4*n, h, w], cost: [16*b, c, h, w, n], timed: true, channels_last: [input]}
     - {input: [1, 2, 2, 2], weight: [3, 1, 2, 2], error: value}
 
 - op: conv_transpose2d
@@ -197,7 +197,7 @@
   bound: *terms
   oracle: convolve(input, weight, bias, stride, padding, dilation, groups, True, output_padding)
   samples:
-    - {input: [c, h, w], weight: [c, n, 3, 4], stride: 2, padding: same, extent: [4*n, h, w]}
+    - {input: [c, h, w], weight: [c, n, 3, 4], stride: 2, padding: same, extent: [4*n, h, w], cost: [16*c, h, w, n]}
 
 - op: conv_transpose3d
   doc: The transposed `convolution` over three dimensions.
@@ -211,7 +211,7 @@
     - {input: [[[[2.0]]]], weight: [[[[[1.0]], [[10.0]]]]], result: [[[[2.0]], [[20.0]]]]}
   bound: *terms
   samples:
-    - {input: [b, c, d, h, w], weight: [c, n, 2, 2, 2], bias: [n], stride: 2, extent: [b, 8*n, d, h, w], timed: true, channels_last: [input]}
+    - {input: [b, c, d, h, w], weight: [c, n, 2, 2, 2], bias: [n], stride: 2, extent: [b, 8*n, d, h, w], cost: [32*b, c, d, h, w, n], timed: true, channels_last: [input]}
 
 - op: conv_transpose3d
   overload: padding
@@ -227,4 +227,4 @@
   bound: *terms
   oracle: convolve(input, weight, bias, stride, padding, dilation, groups, True, output_padding)
   samples:
-    - {input: [c, d, h, w], weight: [c, n, 3, 1, 2], stride: [2, 1, 1], padding: same, extent: [2*n, d, h, w]}
+    - {input: [c, d, h, w], weight: [c, n, 3, 1, 2], stride: [2, 1, 1], padding: same, extent: [2*n, d, h, w], cost: [16*c, d, h, w, n]}
