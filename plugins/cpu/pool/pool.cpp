@@ -28,6 +28,7 @@ class Walk {
   Walk(const Pooler& pooler, const Pooling& pooling, const std::array<const Tensor*, kSides>& tensors)
       : pooler_(pooler), pooling_(pooling) {
     read_strides(tensors);
+    join_signals();
     choose_method();
     choose_extent();
   }
@@ -75,6 +76,21 @@ class Walk {
             side == kSamples ? dim * tensor.strides()[leading] : tensor.strides()[leading + dim];
       }
     }
+  }
+
+  /// Signals that lie end to end, and whose windows tile them, are pooled as one.
+  void join_signals() {
+    PoolAxis& last = pooling_.axes[2];
+    const auto continues = [&](Side side, std::int64_t length) {
+      return boxes_[side].strides[0] == length * boxes_[side].strides[3];
+    };
+    const bool tiles = has_close_windows(last) && last.span() == last.stride && last.before == 0 &&
+                       last.size == last.count * last.stride;
+    if (pooling_.rank > 1 || !tiles || boxes_[kIndices].data != nullptr) return;
+    if (!continues(kInput, last.size) || !continues(kValues, last.count)) return;
+    last.size *= counts_[0];
+    last.count *= counts_[0];
+    counts_ = {1, 1, 1, last.count};
   }
 
   bool lies_right(Side side, Adjacent adjacent) const {
@@ -222,7 +238,7 @@ class Walk {
   }
 
   const Pooler& pooler_;
-  const Pooling& pooling_;
+  Pooling pooling_;
   std::array<PoolBox, kSides> boxes_;
   Batch<kSides> batch_;
   PoolDims counts_;  ///< the planes, and the windows of each axis
