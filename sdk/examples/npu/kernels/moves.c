@@ -69,7 +69,7 @@ static const char* look_up(const void* parameters) {
 
 static OpdockStatus embedding(const OpdockKernelCall* call) {
   const opdock_embedding_args args = opdock_embedding_unpack(call->args);
-  if (args.input->dtype != OPDOCK_INT64 || args.max_norm->kind != OPDOCK_VALUE_NONE) return OPDOCK_DECLINED;
+  if (args.input->dtype != OPDOCK_INT64) return OPDOCK_DECLINED;
   const Lookup lookup = {args.input->data,  args.weight->data,     call->results[0]->data,
                          args.input->numel, args.weight->shape[0], args.weight->shape[1]};
   return submit(call->stream, look_up, &lookup, sizeof lookup);
