@@ -22,11 +22,10 @@ inline void finite_shrinkage(const args::softshrink& args, DType dtype) {
 inline Tensor spread_slopes(const Tensor& slopes, const Tensor& input) {
   constexpr std::int64_t kLongRun = 256;
   constexpr std::int64_t kMostSpread = 32 << 10;
-  if (input.numel() < kMostSpread) return slopes;
-  const std::int64_t reach = std::max(std::abs(input.strides()[1]) + 1, kLongRun);
+  if (input.numel() < kMostSpread || std::abs(input.strides()[1]) >= kLongRun) return slopes;
   Dims shape(input.shape());
   for (int dim = 0; dim < input.ndim(); ++dim) {
-    if (std::abs(input.strides()[dim]) >= reach) shape[dim] = 1;
+    if (std::abs(input.strides()[dim]) >= kLongRun) shape[dim] = 1;
   }
   if (count_elements(shape) > std::min(kMostSpread, input.numel() / 16)) return slopes;
   return copy_(input.as_strided(shape, input.strides()).allocate_like(input.dtype(), input.device()), slopes);
