@@ -16,9 +16,10 @@ constexpr std::int64_t kTileElements = 2 << 10;
 template <class T>
 using Walk = Lockstep<T, 5>;
 
+/// `largest` may be null.
 template <class T>
-[[gnu::noinline]] void update_run(const AdamW<T> step, const typename Walk<T>::Runs& runs, std::int64_t length) {
-  const auto [parameters, gradients, firsts, seconds, largest] = runs;
+[[gnu::noinline]] void update_run(const AdamW<T> step, T* parameters, const T* gradients, T* firsts, T* seconds,
+                                  T* largest, std::int64_t length) {
   for_each_vector<T>(length, [&](std::int64_t at, auto... left) OPDOCK_INLINED {
     const Vec<T> gradient = load(gradients + at, left...);
     const Vec<T> parameter = load(parameters + at, left...);
@@ -50,8 +51,9 @@ void update_part(const args::adamw_step_& args, const AdamW<T>& step, std::size_
     const double share = static_cast<double>(element) / static_cast<double>(parameter.numel());
     return static_cast<std::int64_t>(share * static_cast<double>(walk.tiles()));
   };
-  walk.walk(tile_at(begin), tile_at(end),
-            [&](std::int64_t /*tile*/, const auto& runs, std::int64_t length) { update_run(step, runs, length); });
+  walk.walk(tile_at(begin), tile_at(end), [&](std::int64_t /*tile*/, const auto& runs, std::int64_t length) {
+    update_run(step, runs[0], runs[1], runs[2], runs[3], runs[4], length);
+  });
 }
 
 template <class T>

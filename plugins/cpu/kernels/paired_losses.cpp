@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <opdock/formula/block_steps.hpp>
 #include <opdock/plugin.hpp>
+#include <utility>
 
 #include "lockstep.hpp"
 #include "loss_totals.hpp"
@@ -24,26 +25,41 @@ OPDOCK_LANEWISE double sum_of_lanes(Vec<T, 2> sums) {
   return first_lane(fold_lanes<Add<T>>(sums.low + sums.high));
 }
 
-/// Sums the losses of a run, and stores them if there is a result. `Extras` says whether any of the last three runs is
-/// there.
+/// A run of each tensor. `Extras` says whether any of the last three may be there.
 template <Kind K, class T, bool Extras>
-LossTotals add_run(const typename Walk<T>::Runs& runs, std::int64_t length) {
-  using Steps = formula::blocks::TwoRegisters<T>;
-  using Pair = Vec<T, 2>;
-  const auto [inputs, targets, weights, pos_weights, results] = runs;
-  LossTotals totals;
-  Pair loss_sums = 0;
-  Pair weight_sums = 0;
-  // `read` gives zeros past the end, which are probabilities.
-  const auto losses_at = [&](auto read) OPDOCK_INLINED {
-    const auto input = read(inputs);
-    const auto target = read(targets);
+struct Run {
+  const T* inputs;
+  const T* targets;
+  const T* weights;
+  const T* pos_weights;
+  T* results;
+
+  /// The weighted losses of what `read` gives of each run. Their weights are added to `weight_sums`.
+  template <class V>
+  OPDOCK_LANEWISE V losses_of(auto read, V& weight_sums) const {
+    const V input = read(inputs);
+    const V target = read(targets);
     if (K == Kind::binary && !all_lanes(losses::are_probabilities(input, target))) {
       fail<ValueError>(losses::kNoProbability);
     }
     const bool has_pos_weight = Extras && K == Kind::logits && pos_weights != nullptr;
-    return losses::loss_of_pair<K>(input, target, has_pos_weight ? target * read(pos_weights) : target);
-  };
+    const V loss = losses::loss_of_pair<K>(input, target, has_pos_weight ? target * read(pos_weights) : target);
+    if (!Extras || weights == nullptr) return loss;
+    const V weight = read(weights);
+    weight_sums += weight;
+    return loss * weight;
+  }
+};
+
+/// Sums the losses of a run, and stores them if there is a result.
+template <Kind K, class T, bool Extras>
+LossTotals add_run(const typename Walk<T>::Runs& runs, std::int64_t length) {
+  using Steps = formula::blocks::TwoRegisters<T>;
+  using Pair = Vec<T, 2>;
+  const Run<K, T, Extras> run{runs[0], runs[1], runs[2], runs[3], runs[4]};
+  LossTotals totals;
+  Pair loss_sums = 0;
+  Pair weight_sums = 0;
   const auto flush = [&] {
     totals.loss += sum_of_lanes(std::exchange(loss_sums, 0));
     if (Extras && K <= Kind::absolute) totals.weight += sum_of_lanes(std::exchange(weight_sums, 0));
@@ -54,23 +70,18 @@ LossTotals add_run(const typename Walk<T>::Runs& runs, std::int64_t length) {
     if (at > 0) flush();
     for (const std::int64_t end = std::min(at + kChainedSteps * Pair::kLanes, length); at + Pair::kLanes <= end;
          at += Pair::kLanes) {
-      Pair loss = losses_at([&](const T* run) OPDOCK_INLINED { return Steps::read(run + at); });
-      if (Extras && weights != nullptr) {
-        loss *= Steps::read(weights + at);
-        weight_sums += Steps::read(weights + at);
-      }
-      if (Extras && results != nullptr) Steps::write(results + at, loss, false);
+      const Pair loss =
+          run.losses_of([=](const T* from) OPDOCK_INLINED { return Steps::read(from + at); }, weight_sums);
+      if (Extras && run.results != nullptr) Steps::write(run.results + at, loss, false);
       loss_sums += loss;
     }
   }
   for (; at < length; at += Vec<T>::kLanes) {
+    // The zeros past the end are probabilities, and weigh nothing.
     const std::int64_t left = std::min(length - at, Vec<T>::kLanes);
-    Vec<T> loss = losses_at([&](const T* run) OPDOCK_INLINED { return load(run + at, left); });
-    if (Extras && weights != nullptr) {
-      loss *= load(weights + at, left);
-      weight_sums.low += load(weights + at, left);
-    }
-    if (Extras && results != nullptr) store(results + at, loss, left);
+    const Vec<T> loss =
+        run.losses_of([=](const T* from) OPDOCK_INLINED { return load(from + at, left); }, weight_sums.low);
+    if (Extras && run.results != nullptr) store(run.results + at, loss, left);
     loss_sums.low += where(first_lanes<T>(left), loss, 0);
   }
   flush();

@@ -14,10 +14,13 @@ enum class Reduction : std::uint8_t { none, mean, sum };
 enum class Kind : std::uint8_t { squared, absolute, binary, logits };
 
 template <class Args>
-inline constexpr Kind kKindOf = std::is_same_v<Args, args::mse_loss>               ? Kind::squared
-                                : std::is_same_v<Args, args::l1_loss>              ? Kind::absolute
-                                : std::is_same_v<Args, args::binary_cross_entropy> ? Kind::binary
-                                                                                   : Kind::logits;
+inline constexpr Kind kKindOf = Kind::logits;
+template <>
+inline constexpr Kind kKindOf<args::mse_loss> = Kind::squared;
+template <>
+inline constexpr Kind kKindOf<args::l1_loss> = Kind::absolute;
+template <>
+inline constexpr Kind kKindOf<args::binary_cross_entropy> = Kind::binary;
 
 inline const Tensor* or_null(const Optional<Tensor>& tensor) { return tensor ? &*tensor : nullptr; }
 
