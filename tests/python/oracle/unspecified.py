@@ -35,6 +35,15 @@ def partial_products(call, actual, expected):
     return (reach > 708) & ((results == 0) | ~results.isfinite()).any(0)
 
 
+def overflowing_squares(call, actual, expected):
+    """Only where the sum itself is out of float32's range."""
+    if call.op.name != "mse_loss" or call["reduction"] != "mean" or actual.dtype == "float64":
+        return None
+    squares = (call["input"].double() - call["target"].double()).square()
+    total = (squares if call["weight"] is None else squares * call["weight"]).sum()
+    return (total > torch.finfo(torch.float32).max) & torch.from_dlpack(actual.dense_copy()).isinf()
+
+
 def lost_phase(call, actual, expected):
     if call.op.name == "pow" and expected.is_complex():
         base, exponent = call.converted(torch.complex128).tensors
@@ -78,6 +87,7 @@ RULES = (
     tied_zeros,
     complex_infinities,
     partial_products,
+    overflowing_squares,
     lost_phase,
     nearer_end,
     infinite_ends,
