@@ -14,6 +14,7 @@
     timed: torch.empty(size, dtype=dtype, device=device).random_(-2**63, None)
   samples:
     - {size: [m, n], large: true}
+    - {size: [n], dtype: int64, timed: true}
     - {size: [2, -1], dtype: int32, error: value}
 
 - op: random_uniform
