@@ -24,7 +24,8 @@ target_compile_options(opdock_idle PRIVATE -Wno-unused-parameter)
 add_library(scoreboard OBJECT main.cpp)
 target_link_libraries(scoreboard PUBLIC benchmark::benchmark fmt::fmt)
 
-add_executable(opdock-layer-bench layers.cpp convolutions.cpp convolutions_libtorch.cpp)
+add_executable(opdock-layer-bench layers.cpp convolutions.cpp convolutions_libtorch.cpp
+  transformers.cpp transformers_libtorch.cpp)
 target_link_libraries(opdock-layer-bench PRIVATE scoreboard opdock::opdock libtorch DNNL::dnnl)
 
 add_executable(opdock-bench contests.cpp calls.cpp calls_libtorch.cpp limits.cpp plugins.cpp startup.cpp)

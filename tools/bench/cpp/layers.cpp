@@ -28,6 +28,7 @@ void enter_layer(const std::string& contest, const std::string& side, const std:
 
 const char* enter_contests() {
   enter_convolutions();
+  enter_transformers();
   return "0.02s";
 }
 

@@ -17,5 +17,6 @@ Tensor random_operand(IntSpan shape, DType dtype, bool channels_last = false);
 void enter_layer(const std::string& contest, const std::string& side, const std::function<Work()>& prepare);
 
 void enter_convolutions();
+void enter_transformers();
 
 }  // namespace opdock::bench

@@ -184,6 +184,32 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
         "np.add(np.multiply(np.divide(t := np.subtract(input, input.mean(-1, keepdims=True){out}),"
         " np.sqrt(np.vecdot(t, t)[..., None] / t.shape[-1] + eps), t), weight, t), bias, t)"
     ),
+    "rms_norm": (
+        "np.multiply(t := np.divide(input, np.sqrt(np.vecdot(input, input)[..., None] / input.shape[-1] + eps){out}),"
+        " weight, t)"
+    ),
+    "group_norm": (
+        "np.add(np.multiply(np.divide(t := (t := input.reshape(len(input), num_groups, -1)) - t.mean(-1)[..., None],"
+        " np.sqrt(np.vecdot(t, t)[..., None] / t.shape[-1] + eps), t).reshape(input.shape), weight[:, None, None]),"
+        " bias[:, None, None]{out})"
+    ),
+    "batch_norm": (
+        "np.add(t := np.multiply(input, (u := weight / np.sqrt(running_var + eps))[:, None, None]{out}),"
+        " (bias - running_mean * u)[:, None, None], t)",
+        "np.divide(t := np.subtract(input, input.mean((0, 2, 3), keepdims=True){out}),"
+        " np.sqrt((t * t).mean((0, 2, 3), keepdims=True) + eps), t)",
+    ),
+    "batch_norm_inference": (
+        "np.multiply(t := np.subtract(input, running_mean{out}), weight / np.sqrt(running_var + eps), t)"
+    ),
+    "attention": (
+        "np.divide(np.exp(np.subtract(t := query * query.shape[-1] ** -0.5 @ key.mT, t.max(-1)[..., None], t), t)"
+        " @ value, t.sum(-1)[..., None]{out})"
+    ),
+    "rnn_cell": (
+        "np.tanh(input @ w_ih.T + hx @ w_hh.T + (b_ih + b_hh){out})",
+        "np.maximum(input @ w_ih.T + hx @ w_hh.T + (b_ih + b_hh), 0{out})",
+    ),
     "cat": "np.concatenate(tensors, dim{out})",
     "stack": ("np.stack(tensors, dim{out})", "np.array(tensors)"),
     "flip": (

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -33,7 +34,8 @@ def attention(
         return result
     # With an empty operand, PyTorch leaves the batches unbroadcast.
     batches = [(*each.shape[:-3], 1) if enable_gqa else each.shape[:-2] for each in (key, value)]
-    return result.new_zeros(*torch.broadcast_shapes(query.shape[:-2], *batches), query.size(-2), value.size(-1))
+    batch = np.broadcast_shapes(query.shape[:-2], *batches)
+    return result.new_zeros(*batch, query.size(-2), value.size(-1))
 
 
 def batch_norm(tensor: torch.Tensor, *parts: torch.Tensor | None, **settings: Any) -> torch.Tensor:
