@@ -26,6 +26,8 @@ struct TapTable {
 
 template <class Weight>
 struct ListTaps {
+  static constexpr int kResidentBlocks = 2;
+
   ResampledAxis axes[kSpatialRank];
   TapTable<Weight> tables[kSpatialRank];
 
@@ -42,6 +44,7 @@ struct ListTaps {
 template <class T>
 struct BlendTaps {
   using Weight = TapWeight<Wide<T>>;
+  static constexpr int kResidentBlocks = 4;
 
   struct Axis {
     Divider count;
