@@ -18,18 +18,23 @@
   examples:
     - {input: [[[1, 2]]], size: 4, result: [[[1, 1, 2, 2]]]}
     - {input: [[[1.0, 2.0]]], size: 4, mode: linear, result: [[[1.0, 1.25, 1.75, 2.0]]]}
-    - {input: [[[[0.0, 3.0]]]], scale_factor: [1, 2], mode: bilinear, align_corners: true, result: [[[[0.0, 1.0, 2.0, 3.0]]]]}
+    - {input: [[[[0.0, 3.0]]]], scale_factor: [1, 2], mode: bilinear, align_corners: true,
+       result: [[[[0.0, 1.0, 2.0, 3.0]]]]}
   bound: &blended {sampling_eps: 16, reason: Neighbours of either sign are blended at a rounded position.}
   oracle: &resized
     call: resize(input, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias)
     timed: F.interpolate(input, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias)
   samples:
-    - {input: [2, c, h, w], size: [2*h, 2*w], mode: bilinear, extent: [2, c, 2*h, 2*w], channels_last: [input], timed: true}
-    - {input: [2, c, h, w], scale_factor: [2, 2], mode: nearest, extent: [2, c, 2*h, 2*w], channels_last: [input], timed: true}
-    - {input: [1, 3, 2*h, 2*w], size: [3*h, 3*w], mode: bicubic, extent: [3, 3*h, 3*w], channels_last: [input], timed: true}
+    - {input: [2, c, h, w], size: [2*h, 2*w], mode: bilinear, extent: [2, c, 2*h, 2*w], channels_last: [input],
+       timed: true}
+    - {input: [2, c, h, w], scale_factor: [2, 2], mode: nearest, extent: [2, c, 2*h, 2*w], channels_last: [input],
+       timed: true}
+    - {input: [1, 3, 2*h, 2*w], size: [3*h, 3*w], mode: bicubic, extent: [3, 3*h, 3*w], channels_last: [input],
+       timed: true}
     - {input: [1, 3, 7*h, 5*w], size: [2*h, 2*w], mode: bilinear, antialias: true, channels_last: [input], timed: true}
     - {input: [1, 3, 5*h, 5*w], size: [3*h, 3*w], mode: nearest-exact, channels_last: [input], timed: true}
-    - {input: [1, c, d, h, w], scale_factor: [2, 2, 2], mode: trilinear, extent: [c, 2*d, 2*h, 2*w], channels_last: [input], timed: true}
+    - {input: [1, c, d, h, w], scale_factor: [2, 2, 2], mode: trilinear, extent: [c, 2*d, 2*h, 2*w],
+       channels_last: [input], timed: true}
     - {input: [n, c, 2*w], size: [3*w], mode: linear, align_corners: true, extent: [n, c, 3*w], timed: true}
     - {input: [2, c, 3*h, 3*w], size: [2*h, h], mode: area, channels_last: [input], timed: true}
     - {input: [n, 2, h, w], size: [i, j], mode: bicubic, antialias: true, extent: [n, 2, i, j]}
@@ -82,9 +87,12 @@
     call: sample_grid(input, grid, mode, padding_mode, align_corners)
     timed: F.grid_sample(input, grid, mode, padding_mode, bool(align_corners))
   samples:
-    - {input: [2, c, h, w], grid: {shape: [2, h, w, 2], range: [-1, 1]}, padding_mode: zeros, channels_last: [input], timed: true}
-    - {input: [1, 3, h, w], grid: {shape: [1, h, w, 2], range: [-1, 1]}, mode: bilinear, padding_mode: border, align_corners: true, channels_last: [input], timed: true}
-    - {input: [1, c, d, h, w], grid: {shape: [1, d, h, w, 3], range: [-1, 1]}, mode: bilinear, padding_mode: zeros, channels_last: [input], timed: true}
+    - {input: [2, c, h, w], grid: {shape: [2, h, w, 2], range: [-1, 1]}, padding_mode: zeros, channels_last: [input],
+       timed: true}
+    - {input: [1, 3, h, w], grid: {shape: [1, h, w, 2], range: [-1, 1]}, mode: bilinear, padding_mode: border,
+       align_corners: true, channels_last: [input], timed: true}
+    - {input: [1, c, d, h, w], grid: {shape: [1, d, h, w, 3], range: [-1, 1]}, mode: bilinear, padding_mode: zeros,
+       channels_last: [input], timed: true}
     - {input: [n, c, h, w], grid: [n, i, j, 2], padding_mode: reflection, extent: [n, c, i, j]}
     - {input: [n, c, h, w], grid: [n, 3, 2, 2], mode: bicubic, padding_mode: reflection, extent: [n, c, 6]}
     - {input: [n, 2, d, h, w], grid: [n, 2, i, 3, 3], mode: nearest, padding_mode: border}

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 import torch
-import torch.nn.functional as F
+from torch.nn import functional
 
 import opdock
 
@@ -27,7 +27,7 @@ def in_every_order(tensor):
 @pytest.mark.parametrize("size", [(23, 301), (400, 37)])
 def test_a_uint8_picture_is_exactly_pytorchs_in_any_layout(mode, antialias, size):
     picture = (drawn(2, 3, 170, 190) * 127 + 128).to(torch.uint8)
-    expected = F.interpolate(picture, size, mode=mode, antialias=antialias)
+    expected = functional.interpolate(picture, size, mode=mode, antialias=antialias)
     for arranged in in_every_order(picture):
         assert torch.equal(run("interpolate", arranged, size=size, mode=mode, antialias=antialias), expected)
 
@@ -38,7 +38,7 @@ def test_padding_of_any_layout_and_of_rows_that_threads_share(mode, dtype):
     for shape, pad in [((2, 3, 9, 11), (9, 2, 1, 8)), ((1, 5, 2, 40_000), (39_000, 17, 0, 1))]:
         tensor = (drawn(*shape) * 99 + 100).to(dtype)
         value = 7 if mode == "constant" else None
-        expected = F.pad(tensor, pad, mode, value)
+        expected = functional.pad(tensor, pad, mode, value)
         for arranged in itertools.islice(in_every_order(tensor), 0, None, 1 if shape[-1] < 100 else 5):
             assert torch.equal(run("pad", arranged, pad=pad, mode=mode, value=value), expected)
 
@@ -47,7 +47,7 @@ def test_padding_of_any_layout_and_of_rows_that_threads_share(mode, dtype):
 @pytest.mark.parametrize("points", [2, 40], ids=["sparse", "dense"])
 def test_grid_sampling_of_any_layout(channels, points):
     pictures, grid = drawn(2, channels, 30, 25), drawn(2, points, points, 2) * 1.2
-    expected = F.grid_sample(pictures.double(), grid.double(), "bicubic", align_corners=False).float()
+    expected = functional.grid_sample(pictures.double(), grid.double(), "bicubic", align_corners=False).float()
     for arranged in in_every_order(pictures):
         torch.testing.assert_close(run("grid_sample", arranged, grid, mode="bicubic"), expected, rtol=0, atol=2e-6)
 

@@ -49,10 +49,10 @@ class Separable {
     const std::int64_t slice_bytes = std::max(input_slice_, result_slice_) * std::int64_t{sizeof(T)};
     const std::int64_t plane_bytes =
         std::max(top.size * input_slice_, top.count * result_slice_) * std::int64_t{sizeof(T)};
-    // Planes of one short slice are the lines of a transposed pass, which needs many.
-    const bool is_thin = pass_count_ == 1 && result_slice_ < Vec<T>::kLanes;
-    const std::int64_t group =
-        std::min(planes, std::max<std::int64_t>(kBlockBytes / 2 / plane_bytes, is_thin ? 32 : 1));
+    // Planes of short slices are the lines of a transposed pass, which needs several, where there are enough to share.
+    const bool is_thin = pass_count_ == 1 && result_slice_ < Vec<T>::kLanes && planes >= 16;
+    const std::int64_t fewest = is_thin ? std::clamp<std::int64_t>(planes / 64 * 8, 8, 32) : 1;
+    const std::int64_t group = std::min(planes, std::max(kBlockBytes / 2 / plane_bytes, fewest));
     const std::int64_t slices = std::max(kBlockBytes / slice_bytes, kFewestSlices);
     const std::int64_t length =
         group > 1 ? top.count : divide_up(top.count, divide_up(std::min(top.size, top.count), slices));
@@ -81,16 +81,22 @@ class Separable {
     std::array<Buffer<T>, 2> buffers;
   };
 
-  void compute_block(std::int64_t plane, std::int64_t planes, std::int64_t begin, std::int64_t end,
-                     Scratch& scratch) const {
-    Dims shape;
-    for (int index = 0; index < axes_.rank(); ++index) shape.push_back(index < top_ ? planes : axes_[index].size);
-    Taps held{0, shape[top_]};
+  /// Gives the slices of each plane that the block reads.
+  Taps find_taps(std::int64_t planes, std::int64_t begin, std::int64_t end, Scratch& scratch) const {
+    Taps held{0, axes_[top_].size};
     for (int pass = 0; pass < pass_count_; ++pass) {
       const auto& [index, axis] = passes_[pass];
       scratch.tables[pass].cover(axis, index == top_ ? begin : 0, index == top_ ? end : axis.count);
       if (index == top_ && planes == 1) held = scratch.tables[pass].sources(0, end - begin);
     }
+    return held;
+  }
+
+  void compute_block(std::int64_t plane, std::int64_t planes, std::int64_t begin, std::int64_t end,
+                     Scratch& scratch) const {
+    const Taps held = find_taps(planes, begin, end, scratch);
+    Dims shape;
+    for (int index = 0; index < axes_.rank(); ++index) shape.push_back(index < top_ ? planes : axes_[index].size);
     shape[top_] = held.count;
     int turn = 0;
     const auto buffer_for = [&](std::int64_t elements) {
@@ -137,9 +143,12 @@ void interpolate(const args::interpolate& args, const Tensor& result) {
   }
   const DimSet dims = resampled_dims(args, result.shape());
   map_densely(args.input, result, dims, [&](MappedAxes& axes, const Tensor& source, const Tensor& target) {
-    if (is_nearest(args.mode)) return take_nearest(args, axes, source, target);
-    visit_dtype<DType::uint8 | DType::float32 | DType::float64>(
-        widened(source.dtype()), [&]<class T>() { Separable<T>(args, axes, source, target).run(); });
+    if (is_nearest(args.mode)) {
+      take_nearest(args, axes, source, target);
+    } else {
+      visit_dtype<DType::uint8 | DType::float32 | DType::float64>(
+          widened(source.dtype()), [&]<class T>() { Separable<T>(args, axes, source, target).run(); });
+    }
   });
 }
 

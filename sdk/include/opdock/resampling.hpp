@@ -119,8 +119,8 @@ struct ResampledAxis {
   /// The filter widens with the step, is cut off at the ends, and is scaled to sum to 1.
   template <class Visit>
   OPDOCK_ANYWHERE Taps visit_stretched(double centre, Visit visit) const {
-    const std::int64_t first = inside(static_cast<std::int64_t>(centre - reach() + 0.5));
-    const std::int64_t last = inside(static_cast<std::int64_t>(centre + reach() + 0.5) - 1);
+    const std::int64_t first = inside(static_cast<std::int64_t>(std::floor(centre - reach() + 0.5)));
+    const std::int64_t last = inside(static_cast<std::int64_t>(std::floor(centre + reach() + 0.5)) - 1);
     const Taps found{first, lesser(last + 1 - first, most_taps())};
     const double shrink = 1 / stretch();
     const auto unscaled = [&](std::int64_t tap) {
