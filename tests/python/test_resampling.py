@@ -43,6 +43,20 @@ def test_padding_of_any_layout_and_of_rows_that_threads_share(mode, dtype):
             assert torch.equal(run("pad", arranged, pad=pad, mode=mode, value=value), expected)
 
 
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32, torch.float64])
+@pytest.mark.parametrize("step", [0, 1, 2, 3])
+def test_rows_with_gaps_are_moved_from_where_they_lie(dtype, step):
+    tensor = (drawn(7000) * 99 + 100).to(dtype).as_strided((1, 2, 5, 200), (0, 3300, 650, step))
+    for mode in ("constant", "reflect"):
+        assert torch.equal(
+            run("pad", tensor, pad=(20, -3, 1, 2), mode=mode), functional.pad(tensor, (20, -3, 1, 2), mode)
+        )
+    for factor in (0.5, 4):
+        assert torch.equal(
+            run("interpolate", tensor, scale_factor=factor), functional.interpolate(tensor, None, factor)
+        )
+
+
 @pytest.mark.parametrize("channels", [1, 3, 4, 7, 19])
 @pytest.mark.parametrize("points", [2, 40], ids=["sparse", "dense"])
 def test_grid_sampling_of_any_layout(channels, points):

@@ -142,14 +142,16 @@ void interpolate(const args::interpolate& args, const Tensor& result) {
     return;
   }
   const DimSet dims = resampled_dims(args, result.shape());
-  map_densely(args.input, result, dims, [&](MappedAxes& axes, const Tensor& source, const Tensor& target) {
-    if (is_nearest(args.mode)) {
-      take_nearest(args, axes, source, target);
-    } else {
-      visit_dtype<DType::uint8 | DType::float32 | DType::float64>(
-          widened(source.dtype()), [&]<class T>() { Separable<T>(args, axes, source, target).run(); });
-    }
-  });
+  const std::int64_t shortest_stepped = is_nearest(args.mode) ? 1 : INT64_MAX;
+  map_densely(args.input, result, dims, shortest_stepped,
+              [&](MappedAxes& axes, const Tensor& source, const Tensor& target) {
+                if (is_nearest(args.mode)) {
+                  take_nearest(args, axes, source, target);
+                } else {
+                  visit_dtype<DType::uint8 | DType::float32 | DType::float64>(
+                      widened(source.dtype()), [&]<class T>() { Separable<T>(args, axes, source, target).run(); });
+                }
+              });
 }
 
 }  // namespace

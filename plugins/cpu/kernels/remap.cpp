@@ -21,6 +21,8 @@ namespace {
 constexpr std::int64_t kStretchBytes = 32 << 10;
 /// The rows that are written together stay in the first cache.
 constexpr std::int64_t kBatchBytes = 12 << 10;
+/// Shorter rows with gaps are packed more quickly all at once.
+constexpr std::int64_t kShortestSteppedRow = 128;
 
 /// The positions of the result that are a run of the input's.
 std::pair<std::int64_t, std::int64_t> run_of(const PaddedAxis& axis) {
@@ -35,7 +37,8 @@ class Remap {
  public:
   template <class MapOf>
   Remap(MappedAxes& axes, const Tensor& input, const Tensor& result, MapOf map_of, const std::byte* fill)
-      : element_bytes_(size_of(input.dtype())),
+      : dtype_(input.dtype()),
+        element_bytes_(size_of(dtype_)),
         cell_bytes_(axes.take_cell() * element_bytes_),
         axes_(axes),
         last_(axes.rank() - 1),
@@ -68,22 +71,25 @@ class Remap {
     const Map& map = maps_[last_];
     const std::int64_t run_begin = std::clamp(run_of(map).first, first, last);
     const std::int64_t run_end = std::clamp(run_of(map).second, first, last);
+    const std::int64_t source_step = axes_[last_].input_stride * element_bytes_;
+    const bool is_stepped = source_step != cell_bytes_ && axes_[last_].size > 1;
     Stretch stretch{.cell_bytes = cell_bytes_,
                     .before = run_begin - first,
                     .run = run_end - run_begin,
                     .after = last - run_end,
-                    .run_source = run_begin < run_end ? map.source(run_begin) * cell_bytes_ : 0,
+                    .run_source = run_begin < run_end ? map.source(run_begin) * source_step : 0,
                     .sources = nullptr,
-                    .fill = fill_};
+                    .fill = fill_,
+                    .elements = {nullptr, 0, is_stepped ? axes_[last_].input_stride : 1, to_c(dtype_)}};
     Buffer<std::int64_t> sources(fill_ == nullptr ? stretch.before + stretch.after : 0);
     if (fill_ == nullptr) {
       stretch.sources = sources.data();
       std::int64_t* next = sources.data();
-      for (std::int64_t cell = first; cell < run_begin; ++cell) *next++ = map.source(cell) * cell_bytes_;
-      for (std::int64_t cell = run_end; cell < last; ++cell) *next++ = map.source(cell) * cell_bytes_;
+      for (std::int64_t cell = first; cell < run_begin; ++cell) *next++ = map.source(cell) * source_step;
+      for (std::int64_t cell = run_end; cell < last; ++cell) *next++ = map.source(cell) * source_step;
     }
     Buffer<std::int32_t> lanes;
-    plan_permutes(stretch, axes_[last_].size * cell_bytes_, lanes);
+    plan_permutes(stretch, ((axes_[last_].size - 1) * source_step) + cell_bytes_, lanes);
 
     const auto write = row_writer(cell_bytes_);
     const std::int64_t step = axes_[last_].count * cell_bytes_;
@@ -118,6 +124,7 @@ class Remap {
     }
   }
 
+  DType dtype_;
   std::int64_t element_bytes_;
   std::int64_t cell_bytes_;
   const MappedAxes& axes_;
@@ -133,10 +140,11 @@ void pad(const args::pad& args, const Tensor& result) {
   static_assert(sizeof(FillPattern) == kWidestWord);
   const FillPattern pattern = fill_pattern(args);
   const std::byte* const fill = args.mode == PaddedAxis::Mode::constant ? pattern.data() : nullptr;
-  map_densely(args.input, result, padded_dims(args), [&](MappedAxes& axes, const Tensor& source, const Tensor& target) {
-    const auto map_of = [&](const MappedAxis& axis) { return padded_axis(args, axis.dim); };
-    Remap<PaddedAxis>(axes, source, target, map_of, fill).run();
-  });
+  map_densely(args.input, result, padded_dims(args), kShortestSteppedRow,
+              [&](MappedAxes& axes, const Tensor& source, const Tensor& target) {
+                const auto map_of = [&](const MappedAxis& axis) { return padded_axis(args, axis.dim); };
+                Remap<PaddedAxis>(axes, source, target, map_of, fill).run();
+              });
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::resample {
 
-/// The nearest modes, between tensors that are dense along `axes`.
+/// The nearest modes, on what `map_densely` gives. The input may have stepped rows.
 void take_nearest(const args::interpolate& args, MappedAxes& axes, const Tensor& input, const Tensor& result);
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA::resample

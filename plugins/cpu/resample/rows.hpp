@@ -9,6 +9,7 @@
 #include <cstring>
 #include <span>
 
+#include "copy/copy.hpp"
 #include "order/buffer.hpp"
 #include "simd.hpp"
 
@@ -55,6 +56,7 @@ struct Stretch {
   std::int64_t run_source;      ///< in bytes from the start of the input's row
   const std::int64_t* sources;  ///< likewise for each cell of the edges; null where they are filled
   const std::byte* fill;        ///< or null
+  OpdockTile elements;  ///< the dtype and the stride in a run of the input; not 1 only where a cell is one element
   /// For the first `permuted` cells: their lanes in the vector that starts at the source of each vector's first.
   const std::int32_t* lanes = nullptr;
   std::int64_t permuted = 0;
@@ -144,7 +146,7 @@ void write_edge(const Stretch& stretch, std::span<const RowEnds> rows, std::int6
 /// Each part of the stretch has a loop of its own over the rows. A row like the one before is a copy of that.
 template <std::int64_t Word, bool Exact>
 void write_rows(const Stretch& stretch, const Rows& rows) {
-  const auto [bytes, before, run, after, run_source, sources, fill, lanes, permuted] = stretch;
+  const auto [bytes, before, run, after, run_source, sources, fill, elements, lanes, permuted] = stretch;
   const auto [input, row_sources, count, result, step] = rows;
   const std::int64_t all_bytes = (before + run + after) * bytes;
   std::array<RowEnds, kMostRows> fresh;
@@ -162,7 +164,12 @@ void write_rows(const Stretch& stretch, const Rows& rows) {
     }
   }
   const std::span<const RowEnds> computed(fresh.data(), fresh_end);
-  if (run > 0) {
+  if (elements.column_stride != 1) {
+    for (const auto [to, from] : computed) {
+      copy_run({const_cast<std::byte*>(from + run_source), 0, elements.column_stride, elements.dtype},
+               {to + (before * bytes), 0, 1, elements.dtype}, run);
+    }
+  } else if (run > 0) {
     for (const auto [to, from] : computed) copy_bytes(to + (before * bytes), from + run_source, run * bytes);
   }
   if (permuted > 0) permute_cells(stretch, computed);

@@ -105,6 +105,12 @@ struct ResampledAxis {
   OPDOCK_ANYWHERE Taps visit_neighbours(double at, Visit visit) const {
     const std::int64_t below = at < 0 ? -1 : static_cast<std::int64_t>(at);
     const double fraction = at - static_cast<double>(below);
+    if (mode != Mode::bicubic && below + 1 < size) {  // The usual case, which a long signal meets at every position.
+      const double rest = 1 - fraction;
+      visit(0, rest);
+      visit(1, 1 - rest);
+      return {below, 2};
+    }
     const std::int64_t first = inside(below + 1 - radius());
     double weight = 0;
     for (std::int64_t offset = 1 - radius(); offset <= radius(); ++offset) {
