@@ -27,7 +27,9 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "gelu": "np.multiply(input, (np.tanh(input * (input * input * 0.0356774081 + 0.7978845608)) + 1) * 0.5{out})",
     "relu6": ("input.clip(0, 6{out})", "np.minimum(t := np.maximum(input, 0{out}), 6, out=t)"),
     "leaky_relu": "np.maximum(t := np.multiply(input, negative_slope{out}), input, out=t)",
-    "leaky_relu.tensor": "np.add(np.multiply(t := np.minimum(input, 0{out}), negative_slope, t), np.maximum(input, 0), t)",
+    "leaky_relu.tensor": (
+        "np.add(np.multiply(t := np.minimum(input, 0{out}), negative_slope, t), np.maximum(input, 0), t)"
+    ),
     "prelu": (
         "np.add(np.multiply(t := np.minimum(input, 0{out}), weight[:, None, None] if input.ndim == 4 else weight, t),"
         " np.maximum(input, 0), t)"
@@ -317,7 +319,9 @@ EXPRESSIONS: dict[str, str | tuple[str, ...]] = {
     "random_uniform": "np.add(np.multiply(t := rng.random(size, dtype{out}), b - a, t), a, t)",
     "random_normal": "np.add(np.multiply(t := rng.standard_normal(size, dtype{out}), std, t), mean, t)",
     "random_integers": "rng.integers(low, high, size).astype(dtype, copy=False)",
-    "random_drop": "np.multiply(t := np.multiply(input, rng.random(input.shape, np.float32) >= p{out}), 1 / (1 - p), t)",
+    "random_drop": (
+        "np.multiply(t := np.multiply(input, rng.random(input.shape, np.float32) >= p{out}), 1 / (1 - p), t)"
+    ),
     "rand": "rng.random(size, dtype{out})",
     "rand_like": "rng.random(input.shape, input.dtype{out})",
     "randn": "rng.standard_normal(size, dtype{out})",
