@@ -19,10 +19,10 @@ struct PoolFold {
   using Index = hwy::MakeSigned<T>;
   static constexpr bool kAverages = Result == PoolResult::average;
   static constexpr bool kIndexed = Result == PoolResult::largest_and_index;
+  static constexpr T kLeast =
+      std::is_integral_v<T> ? std::numeric_limits<T>::lowest() : -std::numeric_limits<T>::infinity();
   /// What padding holds.
-  static constexpr T kNothing = kAverages               ? 0
-                                : std::is_integral_v<T> ? std::numeric_limits<T>::lowest()
-                                                        : -std::numeric_limits<T>::infinity();
+  static constexpr T kNothing = kAverages ? 0 : kLeast;
   static constexpr Index kNowhere = std::numeric_limits<Index>::max();
 
   Vec<T> value;

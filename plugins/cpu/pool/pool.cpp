@@ -171,7 +171,8 @@ class Walk {
     const std::int64_t fewest = planes_innermost && adjacent_ == Adjacent::planes ? 64 * group : group;
     while (!is_small(extent_) && extent_[0] > fewest) extent_[0] = divide_up(extent_[0], 2 * group) * group;
 
-    const std::int64_t favour = adjacent_ == Adjacent::columns ? 64 : planes_innermost ? 2 : 8;
+    std::int64_t favour = planes_innermost ? 2 : 8;
+    if (adjacent_ == Adjacent::columns) favour = 64;
     while (!is_small(extent_) && !is_fractional && extent_[1] * extent_[2] * extent_[3] > 1) {
       const int outer = extent_[1] >= extent_[2] ? 1 : 2;
       const int dim = extent_[outer] > 1 && extent_[outer] * favour >= extent_[3] ? outer : 3;

@@ -30,10 +30,7 @@ template <class T, PoolResult Result>
 struct Pool : Pools {
   static constexpr int kResidentBlocks = 2;
   using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
-  using Limits = std::numeric_limits<Wide<T>>;
-  static constexpr Wide<T> kNothing = Result == PoolResult::average ? 0
-                                      : Limits::has_infinity        ? -Limits::infinity()
-                                                                    : Limits::lowest();
+  static constexpr Wide<T> kNothing = Result == PoolResult::average ? 0 : -std::numeric_limits<Wide<T>>::infinity();
 
   OPDOCK_GPU void operator()(Thread thread) const {
     if (thread.global >= results) return;

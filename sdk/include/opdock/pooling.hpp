@@ -41,7 +41,8 @@ struct PoolAxis : WindowAxis {
     }
     const WindowRange taps = taps_inside(window);
     const std::int64_t room = size + after - cell(window);
-    const std::int64_t counted = counts_padding ? (room < kernel ? room : kernel) : taps.size();
+    const std::int64_t padded = room < kernel ? room : kernel;
+    const std::int64_t counted = counts_padding ? padded : taps.size();
     return {cell(window, taps.begin), taps.size(), fixed_weight != 0 ? fixed_weight : counted};
   }
 
@@ -54,7 +55,8 @@ struct PoolAxis : WindowAxis {
   /// A sample is held to [0, 1], and NaN counts as 0.
   template <class Real>
   constexpr std::int64_t fractional_start(std::int64_t window, Real sample) const {
-    const Real shift = sample > 0 ? (sample < 1 ? sample : 1) : 0;
+    const Real positive = sample > 0 ? sample : 0;
+    const Real shift = positive < 1 ? positive : 1;
     const Real step = fractional_step<Real>();
     const std::int64_t start =
         static_cast<std::int64_t>((static_cast<Real>(window) + shift) * step) - static_cast<std::int64_t>(shift * step);

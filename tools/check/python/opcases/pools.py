@@ -25,6 +25,10 @@ def _each(numbers: Numbers, rank: int) -> list[int]:
     return listed * (rank // len(listed))
 
 
+def _steps(stride: Numbers | None, kernel: list[int]) -> list[int]:
+    return kernel if stride is None or stride in ([], ()) else _each(stride, len(kernel))
+
+
 def _sizes(rank: int | None, tensor: torch.Tensor, numbers: Numbers) -> list[int]:
     """The argument whose length is the rank of a general pool."""
     if rank is not None:
@@ -80,7 +84,7 @@ def max_pool(
 ) -> Pooled:
     kernel = _sizes(rank, tensor, kernel_size)
     rank = len(kernel)
-    steps, gaps = _each(kernel if stride in (None, [], ()) else stride, rank), _each(dilation, rank)
+    steps, gaps = _steps(stride, kernel), _each(dilation, rank)
     margins, same = _padding(padding, same, rank)
     pool = _function("max_pool", rank)
 
@@ -117,7 +121,7 @@ def avg_pool(
 ) -> Pooled:
     kernel = _sizes(rank, tensor, kernel_size)
     rank = len(kernel)
-    steps = _each(kernel if stride in (None, [], ()) else stride, rank)
+    steps = _steps(stride, kernel)
     margins, same = _padding(padding, same, rank)
     _require(tensor.is_floating_point() or tensor.dtype == torch.int64)
     _require(divisor_override != 0)
@@ -135,14 +139,14 @@ def avg_pool(
         sums = functional.avg_pool2d(planes[:, 0], kernel[1:], steps[1:], margins[1:], options[0], True, 1)
         columns = sums.flatten(2)[:, None]
         totals = functional.avg_pool2d(columns, [kernel[0], 1], [steps[0], 1], [margins[0], 0], options[0], True, 1)
-        return _divide(totals.unflatten(3, sums.shape[2:]), divisor or counts(planes, options[0]))
+        return _divide(torch.unflatten(totals, 3, sums.shape[2:]), divisor or counts(planes, options[0]))
 
     def counts(planes: torch.Tensor, ceil: bool) -> torch.Tensor:
         product = torch.ones(())
-        for size, *window in zip(planes.shape[2:], kernel, steps, margins, strict=True):
-            cells, pairs = torch.ones(1, 1, size).double(), [[1, window[0]], [1, window[1]], [0, window[2]]]
-            shares = functional.avg_pool2d(cells, *pairs, ceil, count_include_pad)
-            product = product[..., None] * (functional.avg_pool2d(cells, *pairs, ceil, True, 1) / shares)[0, 0]
+        for size, width, step, margin in zip(planes.shape[2:], kernel, steps, margins, strict=True):
+            window = (torch.ones(1, 1, size).double(), (1, width), (1, step), (0, margin), ceil)
+            shares = functional.avg_pool2d(*window, count_include_pad)
+            product = product[..., None] * (functional.avg_pool2d(*window, True, 1) / shares)[0, 0]
         return product.round().long()
 
     def pool_planes(planes: torch.Tensor) -> Any:
@@ -223,7 +227,7 @@ def unfold(tensor: torch.Tensor, *window: Numbers) -> torch.Tensor:
     """PyTorch unfolds the positions, which then pick elements of any dtype."""
     _require(tensor.ndim in (3, 4))
     numbers = torch.arange(1.0, math.prod(tensor.shape[-2:]) + 1, dtype=torch.float64).reshape(1, *tensor.shape[-2:])
-    positions = functional.unfold(numbers, *(_each(each, 2) for each in window)).long()
+    positions = functional.unfold(numbers, *(tuple(_each(each, 2)) for each in window)).long()
     cells = torch.cat([tensor.new_zeros(*tensor.shape[:-2], 1), tensor.flatten(-2)], -1)
     return cells[..., positions].flatten(-3, -2)
 
@@ -235,4 +239,4 @@ def fold(tensor: torch.Tensor, output_size: Numbers, *window: Numbers) -> torch.
     _require(min(sizes + pairs[0]) > 0 and tensor.shape[-2] % taps == 0)
     leading = (*tensor.shape[:-2], tensor.shape[-2] // taps)
     columns = tensor.reshape(math.prod(leading), taps, tensor.shape[-1])
-    return functional.fold(columns, sizes, *pairs).reshape(*leading, *sizes)
+    return functional.fold(columns, tuple(sizes), *map(tuple, pairs)).reshape(*leading, *sizes)
