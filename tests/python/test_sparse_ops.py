@@ -58,6 +58,15 @@ def test_long_sums_of_equal_terms_keep_their_bound(width):
         np.testing.assert_allclose(total.numpy(), count * float(term), rtol=256 * 2.0**-23)
 
 
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_matrix_past_the_cache_times_a_vector(step):
+    rng = np.random.default_rng(step)
+    diagonals = rng.integers(1, 5, (21, 110_000)).astype("float32")
+    theirs = scipy.sparse.dia_array((diagonals, np.arange(-10, 11) * step), (110_000, 110_000)).tocsr()
+    right = rng.integers(-3, 4, 110_000).astype("float32")
+    np.testing.assert_array_equal((opdock.from_sparse(theirs) @ on("cpu", right)).numpy(), theirs @ right)
+
+
 @pytest.mark.parametrize("shape", [(50,), (4, 1, 5, 3), (2**20 + 1,) * 3, (2**40, 2**22 + 1), (3, 2**61 + 5)])
 def test_coo_of_any_rank_and_size(shape):
     rng = np.random.default_rng(len(shape))

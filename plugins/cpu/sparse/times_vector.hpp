@@ -31,12 +31,33 @@ class TimesVector : public Factors<I, T> {
  public:
   static constexpr std::int64_t kSegment = 2048;
 
-  [[gnu::noinline]] void operator()(const I* starts, std::int64_t rows, T* sums) const {
+  void operator()(const I* starts, std::int64_t rows, T* sums) const {
+    const bool looks_ahead = this->nnz > kMostInCache && starts[rows] + kSegment <= this->nnz;
+    looks_ahead ? multiply<true>(starts, rows, sums) : multiply<false>(starts, rows, sums);
+  }
+
+ private:
+  /// Of the entries of a matrix that the last-level cache may hold.
+  static constexpr std::int64_t kMostInCache = 1 << 21;
+  static constexpr std::int64_t kLanes = Vec<T>::kLanes;
+  /// A row is read this many entries at a time.
+  static constexpr std::int64_t kSpan = 2 * kLanes;
+  /// As many rows are summed together as 16 bytes hold sums.
+  static constexpr std::int64_t kGroup = 16 / sizeof(T);
+
+  alignas(kCacheLineBytes) static constexpr auto kOnesThenZeros = [] {
+    std::array<std::uint8_t, 4 * kVectorBytes> bytes{};
+    std::fill_n(bytes.begin(), 2 * kVectorBytes, 0xFF);
+    return bytes;
+  }();
+
+  template <bool LooksAhead>
+  [[gnu::noinline]] void multiply(const I* starts, std::int64_t rows, T* sums) const {
     const I* const columns = this->columns;
     const T* const values = this->values;
     const T* const other = this->other;
     if (have_no_gaps(starts, rows)) {
-      return sum_rows(starts, rows, sums, [=](std::int64_t first, std::int64_t at) OPDOCK_INLINED {
+      return sum_rows<LooksAhead>(starts, rows, sums, [=](std::int64_t first, std::int64_t at) OPDOCK_INLINED {
         return load(values + first + at) * load(other + columns[first] + at);
       });
     }
@@ -51,23 +72,10 @@ class TimesVector : public Factors<I, T> {
     for (; entry < end; ++entry) terms[entry - origin] = values[entry] * other[columns[entry]];
     store(terms.data() + (entry - origin), Vec<T>(0));
     store(terms.data() + (entry - origin) + kLanes, Vec<T>(0));
-    sum_rows(starts, rows, sums, [&](std::int64_t first, std::int64_t at) OPDOCK_INLINED {
+    sum_rows<LooksAhead>(starts, rows, sums, [&](std::int64_t first, std::int64_t at) OPDOCK_INLINED {
       return load(terms.data() + (first - origin) + at);
     });
   }
-
- private:
-  static constexpr std::int64_t kLanes = Vec<T>::kLanes;
-  /// A row is read this many entries at a time.
-  static constexpr std::int64_t kSpan = 2 * kLanes;
-  /// As many rows are summed together as 16 bytes hold sums.
-  static constexpr std::int64_t kGroup = 16 / sizeof(T);
-
-  alignas(kCacheLineBytes) static constexpr auto kOnesThenZeros = [] {
-    std::array<std::uint8_t, 4 * kVectorBytes> bytes{};
-    std::fill_n(bytes.begin(), 2 * kVectorBytes, 0xFF);
-    return bytes;
-  }();
 
   /// Single loads take less time than the gather instructions of most processors.
   template <std::size_t... Lane>
@@ -104,15 +112,24 @@ class TimesVector : public Factors<I, T> {
   }
 
   /// `terms_at(first, at)` gives the terms from number `at` on of the row whose entries start at `first`.
-  template <class Terms>
-  OPDOCK_LANEWISE static void sum_rows(const I* starts, std::int64_t rows, T* sums, Terms terms_at) {
+  template <bool LooksAhead, class Terms>
+  OPDOCK_LANEWISE void sum_rows(const I* starts, std::int64_t rows, T* sums, Terms terms_at) const {
+    // Memory would be idle meanwhile, so the next call's entries are fetched.
+    const auto look_ahead = [columns = this->columns, values = this->values](std::int64_t entry) OPDOCK_INLINED {
+      if (!LooksAhead) return;
+      __builtin_prefetch(columns + entry + kSegment);
+      __builtin_prefetch(values + entry + kSegment);
+    };
     const auto spread_sum = [=](std::int64_t row) OPDOCK_INLINED {
       const std::int64_t first = starts[row];
       const std::int64_t length = starts[row + 1] - first;
       Vec<T> total = 0;
       std::int64_t at = 0;
-      for (; HWY_UNLIKELY(length - at > kSpan); at += kSpan)
+      for (; HWY_UNLIKELY(length - at > kSpan); at += kSpan) {
+        look_ahead(first + at);
         total += terms_at(first, at) + terms_at(first, at + kLanes);
+      }
+      look_ahead(first + at);
       const T* const mask = reinterpret_cast<const T*>(kOnesThenZeros.data()) + (kSpan - (length - at));
       return total + ((terms_at(first, at) & load(mask)) + (terms_at(first, at + kLanes) & load(mask + kLanes)));
     };
