@@ -67,6 +67,13 @@ void check_definition(const OpdockOpDef& def) {
   }
 }
 
+void check_sparse_argument(const OpdockOpDef& def, const OpdockArgDef& arg) {
+  require(def,
+          arg.type == OPDOCK_TYPE_TENSOR && (def.flags & OPDOCK_OP_ELEMENTWISE) == 0 &&
+              (arg.flags & (OPDOCK_ARG_OPTIONAL | OPDOCK_ARG_WRITTEN)) == 0,
+          "sparse arguments that are tensors, and not operands, optional or written");
+}
+
 }  // namespace
 }  // namespace opdock::core
 
@@ -87,10 +94,7 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
     ready_kinds[index] = ready_kinds_of(arg);
     arg_layouts[index] = layouts_of(arg);
     if (arg_layouts[index] != kStrided) {
-      require(def,
-              arg.type == OPDOCK_TYPE_TENSOR && !is(OPDOCK_OP_ELEMENTWISE) &&
-                  (arg.flags & (OPDOCK_ARG_OPTIONAL | OPDOCK_ARG_WRITTEN)) == 0,
-              "sparse arguments that are tensors, and not operands, optional or written");
+      check_sparse_argument(def, arg);
       if (layout_arg < 0) layout_arg = index;
       layouts = arg_layouts[layout_arg];
     }

@@ -1,4 +1,4 @@
-"""Converts sparse tensors from and to SciPy's and PyTorch's. The constructors check, and copy whatever they must sort."""
+"""Converts sparse tensors from and to SciPy's and PyTorch's. The constructors check, and copy what they must sort."""
 
 from __future__ import annotations
 
@@ -54,8 +54,8 @@ def _from_torch(tensor: Any) -> Tensor:
         )
     if layout == "sparse_coo":
         # Only the private accessors serve an uncoalesced tensor. Values that need a gradient are shared read-only.
-        values = tensor._values().detach().requires_grad_(tensor.requires_grad)  # noqa: SLF001
-        return opdock.sparse_coo_tensor(tensor._indices(), values, shape)  # noqa: SLF001
+        values = tensor._values().detach().requires_grad_(tensor.requires_grad)
+        return opdock.sparse_coo_tensor(tensor._indices(), values, shape)
     if len(shape) > 2:
         raise TypeError(
             f"the tensor is a batch of shape {list(shape)}, and a CSR tensor is one matrix; convert it with "

@@ -9,9 +9,9 @@ import pytest
 
 import opdock
 
-KEEP_ZERO = """abs neg square sqrt sin tan asin atan sinh tanh asinh atanh expm1 log1p floor ceil round relu relu6 softsign
-    isnan isinf""".split()
-VALUES_ONLY = "cos cosh exp sigmoid acos acosh log inv isfinite".split()
+KEEP_ZERO = ["abs", "neg", "square", "sqrt", "sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh"]
+KEEP_ZERO += ["expm1", "log1p", "floor", "ceil", "round", "relu", "relu6", "softsign", "isnan", "isinf"]
+VALUES_ONLY = ["cos", "cosh", "exp", "sigmoid", "acos", "acosh", "log", "inv", "isfinite"]
 DENSE = [[0.0, 0.5, 0.0], [0.0, 0.0, 0.0], [-0.25, 0.0, 0.75]]
 
 

@@ -117,11 +117,12 @@ Tensor sparsified(const Tensor& dense, const OpdockArgDef& arg) {
 Tensor Structures::draw(const TensorPattern& pattern, const Tensor& model, const OpdockArgDef& arg) {
   const IntSpan shape = model.shape();
   const double density = pattern.density < 1 ? pattern.density : kUsualDensity;
-  const DType index_dtype = pattern.index ? *pattern.index : (choice(prefers_int32_) ? DType::int32 : DType::int64);
+  DType index_dtype = pattern.index.value_or(DType::int64);
+  if (!pattern.index && choice(prefers_int32_)) index_dtype = DType::int32;
   if (pattern.part == Part::whole) {
-    const bool is_open = (arg.flags & OPDOCK_ARG_COO) != 0 && may_be_csr(arg, shape);
+    const bool may_be_coo = (arg.flags & OPDOCK_ARG_COO) != 0;
     const bool as_csr = pattern.layout ? pattern.layout == TensorLayout::csr
-                                       : (is_open ? choice(prefers_csr_) : may_be_csr(arg, shape));
+                                       : may_be_csr(arg, shape) && (!may_be_coo || choice(prefers_csr_));
     return tensor_at(draw_keys(shape, density), as_csr, model, index_dtype);
   }
   const auto [known, is_new] = shared_.try_emplace({{shape.begin(), shape.end()}, pattern.which});

@@ -89,6 +89,19 @@ class SignatureParser {
     expect("]");
   }
 
+  static void set_type(Argument& argument, const std::string& name, const Location& at) {
+    std::vector<std::string_view> known;
+    known.reserve(kSpellings.size());
+    for (const Spelling& one : kSpellings) known.push_back(one.yaml);
+    for (const SparseType& one : kSparseTypes) {
+      known.push_back(one.yaml);
+      if (one.yaml == name) argument.layouts = one.layouts;
+    }
+    const auto found = std::ranges::find(known, name);
+    if (found == known.end()) refuse(at, "unknown type '{}'{}", name, suggest_or_list(name, known));
+    if (!argument.is_sparse()) argument.type = static_cast<Type>(found - known.begin());
+  }
+
   Argument parse_type(bool of_result = false) {
     const Location at = here();
     std::string name(take_word());
@@ -105,16 +118,7 @@ class SignatureParser {
       }
       name += "[]";
     }
-    std::vector<std::string_view> known;
-    known.reserve(kSpellings.size());
-    for (const Spelling& one : kSpellings) known.push_back(one.yaml);
-    for (const SparseType& one : kSparseTypes) {
-      known.push_back(one.yaml);
-      if (one.yaml == name) argument.layouts = one.layouts;
-    }
-    const auto found = std::ranges::find(known, name);
-    if (found == known.end()) refuse(at, "unknown type '{}'{}", name, suggest_or_list(name, known));
-    if (!argument.is_sparse()) argument.type = static_cast<Type>(found - known.begin());
+    set_type(argument, name, at);
     if (argument.type == Type::choice) parse_choices(argument);
     if (take("!")) refuse(at, "only Tensor takes '!', and a list of those is Tensor![]");
     argument.optional = take("?");
