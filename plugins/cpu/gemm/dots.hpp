@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "gemm/elements.hpp"
+#include "gemm/tiles.hpp"
 #include "reduce/fold.hpp"
 
 namespace opdock::gemm::inline OPDOCK_ISA {
@@ -16,7 +17,7 @@ inline constexpr int kDotColumns = 4;
 /// For one row of real floats.
 inline constexpr int kWideDotColumns = 8;
 template <class T>
-inline constexpr int kDotRows = kHas32Registers ? 4 / kParts<T> : (kIsRealFloat<T> ? 3 : 2 / kParts<T>);
+inline constexpr int kDotRows = kIsRealFloat<T> && !kHas32Registers ? 3 : kTileVectors / kParts<T>;
 
 /// The lanewise sums of one dot product. For complex numbers, a second register sums with the parts of one swapped.
 template <class S>
@@ -77,6 +78,18 @@ struct DotPlace {
   std::int64_t spacing;
 };
 
+template <int Rows, int Columns, class T, class Totals>
+OPDOCK_LANEWISE void store_dots(const MixedProduct<T>& dots, DotPlace place, const Totals& totals) {
+  for (int line = 0; line < Rows; ++line) {
+    for (int across = 0; across < Columns; ++across) {
+      const std::int64_t column = place.column + across * place.spacing;
+      Sum<T> total = totals[line * Columns + across];
+      if (dots.bias.data != nullptr) total += *dots.bias.at(place.row + line, column);
+      *dots.result.at(place.row + line, column) = total;
+    }
+  }
+}
+
 template <class T, int Rows, int Columns>
 [[gnu::noinline]] void multiply_dot_tile(const MixedProduct<T>& dots, DotPlace place) {
   const auto [row, column, spacing] = place;
@@ -121,14 +134,7 @@ template <class T, int Rows, int Columns>
   if (done < dots.depth) [[unlikely]]
     add_terms(0, done, dots.depth - done);
 
-  const std::array<Sum<T>, Rows * Columns> totals = totals_of(sums[0]);
-  for (int line = 0; line < Rows; ++line) {
-    for (int across = 0; across < Columns; ++across) {
-      Sum<T> total = totals[line * Columns + across];
-      if (dots.bias.data != nullptr) total += *dots.bias.at(row + line, column + across * spacing);
-      *dots.result.at(row + line, column + across * spacing) = total;
-    }
-  }
+  store_dots<Rows, Columns>(dots, place, totals_of(sums[0]));
 }
 
 /// One dot product of factors with any strides. A register holds too few doubles to repay packing them.

@@ -156,7 +156,8 @@ struct Plan {
     buffers_sums |= by_bands && product.depth >= 64;
     const std::int64_t longest = packs_right ? 512 : kFirstLevelBytes / element.sum_bytes / product.rows;
     columns = Cut::at_most(longest, product.columns, 2 * element.width);
-    depth_step = product.columns <= 2 * kTileVectors * element.width ? 64 : (product.rows > 2 ? 12 : 8);
+    const std::int64_t runs = product.rows > 2 ? 12 : 8;
+    depth_step = product.columns <= 2 * kTileVectors * element.width ? 64 : runs;
   }
 
   void block_right(const MatrixProduct<void>& product, const ElementFacts& element) {

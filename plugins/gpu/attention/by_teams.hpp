@@ -22,6 +22,7 @@ struct TeamAttention : AttentionCall {
 template <class T>
 struct AttendByTeams : TeamAttention {
   using Real = Wide<T>;
+  static constexpr int kResidentBlocks = 2;
   struct Weighted {
     Real sum;
     Real total;

@@ -68,8 +68,7 @@ struct AttendByTiles : TiledAttention {
           entry = row < queries && column < keys ? score<T>(entry, offsets[kMask], row, column) : hidden<Real>();
           peak = std::fmax(peak, entry);
         }
-        OPDOCK_UNROLL
-        for (int lane = 1; lane < kTileThreads; lane *= 2) peak = std::fmax(peak, shuffle_xor(peak, lane));
+        peak = merge_row(peak, [](Real a, Real b) { return std::fmax(a, b); });
         const Real decay = std::exp(peaks[own] - peak);
         peaks[own] = peak;
         totals[own] *= decay;
@@ -89,22 +88,33 @@ struct AttendByTiles : TiledAttention {
       }
     }
 
+    store_tile(offsets[kResult], first_row + down, first_column + across, sums, totals);
+  }
+
+ private:
+  /// Merges one value from each thread that shares these queries.
+  template <class Merge>
+  OPDOCK_GPU static Real merge_row(Real value, Merge merge) {
+    OPDOCK_UNROLL
+    for (int lane = 1; lane < kTileThreads; lane *= 2) value = merge(value, shuffle_xor(value, lane));
+    return value;
+  }
+
+  OPDOCK_GPU void store_tile(std::int64_t head, std::int64_t first_row, std::int64_t first_column,
+                             const Real (&sums)[2][kOwn * kOwn], const Real (&totals)[kOwn]) const {
     OPDOCK_UNROLL
     for (int own = 0; own < kOwn; ++own) {
-      OPDOCK_UNROLL
-      for (int lane = 1; lane < kTileThreads; lane *= 2) totals[own] += shuffle_xor(totals[own], lane);
+      const Real total = merge_row(totals[own], [](Real a, Real b) { return a + b; });
       OPDOCK_UNROLL
       for (int each = 0; each < 2 * kOwn; ++each) {
-        const std::int64_t row = first_row + down + own;
-        const std::int64_t column = first_column + each / kOwn * kSide + across + each % kOwn;
-        if (row < queries && column < width) {
-          store<T>(offsets[kResult], row, column, sums[each / kOwn][own * kOwn + each % kOwn], totals[own]);
+        const std::int64_t column = first_column + each / kOwn * kSide + each % kOwn;
+        if (first_row + own < queries && column < width) {
+          store<T>(head, first_row + own, column, sums[each / kOwn][own * kOwn + each % kOwn], total);
         }
       }
     }
   }
 
- private:
   /// It waits for the block at least once, so the last tile's weights have then been read.
   OPDOCK_GPU void multiply_keys(Thread thread, Shared& shared, const Strides& offsets, std::int64_t first_row,
                                 std::int64_t first_key, Real (&scores)[kOwn * kOwn]) const {
