@@ -64,7 +64,7 @@ bool suits_onednn(const Convolution& conv, const args::convolution& args, const 
 bool could_differ(const Convolution& conv, const args::convolution& args) {
   return ((conv.transposed || conv.reads_padding()) && !std::isfinite(item(sum(args.weight)).to<double>())) ||
          (args.input.dtype() == DType::bfloat16 &&
-          may_meet_subnormals(args.input, args.weight, args.bias.value_or({})));
+          may_meet_subnormals(args.input, args.weight, args.bias ? *args.bias : Tensor()));
 }
 
 PrimitiveKey key_of(const Convolution& conv, const args::convolution& args, const Tensor& result) {

@@ -200,9 +200,10 @@ bool convolve_by_taps(const Convolution& conv) {
     while (task < end) {
       const std::int64_t first = task / (conv.groups * panels) * block_windows;
       const TapLists lists(conv, {first, std::min(first + block_windows, windows)});
-      do {
+      const std::int64_t block_end = std::min(end, (task / (conv.groups * panels) + 1) * conv.groups * panels);
+      for (; task < block_end; ++task) {
         if (!worker.convolve(lists, task / panels % conv.groups, task % panels * kPanelFilters<S>)) is_finite = false;
-      } while (++task < end && task % (conv.groups * panels) != 0);
+      }
     }
   });
   return is_finite;

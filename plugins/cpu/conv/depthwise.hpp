@@ -101,13 +101,35 @@ class DepthwiseFilters {
   S* data_;
 };
 
+/// The terms of the window at `place` that are not on padding. Rows of weights are `pitch` apart.
+OPDOCK_LANEWISE std::span<const Term> terms_inside(const Convolution& conv,
+                                                   std::array<std::int64_t, kMaxWindowRank> place, std::int64_t pitch,
+                                                   std::span<Term> room) {
+  const auto& [deep, down, across] = conv.window.axes;
+  const auto [z, y, x] = place;
+  const std::array<std::int64_t, kMaxWindowRank>& strides = conv.input.cells;
+  const WindowRange layers = deep.taps_inside(z);
+  const WindowRange lines = down.taps_inside(y);
+  const WindowRange taps = across.taps_inside(x);
+  std::size_t count = 0;
+  for (std::int64_t layer = layers.begin; layer < layers.end; ++layer) {
+    for (std::int64_t line = lines.begin; line < lines.end; ++line) {
+      for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) {
+        room[count++] = {
+            ((layer * down.kernel + line) * across.kernel + tap) * pitch,
+            deep.cell(z, layer) * strides[0] + down.cell(y, line) * strides[1] + across.cell(x, tap) * strides[2]};
+      }
+    }
+  }
+  return room.first(count);
+}
+
 /// Computes some rows of results, numbered through the batch, leaving out the taps on padding. The `groups` channels of
 /// `conv` are those of `filters` from `channel` on.
 template <class T>
 [[gnu::noinline]] void convolve_rows(const Convolution& conv, const DepthwiseFilters<Computed<T>>& filters,
                                      std::int64_t channel, WindowRange rows) {
   const auto& [deep, down, across] = conv.window.axes;
-  const std::array<std::int64_t, kMaxWindowRank>& strides = conv.input.cells;
   const std::int64_t whole_begin = across.windows_inside(0).begin;
   const std::int64_t whole_end = across.windows_inside(across.kernel - 1).end;
   std::array<Term, kMostDepthwiseTaps> terms;
@@ -115,29 +137,16 @@ template <class T>
     const std::int64_t y = row % down.count;
     const std::int64_t z = row / down.count % deep.count;
     const std::int64_t image = row / down.count / deep.count;
-    const WindowRange layers = deep.taps_inside(z);
-    const WindowRange lines = down.taps_inside(y);
     for (std::int64_t x = 0, end = 0; x < across.count; x = end) {
       end = x == whole_begin ? std::max(whole_end, x + 1) : x + 1;
-      const WindowRange taps = across.taps_inside(x);
-      std::size_t count = 0;
-      for (std::int64_t layer = layers.begin; layer < layers.end; ++layer) {
-        for (std::int64_t line = lines.begin; line < lines.end; ++line) {
-          for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) {
-            terms[count++] = {
-                ((layer * down.kernel + line) * across.kernel + tap) * filters.pitch(),
-                deep.cell(z, layer) * strides[0] + down.cell(y, line) * strides[1] + across.cell(x, tap) * strides[2]};
-          }
-        }
-      }
       const auto& to = conv.result.cells;
       const DepthwiseRun<T> run{
-          .terms = {terms.data(), count},
+          .terms = terms_inside(conv, {z, y, x}, filters.pitch(), terms),
           .channels = conv.groups,
           .weights = filters.weights() + channel,
           .bias = filters.bias() + channel,
           .cells = static_cast<const T*>(conv.input.data) + image * conv.input.outer,
-          .cell_step = end - x > 1 ? across.stride * strides[2] : 0,
+          .cell_step = end - x > 1 ? across.stride * conv.input.cells[2] : 0,
           .results = static_cast<T*>(conv.result.data) + image * conv.result.outer + z * to[0] + y * to[1] + x * to[2],
           .result_step = to[2]};
       const std::int64_t fours = (end - x) / 4 * 4;

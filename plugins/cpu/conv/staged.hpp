@@ -56,9 +56,7 @@ class StagedWorker {
     for (std::int64_t channel = 0; channel < conv_.channels || channel == 0; channel += blocks_.chunk) {
       const std::int64_t channels = std::min(blocks_.chunk, conv_.channels - channel);
       const std::int64_t input = group * conv_.input.group + channel * conv_.input.channel;
-      if (channel > 0) sweep.weights += next_chunk;
-      if (!blocks_.is_staged) sweep.cells = static_cast<const S*>(conv_.input.at(input + block.input_offset));
-      if (blocks_.is_staged && channels > 0) stage(block, input, channels);
+      sweep.cells = cells_of(block, input, channels);
       std::span<const Term> terms = channels == blocks_.chunk ? whole_terms_ : last_terms_;
       do {
         sweep.run = Run::first_of(terms);
@@ -76,6 +74,7 @@ class StagedWorker {
           sweep.earlier = nullptr;
         }
       } while (!terms.empty());
+      sweep.weights += next_chunk;
     }
     if (!is_direct) write_sums(block, result, filters.size());
   }
@@ -87,8 +86,8 @@ class StagedWorker {
   bool is_deep() const { return conv_.channels * conv_.taps() > 2 * kAddedRuns * kShortestRun; }
 
   void read_bias(std::int64_t first, std::int64_t count) {
-    if (conv_.bias == nullptr) return void(std::fill_n(bias_, count, S{0}));
-    copy_run(bias_from(conv_, first), run_at(bias_), count);
+    std::fill_n(bias_, count, S{0});
+    if (conv_.bias != nullptr) copy_run(bias_from(conv_, first), run_at(bias_), count);
   }
 
   /// Staging writes only cells, so zeros stay in place for as long as blocks have their padding in the same places.
@@ -101,6 +100,13 @@ class StagedWorker {
       borders[kBlockAxes + along] = axis.cell(end - 1, axis.kernel - 1) < axis.size ? -1 : first;
     }
     if (std::exchange(borders_, borders) != borders) std::fill_n(staged_, staged_count_, S{0});
+  }
+
+  /// Stages them, if they need it.
+  const S* cells_of(const Block& block, std::int64_t input, std::int64_t channels) {
+    if (!blocks_.is_staged) return static_cast<const S*>(conv_.input.at(input + block.input_offset));
+    if (channels > 0) stage(block, input, channels);
+    return staged_;
   }
 
   /// Adds a side to `box` for each axis from `Along` on, in each of its planes.

@@ -34,13 +34,41 @@ struct Sweep {
 
 inline constexpr int kSweptRows = 4;
 template <int Rows>
-inline constexpr int kSweptVectors = Rows == 1 ? 8 : (Rows == 2 || HWY_REGISTERS >= 32 ? 4 : 3);
+inline constexpr int kSweptVectors = Rows == kSweptRows && HWY_REGISTERS < 32 ? 3 : std::max(8 / Rows, 4);
 
 /// Keeps a pointer in a register of its own. The compiler would else work it out again for every term.
 template <class T>
 OPDOCK_LANEWISE const T* pinned(const T* pointer) {
   asm("" : "+r"(pointer));
   return pointer;
+}
+
+template <class S, int Rows, int Vectors>
+OPDOCK_LANEWISE void finish_tile(const Sweep<S>& sweep, std::int64_t row, std::int64_t window,
+                                 std::array<Vec<S>, std::size_t{Rows} * Vectors>& sums) {
+  constexpr std::int64_t kLanes = Vec<S>::kLanes;
+  if (sweep.earlier != nullptr) {
+    const S* const earlier = sweep.earlier + row * sweep.earlier_stride + window;
+#pragma GCC unroll 16
+    for (int index = 0; index < Rows * Vectors; ++index) {
+      sums[index] += load(earlier + index / Vectors * sweep.earlier_stride + index % Vectors * kLanes);
+    }
+  } else {
+#pragma GCC unroll 16
+    for (int index = 0; index < Rows * Vectors; ++index) sums[index] += sweep.bias[row + index / Vectors];
+  }
+  const std::int64_t to_stride = sweep.sum_stride;
+  S* const to = sweep.sums + row * to_stride + window;
+  const std::int64_t in_last = sweep.sum_room - window - (Vectors - 1) * kLanes;
+#pragma GCC unroll 16
+  for (int index = 0; index < Rows * Vectors; ++index) {
+    S* const at = to + index / Vectors * to_stride + index % Vectors * kLanes;
+    if (index % Vectors + 1 < Vectors || in_last >= kLanes) {
+      store(at, sums[index]);
+    } else {
+      store(at, sums[index], in_last);
+    }
+  }
 }
 
 /// Where a tile gets its cells. Staged ones are scattered and unaligned, and cost a fifth more time than a panel's. So
@@ -90,29 +118,7 @@ OPDOCK_LANEWISE void sum_tile(const Sweep<S>& sweep, std::int64_t row, std::int6
       }
     }
   }
-
-  if (sweep.earlier != nullptr) {
-    const S* const earlier = sweep.earlier + row * sweep.earlier_stride + window;
-#pragma GCC unroll 16
-    for (int index = 0; index < Rows * Vectors; ++index) {
-      sums[index] += load(earlier + index / Vectors * sweep.earlier_stride + index % Vectors * kLanes);
-    }
-  } else {
-#pragma GCC unroll 16
-    for (int index = 0; index < Rows * Vectors; ++index) sums[index] += sweep.bias[row + index / Vectors];
-  }
-  const std::int64_t to_stride = sweep.sum_stride;
-  S* const to = sweep.sums + row * to_stride + window;
-  const std::int64_t in_last = sweep.sum_room - window - (Vectors - 1) * kLanes;
-#pragma GCC unroll 16
-  for (int index = 0; index < Rows * Vectors; ++index) {
-    S* const at = to + index / Vectors * to_stride + index % Vectors * kLanes;
-    if (index % Vectors + 1 < Vectors || in_last >= kLanes) {
-      store(at, sums[index]);
-    } else {
-      store(at, sums[index], in_last);
-    }
-  }
+  finish_tile<S, Rows, Vectors>(sweep, row, window, sums);
 }
 
 /// Computes `rows`, a multiple of `Rows`, from `window` on.

@@ -8,6 +8,26 @@
 
 namespace opdock::gpu {
 
+/// Adds runs of 256 terms, and those in groups of 256, which bounds the rounding error.
+template <class S>
+struct LevelledSum {
+  S run = 0;
+  S runs = 0;
+  S groups = 0;
+  std::uint32_t terms = 0;
+
+  OPDOCK_GPU void add_product(S first, S second) {
+    run = std::fma(first, second, run);
+    if (++terms % 256 != 0) return;
+    runs += run;
+    run = 0;
+    if (terms % (256 * 256) != 0) return;
+    groups += runs;
+    runs = 0;
+  }
+  OPDOCK_GPU S total() const { return groups + (runs + run); }
+};
+
 /// The members of every kernel of a convolution, whatever its dtype. Windows are numbered through the batch.
 struct Windows {
   /// Where a window starts.
@@ -41,18 +61,28 @@ struct Windows {
     return static_cast<std::uint64_t>(cell) < static_cast<std::uint64_t>(conv.window.axes[axis].size);
   }
 
-  /// One result without its bias. Runs of 256 terms are added in groups of 256, which bounds the rounding error.
+  /// Adds the taps of one line of a filter. `cells` is null where that whole line is on padding.
+  template <class T>
+  OPDOCK_GPU void add_line(LevelledSum<Wide<T>>& sum, const T* weight, const T* cells, std::int64_t window) const {
+    const WindowAxis& axis = conv.window.axes[2];
+    std::int64_t x = axis.cell(window);
+    OPDOCK_NO_UNROLL
+    for (std::int64_t tap = 0; tap < axis.kernel; ++tap, x += axis.dilation, weight += conv.weight.cells[2]) {
+      const bool is_cell = cells != nullptr && is_inside(2, x);
+      if (is_cell || !skips_padding)
+        sum.add_product(widen(*weight), is_cell ? widen(cells[x * conv.input.cells[2]]) : Wide<T>(0));
+    }
+  }
+
+  /// One result without its bias.
   template <class T>
   OPDOCK_GPU Wide<T> sum_of(std::int64_t group, std::int64_t filter, const Place& place) const {
     const WindowAxis* const axes = conv.window.axes;
     const T* cells = static_cast<const T*>(conv.input.data) + group * conv.input.group + place.image * conv.input.outer;
     const T* weights = static_cast<const T*>(conv.weight.data) + group * conv.weight.group + filter * conv.weight.outer;
-    Wide<T> run = 0;
-    Wide<T> runs = 0;
-    Wide<T> total = 0;
-    std::uint32_t terms = 0;
+    LevelledSum<Wide<T>> sum;
     OPDOCK_NO_UNROLL
-    for (std::int64_t channel = 0; channel < conv.channels && !std::isnan(run); ++channel) {
+    for (std::int64_t channel = 0; channel < conv.channels && !std::isnan(sum.run); ++channel) {
       OPDOCK_NO_UNROLL
       for (std::int64_t layer = 0; layer < axes[0].kernel; ++layer) {
         const std::int64_t z = axes[0].cell(place.at[0], layer);
@@ -60,28 +90,14 @@ struct Windows {
         for (std::int64_t line = 0; line < axes[1].kernel; ++line) {
           const std::int64_t y = axes[1].cell(place.at[1], line);
           const bool has_cells = is_inside(0, z) && is_inside(1, y);
-          const std::int64_t row = has_cells ? z * conv.input.cells[0] + y * conv.input.cells[1] : 0;
-          const T* weight = weights + layer * conv.weight.cells[0] + line * conv.weight.cells[1];
-          std::int64_t x = axes[2].cell(place.at[2]);
-          OPDOCK_NO_UNROLL
-          for (std::int64_t tap = 0; tap < axes[2].kernel;
-               ++tap, x += axes[2].dilation, weight += conv.weight.cells[2]) {
-            const bool is_cell = has_cells && is_inside(2, x);
-            if (!is_cell && skips_padding) continue;
-            run = std::fma(widen(*weight), is_cell ? widen(cells[row + x * conv.input.cells[2]]) : Wide<T>(0), run);
-            if (++terms % 256 != 0) continue;
-            runs += run;
-            run = 0;
-            if (terms % (256 * 256) != 0) continue;
-            total += runs;
-            runs = 0;
-          }
+          add_line<T>(sum, weights + layer * conv.weight.cells[0] + line * conv.weight.cells[1],
+                      has_cells ? cells + z * conv.input.cells[0] + y * conv.input.cells[1] : nullptr, place.at[2]);
         }
       }
       cells += conv.input.channel;
       weights += conv.weight.channel;
     }
-    return total + (runs + run);
+    return sum.total();
   }
 
   template <class T>

@@ -19,7 +19,10 @@ Tensor random_operand(IntSpan shape, DType dtype, bool channels_last) {
 void enter_layer(const std::string& contest, const std::string& side, const std::function<Work()>& prepare) {
   const auto run = [=](benchmark::State& state) {
     const Work work = prepare();
-    if (!work) return state.SkipWithMessage("it has no kernel for this");
+    if (!work) {
+      state.SkipWithMessage("it has no kernel for this");
+      return;
+    }
     work();
     for ([[maybe_unused]] auto iteration : state) work();
   };

@@ -1,5 +1,7 @@
 """Convolutions as PyTorch computes them, where it lacks the padding "same" or a name for every rank."""
 
+from collections.abc import Callable
+
 import torch
 from torch.nn import functional
 
@@ -11,7 +13,7 @@ def _per_dimension(numbers: int | list[int], rank: int) -> list[int]:
     return listed * (rank // len(listed))
 
 
-def convolve(  # noqa: PLR0913
+def convolve(
     images: torch.Tensor,
     weight: torch.Tensor,
     bias: torch.Tensor | None,
@@ -32,6 +34,7 @@ def convolve(  # noqa: PLR0913
     )
     if min(strides) < 1 or (same and any(pads)) or (any(extras) and (same or not transposed)):
         raise ValueError("the stride or the padding is wrong")
+    compute: Callable[..., torch.Tensor] = getattr(functional, f"conv{'_transpose' * transposed}{rank}d")
     spans = [(size - 1) * step + 1 for size, step in zip(weight.shape[2:], dilations, strict=True)]
     axes = list(zip(images.shape[-rank:], spans, strides, strict=True))[::-1] if same else []
     if same and 0 in images.shape[-rank:]:
@@ -47,13 +50,12 @@ def convolve(  # noqa: PLR0913
             if same
             else images
         )
-        return getattr(functional, f"conv{rank}d")(padded, weight, bias, strides, pads, dilations, groups)
-    transpose = getattr(functional, f"conv_transpose{rank}d")
+        return compute(padded, weight, bias, strides, pads, dilations, groups)
     if not same:
-        return transpose(images, weight, bias, strides, pads, extras, groups, dilations)
+        return compute(images, weight, bias, strides, pads, extras, groups, dilations)
     # Where the stride passes the span, cells that no tap reaches follow the last window.
     extras = [max(step - span, 0) for _, span, step in axes[::-1]]
-    result = transpose(images, weight, bias, strides, 0, extras, groups, dilations)
+    result = compute(images, weight, bias, strides, 0, extras, groups, dilations)
     for back, (size, span, step) in enumerate(axes, 1):
         result = result.narrow(-back, max(span - step, 0) // 2, size * step)
     return result
