@@ -27,6 +27,7 @@
     - {input: [c, d, h, w], weight: [n, c, 2, 3, 2], stride: [1, 2, 3], same: true, extent: [n, d, h, w]}
     - {input: [b, 2*c, h, w], weight: [2*c, n, 3, 2], bias: [2*n], stride: [2, 3], dilation: [1, 2], transposed: true, groups: 2, extent: [b, 12*n, h, w], channels_last: [input]}
     - {input: [b, 9, w], weight: [9, 1, 4], stride: 2, transposed: true, groups: 9, same: true, channels_last: [input]}
+    - {input: [1, 16, 34, 34], weight: [32, 16, 3, 3], bias: [32], channels_last: [input]}  # enough for a vendor's library
     - {input: [1, 1, 2, 2, 2, 2], weight: [1, 1, 1, 1, 1, 1], error: value}
     - {input: [1, 1, 4], weight: [1, 1, 3], output_padding: 1, stride: 2, error: value}
     - {input: [1, 1, 4], weight: [1, 1, 3], dilation: 9223372036854775807, error: value}
