@@ -20,7 +20,7 @@ CLASS_NAMES = "microsoft/resnet-50"  # timm's repository does not name ImageNet'
 
 
 def copy_aligned(source: Path, target: Path) -> None:
-    """Pads the header of a safetensors file. These models' files misalign their tensors, which then cannot be mapped."""
+    """Pads the header of a safetensors file, since tensors that a file misaligns cannot be mapped."""
     with source.open("rb") as old, target.open("wb") as new:
         header = old.read(int.from_bytes(old.read(8), "little"))
         header += b" " * (-(8 + len(header)) % 64)

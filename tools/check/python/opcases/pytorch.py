@@ -5,9 +5,8 @@ from typing import Any
 
 import torch
 
-from opcases import densities, drawn, pools, resampling, sparse_oracles, updates
+from opcases import densities, drawn, layers, pools, resampling, sparse_oracles, updates
 from opcases.convolutions import convolve
-from opcases import layers
 from opcases.schema import Op
 
 
