@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <opdock/args/norms.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/op.hpp>
+#include <opdock/ops/statistics.hpp>
 
 #include "reduce/normalise.hpp"
 #include "reduce/reductions.hpp"
@@ -89,15 +89,12 @@ void layer_norm(Queue& queue, const args::layer_norm& args, const Tensor& result
   });
 }
 
-/// By name, as nvcc refuses the header of its stub.
-constinit Op norm_op("norm");
-
 void rms_norm(Queue& queue, const args::rms_norm& args, const Tensor& result) {
   const Tensor& input = args.input;
   const Slices slices(input, input.ndim() - args.normalized_shape.count, input.ndim() - 1);
   const auto find = [&] {
     const Tensor rows = input.as_strided({slices.count, slices.length}, {slices.length, 1});
-    return norm_op.call({rows, 2.0, 1, false, widened(input.dtype())});
+    return opdock::norm(rows, 2.0, 1, false, widened(input.dtype()));
   };
   visit_stored<dtypes::floating>(input.dtype(), [&]<class T>() {
     using Real = Wide<T>;

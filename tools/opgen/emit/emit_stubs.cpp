@@ -8,8 +8,10 @@ namespace {
 /// Every stub names its op itself. Forwarding to another stub would leave the choice of overload to the compiler.
 void write_stub(Code& code, const Op& op, const Stub& stub) {
   Strings parameters;
+  bool is_template = false;
   for (const auto& [type, name, default_value] : stub.parameters) {
     parameters.push_back(fmt::format("{} {}{}{}", type, name, default_value.empty() ? "" : " = ", default_value));
+    is_template |= type.ends_with(" auto");
   }
   const auto names = op.signature.argument_names();
   const std::string arguments = join(Strings(names.begin(), names.end()));
@@ -18,7 +20,8 @@ void write_stub(Code& code, const Op& op, const Stub& stub) {
   if (!stub.outputs.empty()) result = stub.outputs.size() == 1 ? "const Tensor&" : "void";
 
   code.line("inline {} {}({}) {{", result, stub.name.text, join(parameters));
-  code.line("  static constinit Op {}({});", local, string_literal(op.full_name()));
+  // nvcc refuses `constinit` in a template. The variable is initialised at compile time all the same.
+  code.line("  static {}Op {}({});", is_template ? "" : "constinit ", local, string_literal(op.full_name()));
   if (stub.outputs.empty()) {
     code.line("  return {}.call{}({{{}}});", local, result == "Tensor" ? "" : "<" + result + ">", arguments);
   } else {
