@@ -1,5 +1,7 @@
 #include "generators.hpp"
 
+#include <nanobind/stl/string.h>
+
 #include <cstdint>
 
 #include "numbers.hpp"

@@ -28,6 +28,7 @@ def test_the_methods():
     assert (generator.get_state(), generator.initial_seed()) == ((LAST, 0), LAST)
     generator.set_state(7, LAST)
     assert (generator.step(2), generator.get_state()) == ((7, LAST), (7, 1))
+    assert repr(generator) == "<opdock.Generator at seed 7, offset 1>"
     generator.set_state(8)
     assert generator.get_state() == (8, 0)
     generator.set_state((LAST, 3))
