@@ -124,6 +124,19 @@ def test_an_error_in_queued_work_comes_from_the_next_wait(on_npu):
     """)
 
 
+def test_a_fallback_writes_back_every_list_of_tensors(on_npu):
+    on_npu("""
+        def after_step(device):
+            memory = opdock.rand([40], dtype=opdock.float64, generator=(1, 1)).to(device)
+            params, *moments = [[memory[k:20:4], memory[39 - k : 19 : -4], memory[:0]] for k in range(4)]
+            opdock.adamw_step_(params, [params[1], params[0], params[2]], *moments, step=2, amsgrad=True)
+            return memory.tolist()
+
+        assert after_step("npu") == after_step("cpu")
+        assert [row.op for row in opdock.fallbacks()] == ["adamw_step_"]
+    """)
+
+
 def test_fallbacks_are_counted_and_can_be_forbidden(on_npu):
     on_npu("""
         with warnings.catch_warnings(record=True) as caught:
