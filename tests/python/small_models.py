@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import save_file
 
 
-def save_resnet(folder):
+def save_resnet(folder, depths=(2, 2, 2, 2)):
     torch.manual_seed(0)
     weights = {}
 
@@ -18,8 +18,8 @@ def save_resnet(folder):
 
     width = 4
     add_convolution("conv1", "bn1", 3, width, 7)
-    for stage in (1, 2, 3, 4):
-        for block in (0, 1):
+    for stage, depth in enumerate(depths, 1):
+        for block in range(depth):
             name, inputs = f"layer{stage}.{block}.", width
             if stage > 1 and block == 0:
                 width *= 2

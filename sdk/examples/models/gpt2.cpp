@@ -69,10 +69,23 @@ class Gpt2 {
   std::int64_t seen_ = 0;
 };
 
+/// Models with other settings have weights of the same names and shapes, and would run with wrong results.
+void require_usual_settings(const nlohmann::json& config) {
+  const nlohmann::json usual{{"activation_function", "gelu_new"},
+                             {"scale_attn_weights", true},
+                             {"scale_attn_by_inverse_layer_idx", false},
+                             {"tie_word_embeddings", true}};
+  for (const auto& [name, value] : usual.items()) {
+    if (config.value(name, value) == value) continue;
+    throw std::invalid_argument(to_text("'", name, "' must be ", value.dump(), ", got ", config.at(name).dump()));
+  }
+}
+
 nlohmann::json generate(const Options& options) {
   Tensor next = options.input;
   if (next.ndim() != 1 || next.numel() == 0) throw std::invalid_argument("the prompt must be a list of some tokens");
   const nlohmann::json config = read_config(options);
+  require_usual_settings(config);
   const std::int64_t end_of_text = config.value("eos_token_id", -1);
   Gpt2 model(options, config, next.size(0) + options.count - 1);
 

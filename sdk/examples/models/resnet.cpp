@@ -1,4 +1,4 @@
-// Classifies pictures with ResNet-18, from the weights that timm publishes.
+// Classifies pictures with ResNet-18 or ResNet-34, from the weights that timm publishes.
 #include <opdock/opdock.hpp>
 
 #include "host.hpp"
@@ -19,7 +19,9 @@ class ResNet {
     x = max_pool2d(relu_(convolve(x, "conv1", "bn1", 2)), 3, 2, 1);
     for (int stage = 1; stage <= 4; ++stage) {
       x = block(x, to_text("layer", stage, ".0."), stage == 1 ? 1 : 2);
-      x = block(x, to_text("layer", stage, ".1."), 1);
+      for (int next = 1; weights_.has(to_text("layer", stage, ".", next, ".conv1.weight")); ++next) {
+        x = block(x, to_text("layer", stage, ".", next, "."), 1);
+      }
     }
     return linear(flatten(adaptive_avg_pool2d(x, 1), 1), weights_["fc.weight"], weights_["fc.bias"]);
   }

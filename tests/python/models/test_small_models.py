@@ -11,9 +11,9 @@ from modelbench.peer import Gpt2, ResNet
 PROMPT = torch.tensor([3, 49, 0, 17, 17])
 
 
-@pytest.mark.parametrize("device", ["cpu", "npu"])
-def test_resnet_gives_pytorchs_logits(tmp_path, device):
-    save_resnet(tmp_path)
+@pytest.mark.parametrize(("device", "depths"), [("cpu", (2, 2, 2, 2)), ("cpu", (3, 4, 6, 1)), ("npu", (2, 2, 2, 2))])
+def test_resnet_gives_pytorchs_logits(tmp_path, device, depths):
+    save_resnet(tmp_path, depths)
     pictures = torch.randn(2, 3, 45, 70)
     ours, theirs = run_host("resnet", tmp_path, pictures, 2, device), ResNet(tmp_path).run(pictures)
     assert relative_error(ours, theirs) < 1e-4
@@ -56,6 +56,13 @@ def test_a_mistake_is_named(tmp_path, capfd, model, data, count, device, message
     with pytest.raises(subprocess.CalledProcessError, match="exit status 1"):
         run_host(model, save_gpt2(tmp_path), data, count, device)
     assert message in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "value"), [("activation_function", "relu"), ("tie_word_embeddings", False)])
+def test_gpt2_refuses_a_setting_that_it_would_not_follow(tmp_path, capfd, name, value):
+    with pytest.raises(subprocess.CalledProcessError, match="exit status 1"):
+        run_host("gpt2", save_gpt2(tmp_path, **{name: value}), PROMPT)
+    assert f"'{name}' must be" in capfd.readouterr().err
 
 
 def test_the_npu_has_few_kernels():

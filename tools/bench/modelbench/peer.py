@@ -32,6 +32,7 @@ class ResNet:
     def __init__(self, folder: Path, layout: torch.memory_format = torch.contiguous_format) -> None:
         self.layout = layout
         self.weights = {name: self.lay_out(each) for name, each in load_weights(folder).items()}
+        self.blocks = sorted(name.removesuffix("conv2.weight") for name in self.weights if ".conv2." in name)
 
     def lay_out(self, tensor: Tensor) -> Tensor:
         return tensor.contiguous(memory_format=self.layout) if tensor.ndim == 4 else tensor
@@ -46,7 +47,7 @@ class ResNet:
 
     def forward(self, pictures: Tensor) -> Tensor:
         x = functional.max_pool2d(self.convolve(self.lay_out(pictures), "conv1", "bn1", 2).relu_(), 3, 2, 1)
-        for name in (f"layer{stage}.{block}." for stage in (1, 2, 3, 4) for block in (0, 1)):
+        for name in self.blocks:
             stride = 2 if f"{name}downsample.0.weight" in self.weights else 1
             inner = self.convolve(x, f"{name}conv1", f"{name}bn1", stride).relu_()
             if stride > 1:
