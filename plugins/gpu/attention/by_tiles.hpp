@@ -137,12 +137,14 @@ struct AttendByTiles : TiledAttention {
     } while (terms > 0);
   }
 
+  /// A tile's terms are added to one another first, or the rounding error would grow with every key.
   OPDOCK_GPU void add_values(Thread thread, Shared& shared, std::int64_t head, std::int64_t first_key,
                              std::int64_t column, Real (&sums)[kOwn * kOwn]) const {
     Reader values(
         thread, static_cast<const T*>(value) + head + first_key * row_strides[kValue] + column * column_strides[kValue],
         width - column, column_strides[kValue], row_strides[kValue], value_access);
     const int count = keys - first_key < kSide ? static_cast<int>(keys - first_key) : kSide;
+    Real run[kOwn * kOwn]{};
     OPDOCK_NO_UNROLL
     for (int done = 0; done < count; done += kTileDepth) {
       const Pack<T, kOwn> next = values.read(count - done);
@@ -150,8 +152,10 @@ struct AttendByTiles : TiledAttention {
       values.write(shared.right, next);
       sync_block();
       Square::multiply_slices(shared.weights + done * Square::kPitch + thread.index / kTileThreads * kOwn,
-                              shared.right + thread.index % kTileThreads * kOwn, sums);
+                              shared.right + thread.index % kTileThreads * kOwn, run);
     }
+    OPDOCK_UNROLL
+    for (int each = 0; each < kOwn * kOwn; ++each) sums[each] += run[each];
   }
 };
 

@@ -55,7 +55,7 @@ struct Tabulate {
     const std::int64_t channel = channels.divide(thread.global).remainder;
     const Moments<Real> own = moments != nullptr ? moments[group_size.divide(thread.global).quotient]
                                                  : Moments<Real>{means[channel], 0, variances[channel], 1};
-    // The pivot is any element, so the mean is first rounded, and what that loses goes into the shift.
+    // The mean is first rounded, and what that loses goes into the shift.
     const Real centre = own.pivot + own.residue;
     const Real scale = weight.at_or(channel, 1) / std::sqrt(own.squares / own.count + eps);
     Real shift = bias.at_or(channel, Real{-0.0});

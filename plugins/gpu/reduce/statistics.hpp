@@ -14,7 +14,7 @@ namespace opdock::gpu::folding {
 template <class Real>
 inline constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
-/// The mean is `pivot + residue`. The pivot is one of the elements, so that a large mean costs no precision.
+/// The mean is `pivot + residue`. The pivot lies among the elements, so that a large mean costs no precision.
 template <class Real>
 struct alignas(16) Moments {
   Real pivot;
@@ -36,7 +36,11 @@ struct Variance {
     if (b.count == 0) return a;
     const Real gap = (b.pivot - a.pivot) + (b.residue - a.residue);
     const Real shift = gap * (b.count / (a.count + b.count));
-    return {a.pivot, a.residue + shift, std::fma(gap, shift * a.count, a.squares + b.squares), a.count + b.count};
+    // The pivot follows the mean. Left at an outlier, it would round every later merge to that one's precision.
+    const Real residue = a.residue + shift;
+    const Real pivot = std::isfinite(residue) ? a.pivot + residue : a.pivot;
+    return {pivot, residue - (pivot - a.pivot), std::fma(gap, shift * a.count, a.squares + b.squares),
+            a.count + b.count};
   }
 
   template <class Elements>

@@ -77,6 +77,12 @@ def test_attention_drops_its_weights_as_dropout_does(device):
     assert_close(ours, kept @ value)
 
 
+@pytest.mark.parametrize("queries", [1, 9])
+def test_equal_weights_on_many_keys_keep_their_precision(device, queries):
+    query, key, value = on(device, torch.zeros(queries, 1), torch.zeros(4096, 1), torch.full((4096, 1), 1.1))
+    assert_close(opdock.attention(query, key, value), torch.full((queries, 1), 1.1))
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_training_moves_the_running_statistics(device, dtype):
     tensor, statistics = random(4, 3, 5, dtype=dtype), random(3, 2, dtype=dtype).abs()
@@ -85,6 +91,14 @@ def test_training_moves_the_running_statistics(device, dtype):
     mean, variance = statistics.double().T.contiguous()
     assert_close(result, functional.batch_norm(tensor.double(), mean, variance, training=True, momentum=0.25))
     assert_close(running, torch.stack([mean, variance], 1))
+
+
+def test_an_outlier_costs_the_mean_no_precision(device):
+    tensor = random(8, 2, 4096)
+    tensor[0, :, 0] = 1e5
+    ours, mean, variance = on(device, tensor, torch.zeros(2), torch.ones(2))
+    opdock.batch_norm(ours, mean, variance, training=True, momentum=1.0)
+    assert_close(mean, tensor.double().mean((0, 2)))
 
 
 def test_a_refused_or_empty_batch_leaves_the_running_statistics(device):
