@@ -138,3 +138,13 @@ def test_fold_adds_up_bands_of_a_large_image(stride):
     columns = functional.unfold(images, **window)
     assert_same(opdock.unfold(images, **window), columns)
     assert_same(opdock.fold(columns, (150, 131), **window), functional.fold(columns, (150, 131), **window))
+
+
+@pytest.mark.parametrize(
+    "window",  # kernel_size, dilation, padding, stride
+    [(3, 2**20, 2**20, 1), (1, 1, 2**30, 2**30), ((3, 2), (20, 7), (1, 140), (1, 3)), (2, 3, (151, 0), 2)],
+    ids=str,
+)
+def test_padding_of_unfold_may_be_far_larger_than_the_image(window):
+    images = torch.randn(1, 2, 150, 131, generator=torch.Generator().manual_seed(0))
+    assert_same(opdock.unfold(images, *window), functional.unfold(images, *window))

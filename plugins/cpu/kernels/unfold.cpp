@@ -45,6 +45,29 @@ OpdockTile padded_band(const OpdockTile& image, const Window& window, std::int64
   return band;
 }
 
+/// Copies one cell of each of `rows` by `columns` windows.
+void copy_windows(OpdockTile from, const Window& window, const OpdockTile& to, std::int64_t rows,
+                  std::int64_t columns) {
+  from.row_stride *= rows > 1 ? window[0].stride : 1;
+  from.column_stride *= columns > 1 ? window[1].stride : 1;
+  copy_tile(&from, &to, rows, columns, 0);
+}
+
+/// One tap of a `band` of rows of windows, from an image without its padding.
+void copy_clipped_tap(const OpdockTile& image, const Window& window, WindowRange band, std::int64_t tap_row,
+                      std::int64_t tap_column, const OpdockTile& target) {
+  WindowAxis down = window[0];
+  down.before = -down.cell(band.begin);
+  down.count = band.size();
+  const WindowAxis& across = window[1];
+  std::memset(target.data, 0, down.count * across.count * size_of(static_cast<DType>(target.dtype)));
+  const WindowRange rows = down.windows_inside(tap_row);
+  const WindowRange columns = across.windows_inside(tap_column);
+  if (rows.size() == 0 || columns.size() == 0) return;
+  copy_windows(from_cell(image, down.cell(rows.begin, tap_row), across.cell(columns.begin, tap_column)), window,
+               from_cell(target, rows.begin, columns.begin), rows.size(), columns.size());
+}
+
 void unfold(const args::unfold& args, const Tensor& result) {
   const Tensor& input = args.input;
   const Window window = patches_of_image(args);
@@ -57,8 +80,10 @@ void unfold(const args::unfold& args, const Tensor& result) {
   const std::int64_t height = std::clamp<std::int64_t>(kBandBytes / size / across.size / down.stride, 1, down.count);
   const std::int64_t bands = divide_up(down.count, height);
   const std::int64_t tasks = input.numel() / window.total(&WindowAxis::size) * bands;
+  // Padding that is wider than the image is never held, as it could be far larger than the result.
+  const bool is_clipped = down.before > down.size || across.before > across.size;
   const bool is_buffered =
-      down.before > 0 || across.before > 0 || (input.stride(-1) != 1 && across.stride < across.kernel);
+      !is_clipped && (down.before > 0 || across.before > 0 || (input.stride(-1) != 1 && across.stride < across.kernel));
   const std::int64_t task_bytes = taps * (4096 + 8 * height * across.count * size);
 
   parallel_for(tasks, grain_for(task_bytes), [&](std::int64_t begin, std::int64_t end) {
@@ -71,16 +96,18 @@ void unfold(const args::unfold& args, const Tensor& result) {
       image.row_stride = input.stride(-2);
       image.column_stride = input.stride(-1);
       const OpdockTile band = is_buffered ? padded_band(image, window, down.cell(first), reach(down, rows), buffer)
-                                          : from_cell(image, down.cell(first), 0);
+                                          : from_cell(image, is_clipped ? 0 : down.cell(first), 0);
       std::int64_t tap = plane * taps;
       for (std::int64_t tap_row = 0; tap_row < down.kernel; ++tap_row) {
         for (std::int64_t tap_column = 0; tap_column < across.kernel; ++tap_column, ++tap) {
-          OpdockTile from = from_cell(band, tap_row * down.dilation, tap_column * across.dilation);
           OpdockTile to = run_at(result, (tap * down.count + first) * across.count);
-          from.row_stride *= rows > 1 ? down.stride : 1;
-          from.column_stride *= across.count > 1 ? across.stride : 1;
           to.row_stride = across.count;
-          copy_tile(&from, &to, rows, across.count, 0);
+          if (is_clipped) {
+            copy_clipped_tap(image, window, {first, first + rows}, tap_row, tap_column, to);
+          } else {
+            copy_windows(from_cell(band, tap_row * down.dilation, tap_column * across.dilation), window, to, rows,
+                         across.count);
+          }
         }
       }
     }
