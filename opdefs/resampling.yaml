@@ -40,6 +40,7 @@
     - {input: [n, 2, h, w], size: [i, j], mode: bicubic, antialias: true, extent: [n, 2, i, j]}
     - {input: [n, 2, 3*h, w], scale_factor: [0.4, 1.7], mode: bicubic}
     - {input: [1, 2, d, h, w], size: [i, h, k], extent: [2, i, h, k]}
+    - {input: [n, 2, 19], scale_factor: [1.05], mode: nearest-exact}
     - {input: [1, 1, 4], error: value}
     - {input: [1, 1, 4], size: [2], scale_factor: [2], error: value}
     - {input: [1, 1, 4], size: [2, 2], error: value}

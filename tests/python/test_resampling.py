@@ -93,3 +93,12 @@ def test_results_have_the_same_bits_at_any_thread_count():
             assert all(map(torch.equal, results(), expected))
     finally:
         opdock.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact"])
+@pytest.mark.parametrize("shape", [(2, 3, 19), (1, 2, 19, 200), (1, 2, 19, 15, 18)], ids=str)
+def test_the_nearest_modes_follow_a_factor_that_keeps_a_size(mode, shape):
+    tensor = drawn(*shape)
+    expected = functional.interpolate(tensor, scale_factor=1.05, mode=mode)
+    for arranged in in_every_order(tensor):
+        assert torch.equal(run("interpolate", arranged, scale_factor=1.05, mode=mode), expected)

@@ -166,10 +166,12 @@ inline ResampledAxis resampled_axis(const args::interpolate& args, int dim, std:
   return axis;
 }
 
-/// Those that are not simply kept. As in PyTorch, plain bicubic floats follow a factor that leaves the size as it is.
+/// Those that are not simply kept. As in PyTorch, the nearest modes and plain bicubic floats follow a factor that
+/// leaves the size as it is.
 inline DimSet resampled_dims(const args::interpolate& args, IntSpan shape) {
-  const bool follows_factor = args.mode == ResampledAxis::Mode::bicubic && !args.antialias && args.scale_factor &&
-                              args.input.dtype() != DType::uint8;
+  const bool is_plain_cubic =
+      args.mode == ResampledAxis::Mode::bicubic && !args.antialias && args.input.dtype() != DType::uint8;
+  const bool follows_factor = args.scale_factor && (is_plain_cubic || is_nearest(args.mode));
   DimSet dims = 0;
   for (int dim = 2; dim < shape.rank(); ++dim) {
     const bool moves = follows_factor && shape[dim] > 1 && resampled_axis(args, dim, shape[dim]).step != 1;
