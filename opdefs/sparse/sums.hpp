@@ -1,7 +1,7 @@
 // `add` and `sum` with sparse operands.
 #pragma once
 
-#include <cmath>
+#include <cfloat>
 #include <complex>
 #include <cstdint>
 #include <opdock/args/sparse_arithmetic.hpp>
@@ -52,7 +52,8 @@ inline Tensor times_alpha(const Tensor& sparse, const Scalar& alpha) {
 template <class Args>
 Tensor sum_by_densifying(const Args& args) {
   const bool is_first = args.input.is_sparse();
-  if (!is_first && !std::isfinite(std::abs(args.alpha.template to<std::complex<double>>()))) {
+  const bool is_finite_as_float = std::abs(args.alpha.template to<std::complex<double>>()) <= FLT_MAX;
+  if (!is_first && !is_finite_as_float) {
     return add(args.input, to_dense(times_alpha(args.other, args.alpha)));  // It must not meet the zeros.
   }
   const Tensor dense = to_dense(is_first ? args.input : args.other);
