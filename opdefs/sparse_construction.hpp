@@ -48,12 +48,12 @@ inline Tensor entries_transposed(const args::transpose_sparse& args) {
   const Tensor& input = args.input;
   const std::int64_t first = wrap_dim(args.dim0, input.ndim(), "dim0");
   const std::int64_t second = wrap_dim(args.dim1, input.ndim(), "dim1");
-  if (first == second) return input;
+  if (first == second) return with_values(input, clone(input.values()));
   Coordinates coordinates = coordinates_of(input);
   Dims shape(input.shape());
   std::swap(coordinates[first], coordinates[second]);
   std::swap(shape[first], shape[second]);
-  return into_layout(coalesced(std::move(coordinates), input.values(), shape), input.layout());
+  return into_layout(coalesced(std::move(coordinates), input.values(), shape, Duplicates::none), input.layout());
 }
 
 template <class Args>

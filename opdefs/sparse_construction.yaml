@@ -125,7 +125,7 @@
   doc: Swaps two dimensions of a sparse tensor, and sorts its entries anew. The result has the same layout and is no view.
   signature: "(Sparse input, int dim0, int dim1) -> Sparse"
   compose: entries_transposed
-  uses: *coalescing
+  uses: [count_below, add, sort, unravel_positions, index_select, clone, copy_]
   examples:
     - {input: [[0.0, 2.0, 1.0], [3.0, 0.0, 0.0]], dim0: 0, dim1: 1, result: [[0.0, 3.0], [2.0, 0.0], [1.0, 0.0]]}
   oracle: sparse.transpose(input, dim0, dim1)

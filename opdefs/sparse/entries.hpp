@@ -100,17 +100,25 @@ inline Tensor sums_of_runs(const Tensor& values, const Tensor& order, const Tens
   return sums;
 }
 
+/// Whether two entries may have one position. Finding those takes a count, and so a wait for the device.
+enum class Duplicates : std::uint8_t { possible, none };
+
 /// A COO tensor with new parts, of entries that are within `shape` but in any order. Those at one position are summed.
-inline Tensor coalesced(Coordinates coordinates, const Tensor& values, IntSpan shape) {
+inline Tensor coalesced(Coordinates coordinates, const Tensor& values, IntSpan shape,
+                        Duplicates duplicates = Duplicates::possible) {
   const std::int64_t nnz = values.numel();
   const Device device = values.device();
   const DType index_dtype = coordinates[0].dtype() == DType::int64 ? DType::int64 : coordinates.back().dtype();
   if (nnz == 0) return assemble_coo(Tensor::allocate({shape.rank(), 0}, index_dtype, device), clone(values), shape);
-  check_has_elements(values);
   auto [positions, order] = sort(positions_of(std::exchange(coordinates, {}), shape));
-  const Tensor is_edge = ones(nnz + 1, DType::boolean, device);
-  ne_out(narrow(is_edge, 0, 1, nnz - 1), narrow(positions, 0, 1, nnz - 1), narrow(positions, 0, 0, nnz - 1));
-  const auto runs = item(count_nonzero(is_edge)).to<std::int64_t>() - 1;
+  Tensor is_edge;
+  std::int64_t runs = nnz;
+  if (duplicates == Duplicates::possible) {
+    check_has_elements(values);
+    is_edge = ones(nnz + 1, DType::boolean, device);
+    ne_out(narrow(is_edge, 0, 1, nnz - 1), narrow(positions, 0, 1, nnz - 1), narrow(positions, 0, 0, nnz - 1));
+    runs = item(count_nonzero(is_edge)).to<std::int64_t>() - 1;
+  }
   if (runs < nnz) positions = masked_select_static(positions, narrow(is_edge, 0, 0, nnz), runs);
   const Tensor indices = unravel_positions(std::exchange(positions, {}), shape, index_dtype);
   if (runs == nnz) return assemble_coo(indices, index_select(values, 0, order), shape);

@@ -109,6 +109,28 @@ def test_sums_of_rows_that_do_not_meet():
     check_entries(b + a, "csr", sum_with_zeros(s, t))
 
 
+@pytest.mark.parametrize("alpha", [1e300, float("inf")])
+@pytest.mark.parametrize("dtype", [opdock.float16, opdock.float32])
+def test_an_alpha_that_overflows_leaves_the_zeros(dtype, alpha):
+    dense, sparse = opdock.tensor([1, 2], dtype=dtype), opdock.tensor([0, 1], dtype=dtype).to_sparse_coo()
+    assert opdock.add(dense, sparse, alpha=alpha).tolist() == [1, float("inf")]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dims", [(0, 1), (1, -1)])
+def test_a_transpose_has_values_of_its_own(dims, layout):
+    a = construct(layout, (2, 3), np.array([[0, 1], [2, 0]]), np.array([1.0, 2.0]))
+    a.transpose(*dims).mul_(0)
+    assert a.values().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_transpose_counts_nothing_and_so_runs_on_meta(layout):
+    a = construct(layout, (2, 3), np.array([[0, 1], [2, 0]]), np.ones(2, "float32")).to("meta")
+    assert (a.T.shape, a.T.nnz, a.T.layout) == ((3, 2), 2, a.layout)
+    assert (opdock.empty(5, 2, device="meta") @ a).shape == (5, 3)
+
+
 def test_canonical_parts_are_shared_and_others_left_alone():
     starts, columns, values = np.array([0, 2, 3]), np.array([0, 2, 1]), np.array([1.0, 2.0, 3.0])
     a = opdock.sparse_csr_tensor(*map(opdock.from_dlpack, (starts, columns, values)))
