@@ -1,4 +1,5 @@
 // Continues a prompt with GPT-2, from the weights that Hugging Face publishes.
+#include <algorithm>
 #include <opdock/opdock.hpp>
 
 #include "host.hpp"
@@ -86,7 +87,7 @@ nlohmann::json generate(const Options& options) {
   if (next.ndim() != 1 || next.numel() == 0) throw std::invalid_argument("the prompt must be a list of some tokens");
   const nlohmann::json config = read_config(options);
   require_usual_settings(config);
-  const std::int64_t end_of_text = config.value("eos_token_id", -1);
+  const nlohmann::json last_tokens = config.value("eos_token_id", nlohmann::json());  // null, one, or a list
   Gpt2 model(options, config, next.size(0) + options.count - 1);
 
   std::vector<std::int64_t> tokens;
@@ -99,7 +100,7 @@ nlohmann::json generate(const Options& options) {
     tokens.push_back(item(next).to<std::int64_t>());
     seconds.push_back(seconds_since(start));
     if (!options.logits_file.empty()) kept_logits.push_back(to(logits, opdock::kCpu));
-  } while (std::ssize(tokens) < options.count && tokens.back() != end_of_text);
+  } while (std::ssize(tokens) < options.count && std::ranges::count(last_tokens, nlohmann::json(tokens.back())) == 0);
 
   if (!options.logits_file.empty()) opdock::save_tensor(options.logits_file, opdock::stack(kept_logits));
   return {{"tokens", tokens}, {"seconds", seconds}};

@@ -37,8 +37,9 @@ def test_the_cache_gives_what_a_longer_prompt_does(tmp_path):
 
 def test_gpt2_stops_at_the_end_of_the_text(tmp_path):
     tokens = run_host("gpt2", save_gpt2(tmp_path), PROMPT, 9).report["tokens"]
-    stopped = run_host("gpt2", save_gpt2(tmp_path, eos_token_id=tokens[4]), PROMPT, 9)
-    assert stopped.report["tokens"] == tokens[: tokens.index(tokens[4]) + 1]
+    stopped = tokens[: tokens.index(tokens[4]) + 1]
+    for last, expected in ((tokens[4], stopped), ([99, tokens[4]], stopped), (None, tokens)):
+        assert run_host("gpt2", save_gpt2(tmp_path, eos_token_id=last), PROMPT, 9).report["tokens"] == expected
 
 
 @pytest.mark.parametrize(
