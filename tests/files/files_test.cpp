@@ -70,7 +70,7 @@ TEST_F(Files, AMisalignedTensorIsCopiedInstead) {
   std::ofstream(file) << static_cast<char>(header.size()) << std::string(7, 0) << header << std::string("\0\0\0@", 4);
   const Tensor x = map_tensor(file, "x");
   EXPECT_FALSE(is_mapped(file));
-  EXPECT_EQ(to_string(x), "tensor([2.0000])");
+  EXPECT_EQ(to_string(x), "tensor([2.])");
 }
 
 TEST_F(Files, ALoneTensorGetsTheFormatsDefaultName) {

@@ -50,6 +50,7 @@ def test_direct_calls_agree_with_general_ones():
     values = [0, 1, -1, 2.0, True, None, (1, 0), [2, 2], (), "floor", "int8", "cpu", opdock.int8, tensor(array)]
 
     def outcome(function, first, args, keywords):
+        opdock.manual_seed(0)
         try:
             return repr(function(first, *args, **keywords))
         except (TypeError, ValueError, IndexError, RuntimeError) as error:

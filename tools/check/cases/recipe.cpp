@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <utility>
 
 #include "cases/describe.hpp"
@@ -156,11 +157,12 @@ class Planner {
       }
     }
     Recipe& mistyped = add("mistyped/", arg.name);
-    // Where one overload takes a float, another may take a list of them. So may a sparse constructor, in Python.
+    // A sparse constructor takes a list for its values, in Python.
     const TensorPattern* pattern = subject_.samples.front().tensor_at(position, 0);
-    const bool may_take_reals = arg.type == OPDOCK_TYPE_FLOATS || arg.type == OPDOCK_TYPE_FLOAT ||
-                                (pattern != nullptr && pattern->part == Part::values);
-    mistyped.setting = {position, may_take_reals ? Argument(DType::int8) : std::vector{0.5}};
+    const bool takes_reals = arg.type == OPDOCK_TYPE_FLOATS || (pattern != nullptr && pattern->part == Part::values);
+    mistyped.setting = {position, takes_reals ? Argument(DType::int8) : std::vector{0.5}};
+    // Where one overload takes a float, another may take a list or a name.
+    if (arg.type == OPDOCK_TYPE_FLOAT) mistyped.setting = {position, Scalar(std::complex(0.5, 1.0))};
     mistyped.error = OPDOCK_TYPE_ERROR;
   }
 
