@@ -68,6 +68,24 @@ void copy_clipped_tap(const OpdockTile& image, const Window& window, WindowRange
                from_cell(target, rows.begin, columns.begin), rows.size(), columns.size());
 }
 
+/// Every tap of a `band` of rows of windows. `source` starts at the band, or is the whole image if that `is_clipped`.
+void copy_taps(const OpdockTile& source, bool is_clipped, const Window& window, WindowRange band,
+               const OpdockTile& target) {
+  const WindowAxis& down = window[0];
+  const WindowAxis& across = window[1];
+  for (std::int64_t tap_row = 0; tap_row < down.kernel; ++tap_row) {
+    for (std::int64_t tap_column = 0; tap_column < across.kernel; ++tap_column) {
+      const OpdockTile to = from_cell(target, (tap_row * across.kernel + tap_column) * down.count, 0);
+      if (is_clipped) {
+        copy_clipped_tap(source, window, band, tap_row, tap_column, to);
+      } else {
+        copy_windows(from_cell(source, tap_row * down.dilation, tap_column * across.dilation), window, to, band.size(),
+                     across.count);
+      }
+    }
+  }
+}
+
 void unfold(const args::unfold& args, const Tensor& result) {
   const Tensor& input = args.input;
   const Window window = patches_of_image(args);
@@ -95,21 +113,11 @@ void unfold(const args::unfold& args, const Tensor& result) {
       OpdockTile image = run_at(input, plane / channels * batch_stride + plane % channels * input.stride(-3));
       image.row_stride = input.stride(-2);
       image.column_stride = input.stride(-1);
-      const OpdockTile band = is_buffered ? padded_band(image, window, down.cell(first), reach(down, rows), buffer)
-                                          : from_cell(image, is_clipped ? 0 : down.cell(first), 0);
-      std::int64_t tap = plane * taps;
-      for (std::int64_t tap_row = 0; tap_row < down.kernel; ++tap_row) {
-        for (std::int64_t tap_column = 0; tap_column < across.kernel; ++tap_column, ++tap) {
-          OpdockTile to = run_at(result, (tap * down.count + first) * across.count);
-          to.row_stride = across.count;
-          if (is_clipped) {
-            copy_clipped_tap(image, window, {first, first + rows}, tap_row, tap_column, to);
-          } else {
-            copy_windows(from_cell(band, tap_row * down.dilation, tap_column * across.dilation), window, to, rows,
-                         across.count);
-          }
-        }
-      }
+      const OpdockTile source = is_buffered ? padded_band(image, window, down.cell(first), reach(down, rows), buffer)
+                                            : from_cell(image, is_clipped ? 0 : down.cell(first), 0);
+      OpdockTile target = run_at(result, (plane * taps * down.count + first) * across.count);
+      target.row_stride = across.count;
+      copy_taps(source, is_clipped, window, {first, first + rows}, target);
     }
   });
 }

@@ -117,18 +117,8 @@ class Examiner {
     if (const auto fault = find_stray_write(posed)) throw Fault(*fault);
     if (outcome.succeeded() && posed.error == OPDOCK_OK && !reached) return false;
     if (outcome.status == OPDOCK_MEMORY_ERROR && recipe.elements > kElementsThatMustFit) return false;
-    if (posed.error != OPDOCK_OK) {
-      if (outcome.status == posed.error) return false;
-      throw Fault(faults::kMissingError, "its sample calls for an error of another kind than: " +
-                                             (outcome.succeeded() ? "none" : outcome.error));
-    }
-    if (!outcome.succeeded() && must_accept(recipe, posed, outcome.status)) {
-      throw Fault(faults::kError, "it refuses its own sample: " + outcome.error);
-    }
-
-    for (const Tensor& output : outcome.outputs) {
-      if (const auto complaint = posed.find_lost_layout(output)) throw Fault(faults::kLostLayout, *complaint);
-    }
+    check_outcome(recipe, posed, outcome);
+    if (posed.error != OPDOCK_OK) return false;
 
     const bool is_extreme = recipe.values != cases::Values::ordinary;
     const Expectation expected = expect(share_, posed, authority_for(share_) != Authority::itself || is_extreme,
@@ -143,6 +133,22 @@ class Examiner {
     let_stragglers_finish(share_.device);
     if (find_wrong_output(posed, placed.fetch(outcome.outputs), expected.outputs)) throw Fault(*fault);
     throw Fault(faults::kUnsynchronised, to_text("the result was right only after a pause; at first, ", fault->what()));
+  }
+
+  /// What needs no reference: whether the call is refused as its sample says, and keeps its layout.
+  void check_outcome(const Recipe& recipe, const Case& posed, const Outcome& outcome) const {
+    if (posed.error != OPDOCK_OK) {
+      if (outcome.status == posed.error) return;
+      throw Fault(faults::kMissingError, "its sample calls for an error of another kind than: " +
+                                             (outcome.succeeded() ? "none" : outcome.error));
+    }
+    if (!outcome.succeeded() && must_accept(recipe, posed, outcome.status)) {
+      throw Fault(faults::kError, "it refuses its own sample: " + outcome.error);
+    }
+
+    for (const Tensor& output : outcome.outputs) {
+      if (const auto complaint = posed.find_lost_layout(output)) throw Fault(faults::kLostLayout, *complaint);
+    }
   }
 
   /// The reference of the plugin's own op shares its rule and decomposition, so it would refuse the call too.

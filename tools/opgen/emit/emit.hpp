@@ -46,8 +46,11 @@ class Code {
   /// The formulas for a family's kernels. Those of a built-in family take long to compile, so it gets only the ones
   /// that it calls, and an edit to another leaves it alone.
   void include_lanes(const Pack& pack, const Family& family) {
-    if (pack.is_built_in()) return line("#include \"{}_lanes.hpp\"", family.name);
-    line("#include <{}/formulas.hpp>", pack.name);
+    if (pack.is_built_in()) {
+      line("#include \"{}_lanes.hpp\"", family.name);
+    } else {
+      line("#include <{}/formulas.hpp>", pack.name);
+    }
   }
 
   /// Only where an op takes one.

@@ -54,7 +54,7 @@ static const char* compare(const void* parameters) {
   const Map* map = parameters;
   const void* a = npu_reach(map->operands[0]);
   const void* b = npu_reach(map->operands[1]);
-  bool* result = npu_reach(map->result);
+  uint8_t* result = npu_reach(map->result);
   for (int64_t i = 0; i < map->count; ++i) {
     result[i] = map->dtype == OPDOCK_FLOAT32 ? ((const float*)a)[i] <= ((const float*)b)[i]
                                              : ((const int64_t*)a)[i] <= ((const int64_t*)b)[i];
@@ -64,11 +64,11 @@ static const char* compare(const void* parameters) {
 
 static const char* choose_floats(const void* parameters) {
   const Map* map = parameters;
-  const bool* condition = npu_reach(map->operands[0]);
+  const uint8_t* condition = npu_reach(map->operands[0]);
   const float* a = npu_reach(map->operands[1]);
   const float* b = npu_reach(map->operands[2]);
   float* result = npu_reach(map->result);
-  for (int64_t i = 0; i < map->count; ++i) result[i] = condition[i] ? a[i] : b[i];
+  for (int64_t i = 0; i < map->count; ++i) result[i] = condition[i] != 0 ? a[i] : b[i];
   return NULL;
 }
 

@@ -93,13 +93,10 @@ static const char* count_up(const void* parameters) {
   return NULL;
 }
 
-static bool is_integer(const OpdockValue* number, int64_t expected) {
-  return number->kind == OPDOCK_VALUE_INT && number->as.integer == expected;
-}
-
 static OpdockStatus arange(const OpdockKernelCall* call) {
   const opdock_arange_args args = opdock_arange_unpack(call->args);
-  if (!is_integer(args.start, 0) || !is_integer(args.step, 1)) return OPDOCK_DECLINED;
+  if (args.start->kind != OPDOCK_VALUE_INT || args.step->kind != OPDOCK_VALUE_INT) return OPDOCK_DECLINED;
+  if (args.start->as.integer != 0 || args.step->as.integer != 1) return OPDOCK_DECLINED;
   const Range range = {call->dtype, call->results[0]->data, call->results[0]->numel};
   return submit(call->stream, count_up, &range, sizeof range);
 }
