@@ -37,9 +37,9 @@ def test_no_op_needs_the_cpu(gpu):
 
 
 def test_every_op_passes(simulator):
-    # The one kernel of the elementwise ops has no use for warps, so they are checked at one size.
+    # The one kernel of the elementwise ops has no use for warps, and a composite has no kernel: one size serves those.
     runs = [("sim:0", name) for name in ["transfers", *BUILT_IN]]
-    runs += [("sim:1", name) for name in BUILT_IN if Flag.ELEMENTWISE not in Op(name).flags]
+    runs += [("sim:1", name) for name in BUILT_IN if not Op(name).flags & (Flag.ELEMENTWISE | Flag.COMPOSITE)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         reports = pool.map(lambda run: check(simulator, run[0], "--op", run[1]), runs)
     # A view, or a composite that runs no kernel, has nothing to check and no result under its name.
