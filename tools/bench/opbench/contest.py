@@ -21,6 +21,7 @@ ROUNDS_OF_LONG_CALLS = 1
 CHECKED_WIDER = {(name, dtype): torch.float64 for name in ("prod", "norm") for dtype in ("bfloat16", "float32")}
 CHECKED_WIDER["histc", "bfloat16"] = torch.float32
 CHECKED_WIDER |= {(f"{kind}_cell", "bfloat16"): torch.float32 for kind in ("rnn", "lstm", "gru")}
+CHECKED_WIDER["rnn_cell", "float32"] = torch.float64
 CHECKED_WIDER |= {("grid_sample", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
 CHECKED_WIDER |= {(f"fractional_max_pool{end}", "bfloat16"): torch.float32 for end in ("", "_with_indices", "2d", "3d")}
 CHECKED_WIDER["interpolate", "float32"] = torch.float64

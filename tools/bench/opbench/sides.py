@@ -79,6 +79,8 @@ def enter_pytorch(workload: Workload, variables: Variables) -> Entrant:
         return Entrant("torch", expression, variables)
     with contextlib.suppress(TypeError, RuntimeError, SyntaxError):
         return Entrant("torch", f"{expression[:-1]}, out=out)", variables)
+    if isinstance(variables["out"], tuple):  # It makes new results, as NumPy does.
+        return Entrant("torch", expression, variables)
     return Entrant("torch", WRITING_IN_PYTORCH.get(workload.op.name, f"out.copy_({expression})"), variables)
 
 

@@ -21,6 +21,9 @@ DEVICE_SIZES = ("4K", "64M")
 LAYOUTS = ("contiguous", "strided", "channels-last")
 FORMS = ("new", "out")
 
+FLOATING_ONLY = ("l1_loss", "rnn_cell", "softsign")
+"""PyTorch happens to take integers for these, which are not timed so."""
+
 # Inputs are uniform in the first of these ranges on which the op gives only finite results.
 FLOAT_DOMAINS = ((-3.0, 3.0), (0.1, 3.0), (-0.9, 0.9), (1.1, 4.0))
 # A long product of these is neither 0 nor infinite.
@@ -91,6 +94,8 @@ def list_workloads(selection: Selection, seed: int) -> Iterator[Workload]:
 
 
 def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: Inputs) -> Iterator[Workload]:
+    if dtype == "int64" and op.function in FLOATING_ONLY:
+        return
     seed = inputs.seed
     draw = random.Random(f"{seed} {op.name} {size}")
     elements = round(SIZES[size] * draw.uniform(0.9, 1.25))
