@@ -11,6 +11,7 @@ dependencies:
   - gxx=15.*
   - clang=22.*
   - clang-tools=22.*
+  - compiler-rt=22.*
   # Libraries. LLVM's OpenMP runtime, unlike GNU's, keeps working in a forked child.
   - _openmp_mutex=*=*_llvm
   - onednn=3.13.*=omp_*
@@ -22,6 +23,7 @@ dependencies:
   - cli11=2.*
   - nlohmann_json=3.*
   - dlpack=1.*
+  - openmpi=5.*
   - python=3.12.*
   - nanobind=2.*
   # Packaging
@@ -34,6 +36,7 @@ dependencies:
   - numpy=2.*
   - scipy
   - pytorch-cpu>=2.12
+  - onnxruntime
   - safetensors
   - huggingface_hub
   - pillow
