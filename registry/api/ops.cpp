@@ -6,6 +6,7 @@
 #include "dispatch/bind.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/report.hpp"
+#include "dispatch/watch.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
 #include "tensor/record.hpp"
@@ -34,6 +35,7 @@ OpdockStatus list_ops(OpdockOpFn visit, void* context) {
 
 OpdockStatus call(const OpdockOp* op, const OpdockValue* args, std::int32_t count, OpdockValue* results) {
   if (op == nullptr) return record_error(OPDOCK_VALUE_ERROR, "'op' is null");
+  if (is_watched()) [[unlikely]] return call_watched(op, args, count, results);
   return op->entry.load(std::memory_order_acquire)(op, args, count, results);
 }
 

@@ -16,7 +16,9 @@ class Collector : public OpdockRegistrar {
       : OpdockRegistrar{.struct_size = sizeof(OpdockRegistrar),
                         .add_op = receive<OpdockOpDef>,
                         .add_kernel = receive<OpdockKernelDef>,
-                        .add_device = receive<OpdockDeviceDef>},
+                        .add_device = receive<OpdockDeviceDef>,
+                        .add_fuser = nullptr,
+                        .add_cache = nullptr},
         plugin_(plugin) {}
 
   /// The first refusal counts even if the initialiser went on and returned OPDOCK_OK.

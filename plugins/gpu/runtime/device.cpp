@@ -141,7 +141,8 @@ OpdockDeviceDef device_def() {
           .synchronize_event = synchronize_event,
           .elapsed_seconds = elapsed_seconds,
           .synchronize_device = synchronize_device,
-          .copy_from_peer = copy_from_peer};
+          .copy_from_peer = copy_from_peer,
+          .graphs = nullptr};
 }
 
 }  // namespace

@@ -279,6 +279,14 @@ typedef struct OpdockApi {
 
   /* 0 if the tensor is READ_ONLY, and for as long as a sparse tensor has its indices in the same allocation. */
   int32_t (*tensor_is_writable)(const OpdockTensor* tensor);
+  /* Stores `data`. A placeholder is an error, unless it is new: then it gets memory, to be filled before its first use.
+   */
+  OpdockStatus (*tensor_elements)(OpdockTensor* tensor, void** out);
+
+  /* ---- Further tables, each with a header of its own ---- */
+  const struct OpdockPlanApi* plans;   /* <opdock/capture.h> */
+  const struct OpdockTraceApi* trace;  /* <opdock/trace.h> */
+  const struct OpdockCacheApi* caches; /* <opdock/caches.h> */
 } OpdockApi;
 
 /* libopdock exports this to hosts. In a plugin, OPDOCK_PLUGIN defines it, and it is set before the plugin's code runs.

@@ -6,8 +6,8 @@
 
 /* A call as a kernel gets it: checked, converted and with its results allocated. All of it is borrowed. No result
  * overlaps an argument, but that of an elementwise op may be the very same view as an operand. An elementwise op's
- * operands come as tensors of the kernel's dtype and the result's shape. No kernel is called if its results are empty.
- */
+ * operands come as tensors of the kernel's dtype and the result's shape. No kernel is called if its results are empty,
+ * but that of a collective op. */
 typedef struct OpdockKernelCall {
   uint32_t struct_size;
   OpdockDType dtype; /* which of the kernel's dtypes this call is for */
@@ -131,7 +131,13 @@ typedef struct OpdockDeviceDef {
   /* Optional: as `copy`, from the device `from_index` of this type, on which no work with `from` is pending. */
   OpdockStatus (*copy_from_peer)(const OpdockStream* stream, void* to, const void* from, size_t bytes,
                                  int32_t from_index);
+
+  /* Optional, with streams: plans are replayed through these; see <opdock/device_graph.h>. */
+  const struct OpdockDeviceGraphDef* graphs;
 } OpdockDeviceDef;
+
+struct OpdockFuserDef; /* <opdock/fusion.h> */
+struct OpdockCacheDef; /* <opdock/caches.h> */
 
 /* Collects what a plugin offers, until its initialiser returns. Any failure here refuses the whole plugin. */
 typedef struct OpdockRegistrar OpdockRegistrar;
@@ -142,6 +148,9 @@ struct OpdockRegistrar {
   OpdockStatus (*add_kernel)(OpdockRegistrar* registrar, const OpdockKernelDef* kernel);
   /* Copies `device` and its name. A plugin that finds no hardware returns OPDOCK_DEVICE_ERROR instead. */
   OpdockStatus (*add_device)(OpdockRegistrar* registrar, const OpdockDeviceDef* device);
+  /* These copy the struct and its strings. */
+  OpdockStatus (*add_fuser)(OpdockRegistrar* registrar, const struct OpdockFuserDef* fuser);
+  OpdockStatus (*add_cache)(OpdockRegistrar* registrar, const struct OpdockCacheDef* cache);
 };
 
 #define OPDOCK_TEXT_OF(token) #token

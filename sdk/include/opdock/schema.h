@@ -83,7 +83,8 @@ enum {
   OPDOCK_OP_VIEW = 32,          /* results may share the first argument's memory */
   OPDOCK_OP_HAS_OUT = 64,       /* results may be written into the caller's tensors */
   OPDOCK_OP_HAS_IN_PLACE = 128, /* NAME_ is NAME with its first argument as the output */
-  OPDOCK_OP_METHOD = 256        /* bindings offer it as a method of its first argument */
+  OPDOCK_OP_METHOD = 256,       /* bindings offer it as a method of its first argument */
+  OPDOCK_OP_COLLECTIVE = 512    /* other processes take part: it runs on empty tensors too, and no plan drops it */
 };
 
 /* Everything that it points to must stay valid until the process ends. */

@@ -102,12 +102,15 @@ class [[gnu::may_alias]] Tensor {
   const Tensor& indices() const { return borrow(parts(layout() == TensorLayout::coo, "COO").indices); }
   std::int64_t nnz() const { return values().numel(); }
 
-  /// The element at index (0, ..., 0), in the memory of `device()`.
+  /// Whether it stands for a tensor in a capture, and has no elements.
+  bool is_placeholder() const { return (handle_->flags & OPDOCK_TENSOR_PLACEHOLDER) != 0; }
+
+  /// The element at index (0, ..., 0), in the memory of `device()`. Only `data` refuses a placeholder.
   void* raw_data() const { return handle_->data; }
   template <class T>
   T* data() const {
-    if (dtype() != dtype_of<T> || is_sparse()) refuse_data(dtype_of<T>);
-    return static_cast<T*>(raw_data());
+    const bool is_plain = dtype() == dtype_of<T> && !is_sparse() && !is_placeholder();
+    return static_cast<T*>(is_plain ? raw_data() : checked_data(dtype_of<T>));
   }
 
  private:
@@ -116,9 +119,12 @@ class [[gnu::may_alias]] Tensor {
     return *opdock_api->sparse_parts(handle_);
   }
 
-  [[noreturn, gnu::cold, gnu::noinline]] void refuse_data(DType asked) const {
+  [[gnu::cold, gnu::noinline]] void* checked_data(DType asked) const {
     if (is_sparse()) fail<TypeError>("a sparse tensor has no array of elements; use values() or to_dense");
-    fail<TypeError>("the tensor holds ", dtype(), ", not ", asked);
+    if (dtype() != asked) fail<TypeError>("the tensor holds ", dtype(), ", not ", asked);
+    void* elements = nullptr;
+    check(opdock_api->tensor_elements(handle_, &elements));
+    return elements;
   }
 
   OpdockTensor* handle_ = nullptr;

@@ -70,7 +70,8 @@ enum { OPDOCK_LAYOUT_STRIDED = 0, OPDOCK_LAYOUT_CSR, OPDOCK_LAYOUT_COO };
 
 enum {
   OPDOCK_TENSOR_CONTIGUOUS = 1, /* row-major with no gaps; set on every empty tensor */
-  OPDOCK_TENSOR_READ_ONLY = 2
+  OPDOCK_TENSOR_READ_ONLY = 2,
+  OPDOCK_TENSOR_PLACEHOLDER = 4 /* from a capture: it has no elements, and `data` serves only to compare addresses */
 };
 
 /* A strided view with DLPack's conventions. Only the library makes one; it is reference-counted, and its fields never
