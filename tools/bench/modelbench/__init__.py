@@ -1,1 +1,1 @@
-"""Times the example hosts of sdk/examples/models beside PyTorch."""
+"""Times the models of sdk/examples/models beside ONNX Runtime and PyTorch."""
