@@ -1,5 +1,5 @@
 # The extension module. The ops, as functions and as methods, are in the generated _ops.pyi.
-from collections.abc import Buffer, Iterator, Mapping, Sequence
+from collections.abc import Buffer, Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from types import EllipsisType
@@ -193,6 +193,32 @@ def seed() -> int: ...
 def initial_seed() -> int: ...
 def get_rng_state() -> tuple[int, int]: ...
 def set_rng_state(seed: SupportsIndex | Sequence[SupportsIndex], offset: SupportsIndex | None = None) -> None: ...
+
+class PlanInfo(NamedTuple):
+    input_count: int
+    result_count: int
+    recorded_steps: int
+    dead_steps: int
+    folded_steps: int
+    fused_steps: int
+    steps: int
+    workspace_bytes: int
+    constant_bytes: int
+
+@final
+class Plan[Result]:
+    @property
+    def info(self) -> PlanInfo: ...
+    def to_graphviz(self, path: str | PathLike[str] | None = None) -> str: ...
+    def __call__(self, *inputs: object) -> Result: ...
+
+def capture[Result](
+    fn: Callable[..., Result],
+    *example_inputs: object,
+    constants: Array | Iterable[object] | Mapping[Any, object] = (),
+    fuse: bool = True,
+) -> Plan[Result]: ...
+def is_capturing() -> bool: ...
 
 class FallbackInfo(NamedTuple):
     op: str

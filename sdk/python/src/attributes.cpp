@@ -53,6 +53,7 @@ nb::object count_stored(const Tensor& self) {
 
 nb::object address_of(const Tensor& self) {
   require_dense(self, "give one address");
+  if (self.is_placeholder()) refuse_reading();
   return checked(PyLong_FromVoidPtr(self.raw_data()));
 }
 
@@ -169,7 +170,8 @@ void define_plain_methods(nb::module_& module) {
   define_method("__complex__",
                 [](const Tensor& self) { return number_object(read_item(self).to<std::complex<double>>()); });
   define_method("__format__", [](const Tensor& self, const nb::str& format) {
-    const bool as_number = self.ndim() == 0 && !self.device().is_meta();
+    const bool as_number = self.ndim() == 0 && !self.device().is_meta() && has_values_now(self);
+    if (!has_values_now(self) && nb::len(format) > 0) refuse_reading();
     return checked(PyObject_Format((as_number ? only_element(self) : nb::repr(wrap(self))).ptr(), format.ptr()));
   });
 

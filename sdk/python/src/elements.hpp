@@ -12,7 +12,8 @@ namespace opdock::python {
 inline constexpr DTypeSet kPlainDTypes = dtypes::all.without(dtypes::half);
 
 inline bool has_plain_elements(const Tensor& tensor) {
-  return tensor.device().is_cpu() && !tensor.is_sparse() && kPlainDTypes.contains(tensor.dtype());
+  return tensor.device().is_cpu() && !tensor.is_sparse() && kPlainDTypes.contains(tensor.dtype()) &&
+         has_values_now(tensor);
 }
 
 /// What the op `item` gives.

@@ -89,6 +89,7 @@ std::optional<void*> consumer_stream(Device device, nb::handle stream) {
 
 nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<IntPair> max_version,
                       std::optional<IntPair> wanted, nb::handle copy_given) {
+  require_values(tensor);
   const Device device = wanted == kCpuDevice ? kCpu : tensor.device();
   if (device.is_cpu() && !stream.is_none() && !stream.equal(nb::int_(-1))) {
     fail<ValueError>("'stream' must be None on the CPU");
@@ -116,6 +117,7 @@ nb::object to_capsule(const Tensor& tensor, nb::handle stream, std::optional<Int
 
 nb::object to_numpy(const Tensor& tensor) {
   require_dense(tensor, "be a NumPy array");
+  require_values(tensor);
   if (tensor.dtype() == DType::bfloat16) fail<TypeError>("NumPy has no bfloat16; convert with .to(opdock.float32)");
   if (!tensor.device().is_cpu()) fail<TypeError>("the tensor is on ", tensor.device(), "; move it with .to('cpu')");
   static constinit PyObject* from_dlpack = nullptr;

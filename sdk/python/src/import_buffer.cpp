@@ -3,6 +3,7 @@
 #include <memory>
 #include <string_view>
 
+#include "capturing.hpp"
 #include "gil.hpp"
 #include "importing.hpp"
 
@@ -53,6 +54,7 @@ DType dtype_of_elements(const Py_buffer& buffer) {
 }
 
 Tensor read_only_copy(const Py_buffer& buffer, ForeignMemory memory) {
+  refuse_copy_in_capture("is not aligned");
   Tensor bytes = Tensor::allocate({buffer.len}, DType::uint8);
   if (PyBuffer_ToContiguous(bytes.raw_data(), &buffer, buffer.len, 'C') != 0) nb::raise_python_error();
   memory.data = bytes.raw_data();

@@ -6,6 +6,7 @@
 #include <opdock/interop.hpp>
 #include <optional>
 
+#include "capturing.hpp"
 #include "gil.hpp"
 #include "importing.hpp"
 #include "peers.hpp"
@@ -30,6 +31,7 @@ struct Offer {
 
 Tensor adopt(Offer offer) {
   Managed& managed = offer.managed;
+  if ((managed->flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0) refuse_copy_in_capture("its library exports as a copy");
   Tensor tensor = offer.stream ? without_gil([&] { return from_dlpack(managed.get(), *offer.stream); })
                                : from_dlpack(managed.get());
   std::ignore = managed.release();
@@ -155,6 +157,7 @@ Tensor import_torch(nb::handle tensor) {
   }
   const bool is_complex = managed->dl_tensor.dtype.code == kDLComplex;
   const bool is_lazy = asks(tensor, is_neg) || (is_complex && asks(tensor, is_conj));
+  if (is_lazy) refuse_copy_in_capture("PyTorch has yet to conjugate or negate");
   if (is_lazy) offer = exchange_with_torch(tensor.attr("resolve_conj")().attr("resolve_neg")());
   // Autograd would not learn of a write.
   if (is_lazy || nb::getattr(tensor, requires_grad).is(Py_True)) managed->flags |= DLPACK_FLAG_BITMASK_READ_ONLY;

@@ -5,6 +5,7 @@
 #include <opdock/value.hpp>
 #include <string_view>
 
+#include "capturing.hpp"
 #include "gil.hpp"
 
 namespace opdock::python {
@@ -52,6 +53,7 @@ Tensor owned_copy(const Tensor& source, DType dtype, Device device);
 /// `source` itself if it is contiguous, on the CPU and of `dtype`; else such a copy.
 inline Tensor readable_as(const Tensor& source, DType dtype) {
   if (source.device().is_meta()) fail<ValueError>("a tensor on meta has no elements to read");
+  require_values(source);
   const bool ready = source.is_contiguous() && source.device().is_cpu() && source.dtype() == dtype;
   return ready ? source : contiguous_copy(source, dtype, kCpu);
 }

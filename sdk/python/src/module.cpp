@@ -9,6 +9,7 @@
 #include "nested.hpp"
 #include "op_object.hpp"
 #include "operators.hpp"
+#include "plans.hpp"
 #include "runtime.hpp"
 #include "sparse.hpp"
 #include "tensor_object.hpp"
@@ -67,4 +68,5 @@ NB_MODULE(_core, module) {
   define_ops(module);
   define_runtime(module);
   define_accelerators(module);
+  define_plans(module);
 }

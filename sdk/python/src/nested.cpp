@@ -42,7 +42,8 @@ class Leaves {
     const DType dtype = wanted.value_or(dtype_.value_or(DType::float32));
     const Tensor staged = Tensor::allocate(shape_, is_half(dtype) ? DType::float64 : dtype);
     visit_dtype<kPlainDTypes>(staged.dtype(), [&]<class T>() { write<T>(staged); });
-    return readable_as(staged, dtype);
+    if (in_capture()) record_arrays(staged);
+    return is_half(dtype) ? contiguous_copy(staged, dtype, kCpu) : staged;
   }
 
  private:
@@ -117,8 +118,25 @@ class Leaves {
         *next++ = checked_number<T>(Scalar(leaf));
         continue;
       }
+      if (in_capture()) {
+        next += read<Tensor>(leaf).numel();
+        continue;
+      }
       const Tensor plain = readable_as(read<Tensor>(leaf), dtype_of<T>);
       next = std::copy_n(plain.data<T>(), plain.numel(), next);
+    }
+  }
+
+  /// Fills the gaps that `write` leaves in a capture, by copies that replays repeat.
+  void record_arrays(const Tensor& target) const {
+    std::int64_t offset = 0;
+    for (const Value& leaf : leaves_) {
+      if (leaf.is_tensor()) {
+        const auto& array = read<Tensor>(leaf);
+        copy_into(target.as_strided(array.shape(), target.strides().subspan(target.ndim() - array.ndim()), offset),
+                  array);
+      }
+      offset += leaf.is_tensor() ? read<Tensor>(leaf).numel() : 1;
     }
   }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t kMostPicks = 128;
 
 bool is_cpu_vector(const Tensor& tensor) {
-  return tensor.ndim() == 1 && tensor.device().is_cpu() && !tensor.is_sparse();
+  return tensor.ndim() == 1 && tensor.device().is_cpu() && !tensor.is_sparse() && has_values_now(tensor);
 }
 
 /// The offsets of the elements that a key picks.
