@@ -17,7 +17,7 @@ class Collector : public OpdockRegistrar {
                         .add_op = receive<OpdockOpDef>,
                         .add_kernel = receive<OpdockKernelDef>,
                         .add_device = receive<OpdockDeviceDef>,
-                        .add_fuser = nullptr,
+                        .add_fuser = receive<OpdockFuserDef>,
                         .add_cache = nullptr},
         plugin_(plugin) {}
 
@@ -72,6 +72,13 @@ class Collector : public OpdockRegistrar {
       fail<PluginError>("it has the device '", type->name(), "', which its manifest does not claim");
     }
     offer_.devices.push_back(std::move(type));
+  }
+
+  void add(const OpdockFuserDef& def) {
+    const Fuser& fuser = offer_.fusers.emplace_back(def, plugin_);
+    if (!plugin_.manifest.claims_device(fuser.device)) {
+      fail<PluginError>("it has a fuser for ", fuser.device, ", which its manifest does not claim");
+    }
   }
 
   const Plugin& plugin_;

@@ -38,6 +38,7 @@ fs::path absolute_path(const fs::path& given) {
 bool might_clash(const Offer& offer, const Manifest& other) {
   return std::ranges::any_of(offer.ops, [&](const auto& op) { return other.defines(op->name); }) ||
          std::ranges::any_of(offer.kernels, [&](const auto& k) { return other.serves(k->op_name(), k->device); }) ||
+         std::ranges::any_of(offer.fusers, [&](const Fuser& fuser) { return fuser.competes_with(other); }) ||
          std::ranges::any_of(offer.devices, [&](const auto& type) { return other.claims_device(type->name()); });
 }
 
@@ -214,6 +215,18 @@ std::vector<const Kernel*> Registry::kernels_for(const OpdockOp& op, std::string
   std::erase_if(kernels, [&](const Kernel* kernel) { return kernel->device != device; });
   std::ranges::stable_sort(kernels, std::greater(), &Kernel::priority);
   return kernels;
+}
+
+std::vector<const Fuser*> Registry::fusers_for(std::span<const OpdockOp* const> ops, std::string_view device) {
+  const auto is_wanted = [&](const Manifest& manifest) {
+    return std::ranges::any_of(ops, [&](const OpdockOp* op) { return manifest.serves(op->name, device); });
+  };
+  load_found(is_wanted);
+  std::vector<const Fuser*> fusers;
+  for (const Fuser* fuser : table_.fusers()) {
+    if (fuser->device == device && is_wanted(fuser->plugin->manifest)) fusers.push_back(fuser);
+  }
+  return fusers;
 }
 
 std::vector<Device> Registry::devices() {

@@ -71,6 +71,20 @@ void refuse_tie(const Kernel& kernel, std::span<const Kernel* const> rivals) {
   }
 }
 
+void refuse_tie(const Fuser& fuser, std::span<const Fuser* const> rivals) {
+  for (const Fuser* rival : rivals) {
+    if (rival->priority != fuser.priority || rival->device != fuser.device) continue;
+    if (!fuser.competes_with(rival->plugin->manifest)) continue;
+    fail<PluginError>("its fuser for ", fuser.device, " has priority ", fuser.priority, ", as one of the plugin '",
+                      rival->plugin->manifest.name, "' does; give one of them another");
+  }
+}
+
+bool chooses_before(const Fuser* first, const Fuser* second) {
+  if (first->priority != second->priority) return first->priority > second->priority;
+  return first->plugin->manifest.name < second->plugin->manifest.name;
+}
+
 void refuse_taken_devices(const Offer& offer) {
   std::unordered_set<std::string_view> names;
   for (const auto& type : offer.devices) {
@@ -121,6 +135,7 @@ void Table::refuse_ties(const Offer& offer) const {
     refuse_tie(*kernel, kernels_for(kernel->op_name()));
     siblings.push_back(kernel.get());
   }
+  for (const Fuser& fuser : offer.fusers) refuse_tie(fuser, fusers_);
 }
 
 void Table::accept(const Offer& offer) {
@@ -132,6 +147,9 @@ void Table::accept(const Offer& offer) {
 
   for (const auto& type : offer.devices) type->offer();
   for (const auto& kernel : offer.kernels) kernels_by_op_[kernel->op_name()].push_back(kernel.get());
+  for (const Fuser& fuser : offer.fusers) {
+    fusers_.insert(std::ranges::upper_bound(fusers_, &fuser, chooses_before), &fuser);
+  }
   ops_by_name_.merge(named);
   for (const auto& op : offer.ops) ops_.push_back(op.get());
   forget_routes();
@@ -145,6 +163,7 @@ void Table::withdraw(const Offer& offer) {
   for (const auto& op : offer.ops) withdrawn_[op->def.schema].insert(op.get());
   for (const auto& op : offer.ops) lead_old_handles(op->def.schema, nullptr);
   for (const auto& kernel : offer.kernels) std::erase(kernels_by_op_[kernel->op_name()], kernel.get());
+  for (const Fuser& fuser : offer.fusers) std::erase(fusers_, &fuser);
   for (const auto& type : offer.devices) type->withdraw();
   forget_routes();
   std::erase_if(ops_by_name_, [](const auto& named) { return named.second->current == nullptr; });

@@ -1,4 +1,4 @@
-// Every op and kernel that is on offer, by name.
+// Every op, kernel and fuser that is on offer, by name.
 #pragma once
 
 #include <span>
@@ -19,6 +19,8 @@ class Table {
   /// A kernel may come before its op, or outlast the signature that it was built for.
   std::span<const Kernel* const> kernels_for(std::string_view op_name) const;
   std::span<OpdockOp* const> ops() const { return ops_; }
+  /// Highest priority first, then by the name of the plugin.
+  std::span<const Fuser* const> fusers() const { return fusers_; }
 
   /// Takes all of `offer`, which must then never be freed, or throws PluginError and takes nothing.
   void accept(const Offer& offer);
@@ -42,6 +44,7 @@ class Table {
   std::unordered_map<std::string_view, std::unordered_set<OpdockOp*>> withdrawn_;
   OpsByName ops_by_name_;
   std::unordered_map<std::string_view, std::vector<const Kernel*>> kernels_by_op_;
+  std::vector<const Fuser*> fusers_;
 };
 
 }  // namespace opdock::core

@@ -19,7 +19,10 @@ typedef struct OpdockNode {
   OpdockTensor* const* results; /* what it writes: for `copy_`, its first argument */
   int32_t result_count;
   OpdockDType dtype;  /* in which it computes */
-  const char* plugin; /* whose kernel runs it otherwise; null for a copy, and for a fallback to the CPU */
+  const char* plugin; /* whose kernel runs it otherwise; null for a fallback to the CPU */
+  /* That kernel, if it is a block: a claim may call it with operands of `dtype`, for the bits that eager calls give. Of
+   * `args` it reads only those that are not operands, which the claim must copy. */
+  OpdockBlockFn block;
 } OpdockNode;
 
 /* Where the contents of a node's tensor come from and go. But for `constant`, this holds for all of its allocation. */
@@ -91,11 +94,16 @@ struct OpdockFusionGraph {
   /* Copies `claim` and its lists, and takes over its state. It declines as `can_claim` does. A claim that breaks a rule
    * above fails the capture with OPDOCK_PLUGIN_ERROR, whatever `fuse` returns. */
   OpdockStatus (*claim)(OpdockFusionGraph* graph, const OpdockClaim* claim);
+  /* Gives an intermediate other strides, which must be positive and leave no gaps; steps that nobody claims then keep
+   * that layout too. It declines unless the host cannot see it, it is written once, and each step that uses it is
+   * unclaimed, takes any strides and has this very view. Those nodes get new handles, and a claim must list these. */
+  OpdockStatus (*set_strides)(OpdockFusionGraph* graph, const OpdockTensor* tensor, const int64_t* strides);
 };
 
 typedef struct OpdockFuserDef {
   uint32_t struct_size;
-  /* The highest chooses first. Two plugins cannot have the same on one device; one plugin's go in the order added. */
+  /* The highest chooses first; one plugin's equals go in the order added. It must differ from that of every other
+   * plugin's fuser whose manifest claims one of the same ops on the device. */
   int32_t priority;
   const char* device;
   /* Called once per plan and device of that type, if the plugin's manifest claims one of the ops there. It may call ops

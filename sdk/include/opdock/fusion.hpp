@@ -103,6 +103,12 @@ class FusionGraph {
     return same;
   }
 
+  /// False if it keeps its strides. References into the nodes see the new ones; copies of `tensor` do not.
+  bool set_strides(const Tensor& tensor, IntSpan strides) {
+    if (strides.rank() != tensor.ndim()) fail<ValueError>("the strides ", strides, " do not fit ", tensor.shape());
+    return is_accepted(graph_->set_strides(graph_, tensor.handle(), strides.data()));
+  }
+
   bool can_claim(std::span<const NodeId> nodes) const {
     return is_accepted(graph_->can_claim(graph_, nodes.data(), static_cast<std::int32_t>(nodes.size())));
   }
