@@ -1,4 +1,5 @@
 add_subdirectory(command/plugins)
 if(OPDOCK_PYTHON)
   add_subdirectory(binding/plugin)
+  add_subdirectory(plans)
 endif()
