@@ -50,6 +50,7 @@ struct Op {
   bool primitive = false;
   bool view = false;
   bool method = true;
+  bool collective = false;
   bool promotes_to_float = false;
   bool exact = false;                  ///< its bound allows no error
   std::string result;                  ///< "bool", "real" or empty

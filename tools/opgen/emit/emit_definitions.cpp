@@ -84,7 +84,8 @@ std::string op_flags(const Op& op) {
                                    {op.view, "VIEW"},
                                    {op.has_out(), "HAS_OUT"},
                                    {op.has_in_place(), "HAS_IN_PLACE"},
-                                   {op.is_method(), "METHOD"}});
+                                   {op.is_method(), "METHOD"},
+                                   {op.collective, "COLLECTIVE"}});
 }
 
 std::string rule_pointer(const Op& op, std::string_view adapter, const std::string& rule) {

@@ -46,6 +46,7 @@ constexpr Key kKeys[] = {
     {"sparse_aliases", kElementwise},
     {"shape", kGeneral},
     {"decompose", kGeneral},
+    {"collective", kGeneral | kComposite},
     {"compose", kComposite},
     {"view", kComposite},
 };
@@ -118,6 +119,7 @@ void read_description(const Node& entry, Op& op) {
   op.doc = trimmed(doc.scalar());
   if (op.doc.empty()) refuse(doc.key_at, "'doc' is empty");
   op.method = read_flag(entry, "method", true);
+  op.collective = read_flag(entry, "collective", false);
   if (const Node* deprecated = entry.find("deprecated")) {
     deprecated->check_keys({"since", "use"});
     op.deprecated = {deprecated->require("since").scalar(), read_word(deprecated->require("use"))};
