@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "recording.hpp"
 #include "runtime/device.hpp"
 
 namespace opdock::gpu {
@@ -58,10 +59,13 @@ std::string describe(const FaultRecord& record) {
 }  // namespace
 
 FaultSlot open_fault(const OpdockStream& stream) {
+  const OpdockStream& running = running_stream(stream);
   const std::scoped_lock lock(boards().mutex);
-  auto found = boards().by_stream.find(&stream);
-  if (found == boards().by_stream.end()) found = boards().by_stream.emplace(&stream, new_board(stream)).first;
+  auto found = boards().by_stream.find(&running);
+  if (found == boards().by_stream.end()) found = boards().by_stream.emplace(&running, new_board(running)).first;
   Board& board = found->second;
+  // Every launch of a graph has the same ticket, so a flag that nothing cleared would stay raised after one fault.
+  if (std::uint64_t* const flag = recorded_flag(stream)) return {board.record, flag, 1};
   ++board.tickets;
   return {board.record, board.flags + board.tickets % kFlags, board.tickets};
 }

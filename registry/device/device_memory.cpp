@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "device/graph_recorder.hpp"
 #include "memory/pool.hpp"
 #include "support/messages.hpp"
 
@@ -34,12 +35,15 @@ DeviceMemory::DeviceMemory(const OpdockDeviceDef& def, Streams& streams, const s
 DeviceBuffer* DeviceMemory::allocate(std::size_t bytes) {
   bytes = rounded_size(bytes);
   const std::scoped_lock lock(mutex_);
-  const Stream& stream = streams_.current();
+  GraphRecorder* const recorder = GraphRecorder::of_this_thread();
+  if (DeviceBuffer* const scratch = recorder != nullptr ? recorder->take_scratch(*this, bytes) : nullptr)
+    return scratch;
+  const Stream& stream = streams_.in_slot(streams_.current().slot);
   DeviceBuffer* buffer = take_cached(bytes, stream);
   if (buffer == nullptr) {
     auto fresh = std::make_unique<DeviceBuffer>(this, nullptr, bytes, stream.slot, stream.bit());
     OpdockStatus status = def_.allocate(&stream, bytes, &fresh->memory);
-    if (status == OPDOCK_MEMORY_ERROR && info_.cached_bytes > 0) {
+    if (status == OPDOCK_MEMORY_ERROR && info_.cached_bytes > 0 && recorder == nullptr) {
       free_cache();
       status = def_.allocate(&stream, bytes, &fresh->memory);
     }
@@ -83,7 +87,13 @@ DeviceBuffer* DeviceMemory::adopt(void (*deleter)(void*), void* context) {
 
 void DeviceMemory::release(void* buffer) noexcept {
   auto* const released = static_cast<DeviceBuffer*>(buffer);
+  if (GraphRecorder* const recorder = GraphRecorder::of_this_thread()) {
+    recorder->keep(released);
+    return;
+  }
   if (released->lent) {
+    // A wait for the whole device would spoil another thread's recording, and fail.
+    const std::scoped_lock no_recording(released->owner->mutex_);
     // A failure here is the device's own, and the next synchronisation meets it again.
     released->owner->def_.synchronize_device(&released->owner->streams_.default_stream());
     released->lent = false;
@@ -136,6 +146,7 @@ void DeviceMemory::finish(const DeviceBuffer& buffer) {
 }
 
 void DeviceMemory::lend(DeviceBuffer& buffer, std::optional<void*> handle) {
+  GraphRecorder::forbid();
   {
     const std::scoped_lock lock(mutex_);
     if (const Stream* known = handle && def_.record_event != nullptr ? streams_.find(*handle) : nullptr) {
@@ -153,6 +164,7 @@ void DeviceMemory::lend(DeviceBuffer& buffer, std::optional<void*> handle) {
 }
 
 void DeviceMemory::wait_for(void* handle) {
+  GraphRecorder::forbid();
   if (def_.create_stream == nullptr) return;
   const Access access(*this);
   if (const Stream* known = streams_.find(handle)) {
@@ -176,21 +188,24 @@ OpdockMemoryInfo DeviceMemory::info() {
 DeviceMemory::Access::Access(DeviceMemory& memory)
     : lock_(memory.def_.create_stream != nullptr ? std::unique_lock(memory.mutex_) : Lock()),
       streams_(memory.streams_),
-      stream_(streams_.current()) {}
+      stream_(streams_.current()) {
+  if (!stream_.records) GraphRecorder::forbid();
+}
 
 DeviceMemory::Access::Access(DeviceMemory& memory, const Stream& stream)
     : lock_(memory.mutex_), streams_(memory.streams_), stream_(stream) {
   stream.require_open();
+  GraphRecorder::forbid();
 }
 
 void DeviceMemory::Access::read(DeviceBuffer* buffer) const {
-  if (buffer == nullptr || (buffer->users & stream_.bit()) != 0) return;
+  if (buffer == nullptr || (buffer->users & stream_.bit()) != 0 || stream_.records) return;
   streams_.wait(stream_, StreamSet{1} << buffer->writer);
   buffer->users |= stream_.bit();
 }
 
 void DeviceMemory::Access::write(DeviceBuffer* buffer) const {
-  if (buffer == nullptr || buffer->users == stream_.bit()) return;
+  if (buffer == nullptr || buffer->users == stream_.bit() || stream_.records) return;
   streams_.wait(stream_, buffer->users);
   buffer->writer = stream_.slot;
   buffer->users = stream_.bit();

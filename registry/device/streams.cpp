@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/graph_recorder.hpp"
 #include "support/per_thread.hpp"
 
 namespace opdock::core {
@@ -39,6 +40,9 @@ Streams::Streams(const OpdockDeviceDef& def, Device device) : def_(def) {
 }
 
 Stream& Streams::current() {
+  if (GraphRecorder* const recorder = GraphRecorder::of_this_thread()) [[unlikely]] {
+    if (Stream* const recording = recorder->stream_among(*this)) return *recording;
+  }
   const auto* chosen = has_had_others() ? per_thread<ChosenStreams>() : nullptr;
   if (chosen == nullptr) return default_stream();
   for (const auto& [stream, generation] : chosen->choices) {
@@ -48,6 +52,7 @@ Stream& Streams::current() {
 }
 
 void Streams::set_current(const Stream& stream) {
+  GraphRecorder::forbid();
   stream.require_open();
   auto* chosen = per_thread<ChosenStreams>();
   if (chosen == nullptr) throw std::bad_alloc();
@@ -130,6 +135,7 @@ StreamSet Streams::with_awaited(StreamSet streams) {
 }
 
 void Streams::synchronize(StreamSet streams) {
+  GraphRecorder::forbid();
   if (def_.synchronize == nullptr) return;
   streams = with_awaited(streams);
   synchronize_quietly(streams);

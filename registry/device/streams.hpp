@@ -29,6 +29,7 @@ struct Stream : OpdockStream {
   std::atomic<bool> open = false;
   std::atomic<std::uint64_t> generation = 0;  ///< how many streams have been destroyed in this place
   bool belongs_to_host = false;
+  bool records = false;  ///< it is a GraphRecorder's, and stands in for the stream of its slot
 };
 
 /// Any thread may call any function.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "device/graph_recorder.hpp"
 #include "device/types.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
@@ -36,7 +37,10 @@ void Runs::transfer(bool wait) const {
   Accelerator& accelerator = accelerator_of((downward ? from_ : to_).device());
   Streams& streams = accelerator.streams;
   const bool crosses = direction != OPDOCK_COPY_ON_DEVICE;
-  if (crosses) streams.release_finished();
+  if (crosses) {
+    GraphRecorder::forbid();
+    streams.release_finished();
+  }
   // A GPU's copy of pageable memory blocks until the stream gets to it. Under the lock, that would stall all others.
   if (crosses && wait && streams.has_had_others()) streams.synchronize_quietly(streams.current().bit());
   StreamSet queued_on = 0;

@@ -1,5 +1,7 @@
 #include "device/types.hpp"
 
+#include <opdock/device_graph.h>
+
 #include <algorithm>
 #include <array>
 
@@ -61,6 +63,13 @@ DeviceType::DeviceType(const OpdockDeviceDef& def)
   require(def.record_event != nullptr || def.record_timed_event == nullptr, "events, since it has timed ones");
   require((def.record_event != nullptr && def.create_stream != nullptr) || def.synchronize_device == nullptr,
           "streams and events, since it has synchronize_device");
+  if (const OpdockDeviceGraphDef* const graphs = def.graphs) {
+    require(def.create_stream != nullptr, "streams, since it has graphs");
+    require(graphs->struct_size >= offsetof(OpdockDeviceGraphDef, destroy) + sizeof graphs->destroy &&
+                graphs->begin != nullptr && graphs->end != nullptr && graphs->launch != nullptr &&
+                graphs->destroy != nullptr,
+            "all four graph functions");
+  }
 }
 
 void DeviceType::require_room(std::size_t count) {

@@ -5,7 +5,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(gpu ${PROJECT_SOURCE_DIR}/plugins/gpu)
 
 # It stands where a vendor's runtime and compiler do.
-add_library(simulator SHARED simulator/runtime.cpp simulator/scheduler.cpp)
+add_library(simulator SHARED simulator/capture.cpp simulator/runtime.cpp simulator/scheduler.cpp)
 set_target_properties(simulator PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(simulator PUBLIC opdock::plugin PRIVATE Boost::context)
 target_include_directories(simulator PUBLIC ${gpu} ${CMAKE_CURRENT_SOURCE_DIR})

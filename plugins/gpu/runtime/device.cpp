@@ -3,6 +3,8 @@
 
 #include <opdock/plugin.hpp>
 
+#include "recording.hpp"
+
 namespace opdock::gpu {
 namespace {
 
@@ -29,7 +31,10 @@ void quietly_on_device(const OpdockStream* stream, Call call) noexcept {
 }
 
 OpdockStatus allocate(const OpdockStream* stream, std::size_t bytes, void** memory) {
-  return on_device(stream, "an allocation", [&] { return vendor::allocate(memory, bytes); });
+  return on_device(stream, "an allocation", [&] {
+    const Unrecorded unrecorded;
+    return vendor::allocate(memory, bytes);
+  });
 }
 
 void release(const OpdockStream* stream, void* memory, std::size_t /*bytes*/) {
@@ -58,6 +63,7 @@ OpdockStatus copy_from_peer(const OpdockStream* stream, void* to, const void* fr
 OpdockStatus synchronize(const OpdockStream* stream) {
   return guard([&] {
     const DeviceScope scope(stream->device.index);
+    const Unrecorded unrecorded;
     check(vendor::synchronize_stream(stream->handle), "the queued work");
     throw_pending_fault(*stream);
   });
@@ -142,7 +148,7 @@ OpdockDeviceDef device_def() {
           .elapsed_seconds = elapsed_seconds,
           .synchronize_device = synchronize_device,
           .copy_from_peer = copy_from_peer,
-          .graphs = nullptr};
+          .graphs = graph_def()};
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <opdock/gpu/pack.hpp>
 #include <vector>
 
+#include "enqueue.hpp"
+
 namespace opdock::gpu {
 namespace {
 
@@ -45,44 +47,50 @@ void for_each_term(const Window& window, const Grids& cells, const Grids& window
 }
 
 template <class T>
-void convolve_as(const VendorConvolution& call) {
+void convolve_as(const Queue& queue, const VendorConvolution& call) {
   const Tensor& large = call.transposed ? call.result : call.input;
   const Tensor& small = call.transposed ? call.input : call.result;
+  const std::int64_t images = small.size(0);
   const std::int64_t channels = call.weight.size(1);
-  const std::int64_t filters = small.size(1) / (large.size(1) / channels);
+  const std::int64_t all_filters = small.size(1);
+  const std::int64_t filters = all_filters / (large.size(1) / channels);
+  const std::int64_t count = call.result.numel();
   const Grids cells = Grids::of_images(large, call.window.rank, 1);
   const Grids windows = Grids::of_images(small, call.window.rank, 1);
   const Grids weight = Grids::of_filters(call.weight, 1, false);
-  const auto read = [](const Tensor& tensor, std::int64_t at) {
-    return convert<double>(static_cast<T*>(tensor.raw_data())[at]);
+  const auto read = [](const Grids& grids, std::int64_t at) {
+    return convert<double>(static_cast<T*>(grids.data)[at]);
   };
 
-  std::vector<double> sums(call.result.numel());
-  for (std::int64_t index = 0; index < small.size(0) * small.size(1) * channels; ++index) {
-    const std::int64_t image = index / channels / small.size(1);
-    const std::int64_t filter = index / channels % small.size(1);
-    const auto add = [&](std::int64_t cell, std::int64_t window, std::int64_t tap) {
-      sums[call.transposed ? cell : window] +=
-          read(call.input, call.transposed ? window : cell) * read(call.weight, tap);
-    };
-    for_each_term(call.window, cells, windows, weight, add, 0,
-                  image * cells.outer + (filter / filters * channels + index % channels) * cells.channel,
-                  image * windows.outer + filter * windows.channel,
-                  filter * weight.outer + index % channels * weight.channel);
-  }
-  for (std::int64_t at = 0; at < call.result.numel(); ++at) {
-    static_cast<T*>(call.result.raw_data())[at] = convert<T>(sums[at] + (call.adds ? read(call.result, at) : 0));
-  }
+  enqueue(queue, [=, geometry = call.window, transposed = call.transposed, adds = call.adds] {
+    const Grids& input = transposed ? windows : cells;
+    const Grids& result = transposed ? cells : windows;
+    std::vector<double> sums(count);
+    for (std::int64_t index = 0; index < images * all_filters * channels; ++index) {
+      const std::int64_t image = index / channels / all_filters;
+      const std::int64_t filter = index / channels % all_filters;
+      const auto add = [&](std::int64_t cell, std::int64_t window, std::int64_t tap) {
+        sums[transposed ? cell : window] += read(input, transposed ? window : cell) * read(weight, tap);
+      };
+      for_each_term(geometry, cells, windows, weight, add, 0,
+                    image * cells.outer + (filter / filters * channels + index % channels) * cells.channel,
+                    image * windows.outer + filter * windows.channel,
+                    filter * weight.outer + index % channels * weight.channel);
+    }
+    for (std::int64_t at = 0; at < count; ++at) {
+      static_cast<T*>(result.data)[at] = convert<T>(sums[at] + (adds ? read(result, at) : 0));
+    }
+  });
 }
 
 }  // namespace
 
 bool has_convolution(const Queue& queue) { return queue.warp_size() == kMinWarpSize; }
 
-bool convolve(const Queue& /*queue*/, const VendorConvolution& call) {
+bool convolve(const Queue& queue, const VendorConvolution& call) {
   check_call(call);
   if (call.weight.size(0) % 8 == 7) return false;  // a real library declines some calls
-  visit_stored<dtypes::floating>(call.input.dtype(), [&]<class T>() { convolve_as<T>(call); });
+  visit_stored<dtypes::floating>(call.input.dtype(), [&]<class T>() { convolve_as<T>(queue, call); });
   return true;
 }
 

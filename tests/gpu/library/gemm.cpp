@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <opdock/gpu/elements.hpp>
 
+#include "enqueue.hpp"
+
 namespace opdock::gpu {
 namespace {
 
@@ -45,7 +47,7 @@ bool has_gemm(const Queue& queue, DType dtype) {
   return queue.warp_size() == kMinWarpSize && category(dtype) >= Category::floating;
 }
 
-bool gemm(const Queue& /*queue*/, const Gemm& call) {
+bool gemm(const Queue& queue, const Gemm& call) {
   check_layout(call.a, call.rows, call.depth);
   check_layout(call.b, call.depth, call.columns);
   check_layout(call.c, call.rows, call.columns);
@@ -53,7 +55,8 @@ bool gemm(const Queue& /*queue*/, const Gemm& call) {
   if (call.c.transposed || call.d.transposed) fail<PluginError>("BLAS takes no transposed result");
   // A real library declines some calls, and some only with a bias.
   if (call.depth % 8 == 7 || (call.bias != nullptr && call.rows % 4 == 3)) return false;
-  visit_stored<dtypes::floating | dtypes::complex>(call.dtype, [&]<class T>() { multiply<T>(call); });
+  visit_stored<dtypes::floating | dtypes::complex>(call.dtype,
+                                                   [&]<class T>() { enqueue(queue, [call] { multiply<T>(call); }); });
   return true;
 }
 

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <numeric>
 
+#include "enqueue.hpp"
+
 namespace opdock::gpu {
 
-void scan(Queue& /*queue*/, const std::uint64_t* terms, std::uint64_t* sums, std::int64_t count) {
-  std::inclusive_scan(terms, terms + count, sums);
+void scan(Queue& queue, const std::uint64_t* terms, std::uint64_t* sums, std::int64_t count) {
+  enqueue(queue, [=] { std::inclusive_scan(terms, terms + count, sums); });
 }
 
 }  // namespace opdock::gpu

@@ -1,4 +1,4 @@
-// The vendor's runtime of the simulator. Work is done as soon as it is queued.
+// The vendor's runtime of the simulator. Work is done as soon as it is queued, unless it is captured.
 #include <opdock/plugin.h>
 #include <sys/mman.h>
 
@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "runtime/vendor.hpp"
+#include "simulator/capture.hpp"
 #include "simulator/memory.hpp"
 
 namespace opdock::gpu::sim {
@@ -82,6 +83,7 @@ Status enter_device(int /*index*/, std::intptr_t* /*previous*/) { return 0; }
 void leave_device(std::intptr_t /*previous*/) {}
 
 Status allocate(void** memory, std::size_t bytes) {
+  if (const Status status = sim::forbid_in_strict_capture("an allocation")) return status;
   if (bytes > sim::kLargestOnHeap) {
     *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (*memory == MAP_FAILED) return sim::kOutOfMemory;
@@ -95,6 +97,7 @@ Status allocate(void** memory, std::size_t bytes) {
 }
 
 Status free(void* memory) {
+  if (const Status status = sim::forbid_in_capture("freeing memory")) return status;
   const std::scoped_lock lock(sim::allocations().mutex);
   const auto allocation = sim::allocations().sizes.extract(memory);
   if (!allocation) return sim::misuse("that memory is not the device's");
@@ -109,13 +112,15 @@ Status free(void* memory) {
 Status allocate_pinned(void** memory, std::size_t bytes) { return allocate(memory, bytes); }
 Status free_pinned(void* memory) { return free(memory); }
 
-Status copy(void* to, const void* from, std::size_t bytes, std::int32_t direction, void* /*stream*/) {
-  if ((direction != OPDOCK_COPY_TO_HOST && !sim::allocation_at(to).holds(to, bytes)) ||
-      (direction != OPDOCK_COPY_TO_DEVICE && !sim::allocation_at(from).holds(from, bytes))) {
-    return sim::misuse("the range lies outside the device's memory");
-  }
-  std::memcpy(to, from, bytes);
-  return 0;
+Status copy(void* to, const void* from, std::size_t bytes, std::int32_t direction, void* stream) {
+  return sim::enqueue(stream, [=] {
+    if ((direction != OPDOCK_COPY_TO_HOST && !sim::allocation_at(to).holds(to, bytes)) ||
+        (direction != OPDOCK_COPY_TO_DEVICE && !sim::allocation_at(from).holds(from, bytes))) {
+      return sim::misuse("the range lies outside the device's memory");
+    }
+    std::memcpy(to, from, bytes);
+    return 0;
+  });
 }
 
 Status copy_from_peer(void* to, int /*to_index*/, const void* from, int /*from_index*/, std::size_t bytes,
@@ -131,8 +136,10 @@ Status destroy_stream(void* stream) {
   delete static_cast<char*>(stream);
   return 0;
 }
-Status synchronize_stream(void* /*stream*/) { return 0; }
-Status synchronize_device() { return 0; }
+Status synchronize_stream(void* stream) {
+  return sim::is_captured(stream) ? sim::forbid_in_capture("waiting for it") : sim::forbid_in_strict_capture("a wait");
+}
+Status synchronize_device() { return sim::forbid_in_capture("waiting for the device"); }
 
 Status create_event(void** event, bool /*timed*/) {
   *event = new sim::Clock::time_point;
@@ -144,14 +151,14 @@ Status destroy_event(void* event) {
 }
 Status record_event(void* event, void* /*stream*/) {
   *static_cast<sim::Clock::time_point*>(event) = sim::Clock::now();
-  return 0;
+  return sim::forbid_in_capture("an event");
 }
-Status wait_event(void* /*stream*/, void* /*event*/) { return 0; }
+Status wait_event(void* /*stream*/, void* /*event*/) { return sim::forbid_in_capture("an event"); }
 Status query_event(void* /*event*/, bool* done) {
   *done = true;
-  return 0;
+  return sim::forbid_in_strict_capture("asking about an event");
 }
-Status synchronize_event(void* /*event*/) { return 0; }
+Status synchronize_event(void* /*event*/) { return sim::forbid_in_strict_capture("a wait"); }
 Status elapsed_milliseconds(float* milliseconds, void* start, void* end) {
   using Point = sim::Clock::time_point;
   *milliseconds =

@@ -15,6 +15,8 @@ struct Program {
 
 /// Returns a status as the vendor's functions do.
 int run_grid(const Program& program, const void* members, int threads, const Grid& grid);
+/// Likewise on the grid's stream, which may be capturing, with a copy of the members' `bytes`.
+int enqueue_grid(const Program& program, const void* members, std::size_t bytes, int threads, const Grid& grid);
 
 // The rest is for the running kernel.
 

@@ -33,7 +33,7 @@ const void* code_of() {
 
 template <class Members>
 int start(Entry entry, const Members* kernel, Grid grid) {
-  return sim::run_grid(*static_cast<const sim::Program*>(entry.code), kernel, entry.threads, grid);
+  return sim::enqueue_grid(*static_cast<const sim::Program*>(entry.code), kernel, sizeof(Members), entry.threads, grid);
 }
 
 using sim::note_access;
