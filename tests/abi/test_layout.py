@@ -1,6 +1,7 @@
 """The C headers differ from each frozen copy by appends alone, and the check that says so notices all else."""
 
 import shutil
+import subprocess
 
 import pytest
 
@@ -66,8 +67,21 @@ def test_the_headers_have_only_grown(frozen):
 
 
 def test_every_c_header_is_checked():
-    """philox.h holds only inline code, whose results tests/python/random pins."""
-    assert {header.name for header in abi.CURRENT.rglob("*.h")} == {*abi.HEADERS, "philox.h"}
+    assert set(abi.CURRENT.rglob("*.h")) == {*abi.headers(abi.CURRENT), abi.CURRENT / "opdock/philox.h"}
+
+
+@pytest.mark.parametrize("header", abi.headers(abi.CURRENT), ids=lambda header: header.name)
+def test_each_header_is_plain_c_on_its_own(header):
+    command = ["clang", "-x", "c", "-std=c11", "-pedantic-errors", "-fsyntax-only", "-I", abi.CURRENT, header]
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_a_header_that_the_first_version_lacks_is_guarded_once_frozen(tmp_path):
+    (tmp_path / "opdock").mkdir()
+    for header in abi.headers(abi.CURRENT):
+        (tmp_path / "opdock" / header.name).write_text(header.read_text().replace("int32_t escapes", "int32_t seen"))
+    assert "struct OpdockFlow no longer has `int32_t seen`" in "".join(abi.breaks(tmp_path, abi.CURRENT))
 
 
 @pytest.mark.parametrize(("before", "after", "complaint"), BREAKS.values(), ids=BREAKS)

@@ -12,7 +12,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CURRENT = ROOT / "sdk/include"
 FROZEN = ROOT / "tests/abi/frozen"
-HEADERS = ("types.h", "schema.h", "opdock.h", "plugin.h")
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,13 @@ class Record:
         return self.fields[0][1].endswith(" struct_size") or self.name == "struct OpdockTensor"
 
 
+def headers(include: Path) -> list[Path]:
+    """philox.h holds only inline code, whose results tests/python/random_numbers pins."""
+    return sorted(header for header in include.glob("opdock/*.h") if header.name != "philox.h")
+
+
 def clang(include: Path, *flags: str, language: str = "c") -> str:
-    source = "".join(f"#include <opdock/{header}>\n" for header in HEADERS)
+    source = "".join(f"#include <opdock/{header.name}>\n" for header in headers(include))
     return subprocess.check_output(["clang", "-x", language, "-I", include, *flags, "-"], input=source, text=True)
 
 
@@ -97,8 +101,8 @@ def freeze() -> None:
     if folder.exists():
         sys.exit(f"Version {version} is frozen already; set a new one in CMakeLists.txt")
     folder.mkdir(parents=True)
-    for header in HEADERS:
-        shutil.copyfile(CURRENT / "opdock" / header, folder / header)
+    for header in headers(CURRENT):
+        shutil.copyfile(header, folder / header.name)
     print(f"Copied the C headers to {folder}")
 
 
