@@ -1,7 +1,7 @@
 // The functions of OpdockApi. Each checks what only C can get wrong, and turns exceptions into statuses.
 #pragma once
 
-#include <opdock/opdock.h>
+#include <opdock/capture.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -35,6 +35,10 @@ OpdockStatus load_tensor(const char* path, const char* name, OpdockTensor** out)
 OpdockStatus map_tensor(const char* path, const char* name, OpdockTensor** out);
 OpdockStatus list_tensors(const char* path, OpdockTextFn visit, void* context);
 OpdockStatus save_tensors(const char* path, const char* const* names, OpdockTensor* const* tensors, std::int32_t count);
+OpdockStatus tensor_elements(OpdockTensor* tensor, void** out);
+
+// plans.cpp
+extern const OpdockPlanApi kPlans;
 
 // devices.cpp
 OpdockStatus find_device(const char* name, OpdockDevice* out);

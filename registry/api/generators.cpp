@@ -1,4 +1,7 @@
+#include <memory>
+
 #include "api/entries.hpp"
+#include "capture/hooks.hpp"
 #include "random/generator.hpp"
 
 namespace opdock::core::api {
@@ -6,7 +9,9 @@ namespace opdock::core::api {
 OpdockStatus create_generator(OpdockGenerator** out) {
   return guard([&] {
     required(out, "out");
-    *out = new OpdockGenerator;
+    auto made = std::make_unique<OpdockGenerator>();
+    if (capturing != nullptr) note_new_generator(made.get());
+    *out = made.release();
   });
 }
 
@@ -19,17 +24,23 @@ void generator_release(OpdockGenerator* generator) {
 OpdockStatus step_generator(OpdockGenerator* generator, std::uint64_t steps, OpdockRandomState* out) {
   return guard([&] {
     required(out, "out");
-    *out = required(generator, "generator")->step(steps);
+    if (is_left_to_replay(required(generator, "generator"))) {
+      fail<ValueError>("a generator's state cannot be read during a capture: it is not known before a replay");
+    }
+    *out = generator->step(steps);
   });
 }
 
 OpdockStatus set_generator_state(OpdockGenerator* generator, OpdockRandomState state) {
-  return guard([&] { required(generator, "generator")->set(state); });
+  return guard([&] {
+    is_left_to_replay(required(generator, "generator")) ? record_seed(generator, state) : generator->set(state);
+  });
 }
 
 OpdockStatus seed_generator(OpdockGenerator* generator, std::uint64_t* out) {
   return guard([&] {
     required(out, "out");
+    if (capturing != nullptr) fail<ValueError>("a generator cannot be seeded by the system during a capture");
     *out = required(generator, "generator")->seed_from_system();
   });
 }

@@ -35,12 +35,14 @@ OpdockStatus list_ops(OpdockOpFn visit, void* context) {
 
 OpdockStatus call(const OpdockOp* op, const OpdockValue* args, std::int32_t count, OpdockValue* results) {
   if (op == nullptr) return record_error(OPDOCK_VALUE_ERROR, "'op' is null");
-  if (is_watched()) [[unlikely]] return call_watched(op, args, count, results);
-  return op->entry.load(std::memory_order_acquire)(op, args, count, results);
+  const CallFn entry = op->entry.load(std::memory_order_acquire);
+  return is_watched() ? call_watched(entry, op, args, count, results) : entry(op, args, count, results);
 }
 
 OpdockStatus call_decomposition(const OpdockOp* op, const OpdockValue* args, std::int32_t count, OpdockValue* results) {
-  return guard([&] { return core::call_decomposition(&current_form_of(*required(op, "op")), args, count, results); });
+  return guard([&] {
+    return call_watched(core::call_decomposition, &current_form_of(*required(op, "op")), args, count, results);
+  });
 }
 
 OpdockStatus bind(const OpdockOp* op, const OpdockValue* values, std::int32_t positional_count,

@@ -91,12 +91,8 @@ constexpr OpdockApi kApi{
     .set_generator_state = api::set_generator_state,
     .seed_generator = api::seed_generator,
     .tensor_is_writable = [](const OpdockTensor* tensor) -> std::int32_t { return is_writable(*tensor) ? 1 : 0; },
-    .tensor_elements =
-        [](OpdockTensor* tensor, void** out) -> OpdockStatus {
-      *out = tensor->data;
-      return OPDOCK_OK;
-    },
-    .plans = nullptr,
+    .tensor_elements = api::tensor_elements,
+    .plans = &api::kPlans,
 
     .trace = nullptr,
 

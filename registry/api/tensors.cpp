@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "api/entries.hpp"
+#include "capture/hooks.hpp"
 #include "dispatch/owned_values.hpp"
 #include "files/files.hpp"
 #include "table/grown_struct.hpp"
@@ -95,9 +96,14 @@ OpdockStatus save_tensors(const char* path, const char* const* names, OpdockTens
     for (int index = 0; index < count; ++index) {
       named.push_back({.name = names != nullptr ? names[index] : nullptr,
                        .tensor = Tensor::borrow(required(required(tensors, "tensors")[index], "tensor"))});
+      require_elements(named.back().tensor, "saved");
     }
     save_tensor_file(required(path, "path"), named);
   });
+}
+
+OpdockStatus tensor_elements(OpdockTensor* tensor, void** out) {
+  return guard([&] { *out = elements_of(Tensor::borrow(required(tensor, "tensor"))); });
 }
 
 }  // namespace opdock::core::api

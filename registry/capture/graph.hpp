@@ -98,7 +98,8 @@ struct Step {
   std::vector<Use> uses{};  ///< the strided tensors of `args` in order, then the results. A fusion has its own order.
   std::shared_ptr<const Detour> detour{};  ///< for kernel and dispatch
   std::shared_ptr<const Fusion> fusion{};
-  std::uint32_t out_slots = 0;  ///< for call: a bit per result that the host gave as `out=`
+  std::uint32_t out_slots = 0;              ///< for call: a bit per result that the host gave as `out=`
+  HeldArgs outs{};                          ///< for call: those, whose uses follow the arguments'
   std::vector<std::int32_t> new_results{};  ///< for call: which of the strided tensors that it returns are new
 };
 

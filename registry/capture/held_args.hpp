@@ -21,6 +21,7 @@ class HeldArgs {
   std::span<const OpdockValue> values() const { return values_; }
   /// How many strided tensors the arguments had, counting each part of a sparse one.
   std::size_t tensor_count() const { return tensor_count_; }
+  bool has_sparse() const { return !sparse_.empty(); }
 
  private:
   friend class BoundArgs;

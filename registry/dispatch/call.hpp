@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "dispatch/arguments.hpp"
@@ -80,6 +81,9 @@ void infer_by_rule(Call& call);
 
 /// Has `candidate` compute the call's results. False if it declines.
 bool serve(Call& call, const Candidate& candidate);
+
+/// Likewise, by the first of `candidates` that does not decline. Throws if all do.
+void serve_by_first_of(Call& call, std::span<const Candidate> candidates);
 
 /// Throws unless `slot` holds a tensor that may be written.
 const Tensor& checked_out(const OpdockValue& slot);

@@ -4,6 +4,7 @@
 #include <array>
 #include <opdock/op.hpp>
 
+#include "capture/hooks.hpp"
 #include "device/transfer.hpp"
 #include "device/types.hpp"
 #include "dispatch/fallback_log.hpp"
@@ -102,7 +103,9 @@ void copy_within_device(const Tensor& target, const Tensor& source) {
 
 void copy_into(const Tensor& target, const OpdockValue& source) {
   if (target.device().is_meta() || target.numel() == 0) return;
-  if (source.kind == OPDOCK_VALUE_TENSOR && !read<Tensor>(source).device().is_cpu()) {
+  if (recording != nullptr) {
+    record_copy(target, source);
+  } else if (source.kind == OPDOCK_VALUE_TENSOR && !read<Tensor>(source).device().is_cpu()) {
     copy_from_device(target, read<Tensor>(source));
   } else if (target.device().is_cpu()) {
     run_copy(target, source);
@@ -124,7 +127,8 @@ void copy_safely(const Tensor& target, const OpdockValue& source) {
 void copy_without_waiting(const Tensor& target, const Tensor& source) {
   const bool crosses = (target.device().is_cpu() && is_accelerator(source.device())) ||
                        (is_accelerator(target.device()) && source.device().is_cpu());
-  if (crosses && is_writable(*target.handle()) && !source.is_sparse() && is_one_run(target, source)) {
+  const bool is_real = capturing == nullptr && !target.is_placeholder() && !source.is_placeholder();
+  if (crosses && is_real && is_writable(*target.handle()) && !source.is_sparse() && is_one_run(target, source)) {
     Runs(target, source).transfer(false);
   } else {
     copy_op.call({target, source});

@@ -22,7 +22,8 @@ namespace {
 bool is_small_tile(const OpdockValue& value) {
   const OpdockTensor* tensor = value.as.tensor;
   return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr && tensor->device.type == OPDOCK_DEVICE_CPU &&
-         tensor->numel <= 64 && tensor->ndim <= 2 && !repeats_elements(read<Tensor>(value));
+         tensor->numel <= 64 && tensor->ndim <= 2 && !read<Tensor>(value).is_placeholder() &&
+         !repeats_elements(read<Tensor>(value));
 }
 
 /// One operand that is a number, repeated for a block.

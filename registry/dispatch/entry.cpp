@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "capture/hooks.hpp"
 #include "device/types.hpp"
 #include "dispatch/by_layout.hpp"
 #include "dispatch/call.hpp"
@@ -68,27 +69,32 @@ bool has_work(const Call& call) {
   return any;
 }
 
-[[noreturn, gnu::cold]] void refuse_for_lack_of_kernel(const Call& call, const Route& route) {
+[[noreturn, gnu::cold]] void refuse_for_lack_of_kernel(const Call& call) {
   current_form_of(call.op);  // The likelier cause: its plugin has just been unloaded.
   fail<PluginError>(
-      route.candidates.empty() ? "no kernel serves " : "every kernel declined this call for ",
+      route_for(call.op, call.device, call.dtype, call.layout()).candidates.empty()
+          ? "no kernel serves "
+          : "every kernel declined this call for ",
       call.op.layout_arg < 0 ? "" : to_text(call.layout(), " "), call.dtype, " on ", device_type_name(call.device.type),
       describe_rejections(call.op, call.device, call.dtype, call.layout()), Registry::Access()->describe_refusals());
 }
 
 bool wants_shadow(const Call& call, const Candidate& candidate) {
-  return !call.device.is_cpu() && candidate.kernel != nullptr && is_shadowing();
+  return !call.device.is_cpu() && candidate.kernel != nullptr && is_shadowing() && recording == nullptr;
 }
 
 void try_candidates(Call& call) {
-  const Route& route = route_for(call.op, call.device, call.dtype, call.layout());
-  for (const Candidate& candidate : route.candidates) {
-    if (!(wants_shadow(call, candidate) ? serve_with_shadow(call, candidate) : serve(call, candidate))) continue;
-    if (is_observed())
-      report_served(call.op, candidate, call.dtype, static_cast<int>(&candidate - route.candidates.data()));
-    return;
+  serve_by_first_of(call, route_for(call.op, call.device, call.dtype, call.layout()).candidates);
+}
+
+/// A capture leaves the step to the replay.
+void step_generator(Call& call) {
+  OpdockValue& generator = call.args[call.op.generator_arg];
+  if (!is_left_to_replay(generator.kind == OPDOCK_VALUE_GENERATOR ? generator.as.generator : nullptr)) {
+    generator = take_step(generator);
+  } else if (!has_work(call)) {
+    record_draw(generator);
   }
-  refuse_for_lack_of_kernel(call, route);
 }
 
 [[gnu::noinline]] void compose_into_outs(const OpdockOp& op, const OpdockValue* args, OpdockValue* slots) {
@@ -193,9 +199,7 @@ OpdockStatus make_call(const OpdockOp& op, const OpdockValue* args, std::int32_t
       infer_by_rule(call);
     }
     if (has_any_out(op, slots)) check_outs(call);
-    if (op.generator_arg >= 0 && !call.device.is_meta()) {
-      call.args[op.generator_arg] = take_step(call.args[op.generator_arg]);
-    }
+    if (op.generator_arg >= 0 && !call.device.is_meta()) step_generator(call);
     if (has_work(call)) compute(call);
     call.finish();
     if (op.new_results == 0) *slots = share_value(returned_argument(call));
@@ -203,6 +207,15 @@ OpdockStatus make_call(const OpdockOp& op, const OpdockValue* args, std::int32_t
 }
 
 }  // namespace
+
+void serve_by_first_of(Call& call, std::span<const Candidate> candidates) {
+  for (const Candidate& candidate : candidates) {
+    if (!(wants_shadow(call, candidate) ? serve_with_shadow(call, candidate) : serve(call, candidate))) continue;
+    if (is_observed()) report_served(call.op, candidate, call.dtype, static_cast<int>(&candidate - candidates.data()));
+    return;
+  }
+  refuse_for_lack_of_kernel(call);
+}
 
 [[gnu::noinline]] OpdockStatus call_in_full(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                             OpdockValue* slots) noexcept {

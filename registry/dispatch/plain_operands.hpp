@@ -10,7 +10,8 @@ namespace opdock::core {
 
 inline bool is_plain(const OpdockValue& value, Device device = kCpu) {
   const OpdockTensor* tensor = value.as.tensor;
-  return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr && (tensor->flags & OPDOCK_TENSOR_CONTIGUOUS) != 0 &&
+  return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr &&
+         (tensor->flags & (OPDOCK_TENSOR_CONTIGUOUS | OPDOCK_TENSOR_PLACEHOLDER)) == OPDOCK_TENSOR_CONTIGUOUS &&
          Device(tensor->device) == device;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <complex>
 
+#include "capture/hooks.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/copies.hpp"
 #include "dispatch/fallback_log.hpp"
@@ -34,10 +35,33 @@ bool constant_answer_of(OpdockBlockFn block, const OpdockValue* args) {
   return answer;
 }
 
+void run_or_record_blocks(Call& call, const Candidate& candidate, const Tensor& output) {
+  if (recording != nullptr) {
+    record_blocks(call, candidate, output);
+  } else {
+    run_blocks(call.op, candidate.kernel->block, candidate.dtype, call.args.data(), output);
+  }
+}
+
+/// False if the kernel declines, which a recorded one can only do at replay.
+bool run_or_record_kernel(const Call& call, const Candidate& candidate, const OpdockValue* args,
+                          OpdockTensor* const* results) {
+  if (recording == nullptr) return run_kernel(call.op, candidate, call.device, args, results);
+  record_kernel(call, candidate, args, results);
+  return true;
+}
+
+/// A fallback is counted each time, and a decomposition must be given the generator's state of the moment.
+bool must_wait_for_replay(const Call& call, const Candidate& candidate) {
+  if (call.op.is_copy) return false;
+  return candidate.falls_back ||
+         (call.op.generator_arg >= 0 && (candidate.kernel == nullptr || candidate.kernel->run == nullptr));
+}
+
 void serve_by_block(Call& call, const Candidate& candidate) {
   const Tensor& result = call.result(0);
   if ((candidate.kernel->takes & OPDOCK_IGNORES_OPERANDS) != 0 && call.op.is(OPDOCK_OP_RETURNS_BOOL)) {
-    run_copy(result, Value(constant_answer_of(candidate.kernel->block, call.args.data())));
+    copy_into(result, Value(constant_answer_of(candidate.kernel->block, call.args.data())));
     return;
   }
   const OpdockResultSpec& spec = call.specs[0];
@@ -45,11 +69,11 @@ void serve_by_block(Call& call, const Candidate& candidate) {
   // Computed wider and stored in yet another dtype, the result must still pass through its own.
   const bool skips_rounding = result.dtype() != dtype && produced_dtype(call, candidate, 0) != dtype;
   if (!call.has_out(0) || !(skips_rounding || endangers_arguments(call, result))) {
-    run_blocks(call.op, candidate.kernel->block, candidate.dtype, call.args.data(), result);
+    run_or_record_blocks(call, candidate, result);
     return;
   }
   const Tensor detour = allocate_tensor(shape_of(spec), dtype, call.device, result.handle());
-  run_blocks(call.op, candidate.kernel->block, candidate.dtype, call.args.data(), detour);
+  run_or_record_blocks(call, candidate, detour);
   copy_into(result, Value(detour));
 }
 
@@ -78,7 +102,7 @@ Tensor rounded_for_out(Call& call, int index, const Tensor& produced) {
     detours[index] = allocate_tensor(shape_of(call.specs[index]), produced_dtype(call, candidate, index), call.device);
     results[index] = detours[index].handle();
   });
-  if (!run_kernel(call.op, candidate, call.device, args.data(), results)) return false;
+  if (!run_or_record_kernel(call, candidate, args.data(), results)) return false;
   args.write_back();
   for_each_bit(detoured,
                [&](int index) { copy_into(call.result(index), Value(rounded_for_out(call, index, detours[index]))); });
@@ -94,7 +118,7 @@ bool serve_by_kernel(Call& call, const Candidate& candidate) {
   }
   if (detoured != 0 || needs_staging(call, candidate))
     return run_staged_kernel(call, candidate, detoured, results.data());
-  return run_kernel(call.op, candidate, call.device, call.args.data(), results.data());
+  return run_or_record_kernel(call, candidate, call.args.data(), results.data());
 }
 
 /// A call on half types is for float32 if an operand would round. Where only host scalars would, a half kernel that
@@ -195,6 +219,10 @@ void round_compared_operands(Call& call) {
 
 bool serve(Call& call, const Candidate& candidate) {
   if (!leaves_newer_arguments_alone(call, candidate)) return false;
+  if (recording != nullptr && must_wait_for_replay(call, candidate)) {
+    record_dispatch(call);
+    return true;
+  }
   if (candidate.dtype != call.dtype && call.op.is(OPDOCK_OP_RETURNS_BOOL)) round_compared_operands(call);
   const Kernel* kernel = candidate.kernel;
   if (call.op.is_copy) {

@@ -21,7 +21,8 @@ struct Watcher {
   ~Watcher() { --watcher_count; }
 };
 
-/// Where every call enters while is_watched().
-OpdockStatus call_watched(const OpdockOp* op, const OpdockValue* args, std::int32_t count, OpdockValue* slots) noexcept;
+/// Where every call enters while is_watched(), on its way to `entry`.
+OpdockStatus call_watched(CallFn entry, const OpdockOp* op, const OpdockValue* args, std::int32_t count,
+                          OpdockValue* slots) noexcept;
 
 }  // namespace opdock::core

@@ -19,9 +19,7 @@ struct Extent {
 
 Extent extent_of(const Tensor& tensor, int argument) {
   const auto start = reinterpret_cast<std::intptr_t>(tensor.raw_data());
-  const ByteRange range = tensor.is_contiguous()
-                              ? ByteRange{.begin = 0, .end = tensor.numel() * size_of(tensor.dtype())}
-                              : byte_range(tensor.shape(), tensor.strides().data(), tensor.dtype());
+  const ByteRange range = span_of(tensor);
   return {.begin = start + range.begin, .end = start + range.end, .tensor = &tensor, .argument = argument};
 }
 

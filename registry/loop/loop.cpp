@@ -127,16 +127,6 @@ class TileRunner {
   Scratch scratch_;
 };
 
-/// The CPU's kernel of `copy_` for targets of `dtype`.
-OpdockTileCopyFn tile_copy_to(DType dtype) {
-  static constinit Op copy_op(kCopyOp);
-  const Route& route = route_for(*copy_op.handle(), kCpu, dtype);
-  if (route.candidates.empty() || route.candidates.front().dtype != dtype) {
-    fail<PluginError>("no kernel copies ", dtype, " on cpu", Registry::Access()->describe_refusals());
-  }
-  return route.candidates.front().kernel->copy;
-}
-
 /// Whether a copy needs no tiling.
 bool is_one_short_run(const Tensor& target, const OpdockValue& source) {
   if (wants_threads(target.numel(), work_per_element(1, target.dtype()))) return false;
@@ -146,6 +136,15 @@ bool is_one_short_run(const Tensor& target, const OpdockValue& source) {
 }
 
 }  // namespace
+
+OpdockTileCopyFn tile_copy_to(DType dtype) {
+  static constinit Op copy_op(kCopyOp);
+  const Route& route = route_for(*copy_op.handle(), kCpu, dtype);
+  if (route.candidates.empty() || route.candidates.front().dtype != dtype) {
+    fail<PluginError>("no kernel copies ", dtype, " on cpu", Registry::Access()->describe_refusals());
+  }
+  return route.candidates.front().kernel->copy;
+}
 
 void run_copy(const Tensor& target, const OpdockValue& source) {
   if (target.numel() == 0) return;

@@ -9,6 +9,9 @@
 
 namespace opdock::core {
 
+/// The CPU's kernel of `copy_` for targets of `dtype`.
+OpdockTileCopyFn tile_copy_to(DType dtype);
+
 /// `source` is a number, or a tensor that broadcasts to `target` and does not overlap it.
 void run_copy(const Tensor& target, const OpdockValue& source);
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "capture/hooks.hpp"
 #include "device/types.hpp"
 #include "memory/pool.hpp"
 #include "table/registry.hpp"
@@ -109,6 +110,7 @@ Tensor import_dlpack(DLManagedTensorVersioned& managed, std::optional<void*> str
 
 DLManagedTensorVersioned* export_dlpack(const Tensor& tensor, std::optional<void*> stream) {
   require_strided(*tensor.handle(), "be shared through DLPack");
+  require_elements(tensor, "shared through DLPack");
   const std::int32_t type = dlpack_device_type(tensor.device());
   if (type == 0) fail<DeviceError>("a tensor on ", tensor.device(), " has no memory that DLPack can share");
   const DLDevice device{.device_type = static_cast<DLDeviceType>(type), .device_id = tensor.device().index};

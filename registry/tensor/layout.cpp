@@ -68,13 +68,27 @@ bool surely_overlap(const Tensor& a, const Tensor& b) {
          (a.raw_data() == b.raw_data() || (has_no_gaps(a) && has_no_gaps(b)));
 }
 
+bool has_same_steps(const Tensor& a, const Tensor& b) {
+  return !any_used_dim(a, [&](int dim) { return a.strides()[dim] != b.strides()[dim]; });
+}
+
 bool is_same_view(const Tensor& a, const Tensor& b) {
-  return a.raw_data() == b.raw_data() && a.dtype() == b.dtype() && a.shape() == b.shape() &&
-         !any_used_dim(a, [&](int dim) { return a.strides()[dim] != b.strides()[dim]; });
+  return a.raw_data() == b.raw_data() && a.dtype() == b.dtype() && a.shape() == b.shape() && has_same_steps(a, b);
 }
 
 bool repeats_elements(const Tensor& tensor) {
   return !tensor.is_contiguous() && any_used_dim(tensor, [&](int dim) { return tensor.strides()[dim] == 0; });
+}
+
+bool may_repeat_elements(const Tensor& tensor) {
+  if (tensor.is_contiguous()) return false;
+  std::int64_t reach = 0;
+  for (const std::int64_t dim : innermost_first(*tensor.handle())) {
+    const std::int64_t step = std::abs(tensor.strides()[dim]);
+    if (tensor.shape()[dim] > 1 && step <= reach) return true;
+    reach += (tensor.shape()[dim] - 1) * step;
+  }
+  return false;
 }
 
 bool has_negative_stride(const Tensor& tensor) {

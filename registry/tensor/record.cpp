@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "capture/hooks.hpp"
 #include "device/types.hpp"
 #include "tensor/layout.hpp"
 
@@ -49,6 +50,16 @@ bool is_inside(const TensorRecord& record, ByteRange range) {
   return numel;
 }
 
+void share_memory(TensorRecord& view, TensorRecord& base, std::int64_t shift, bool contiguous) {
+  view.data = base.data != nullptr ? static_cast<std::byte*>(base.data) + shift : nullptr;
+  view.byte_offset = base.byte_offset + shift;
+  view.device = base.device;
+  view.flags = (base.flags & ~OPDOCK_TENSOR_CONTIGUOUS) | (contiguous ? OPDOCK_TENSOR_CONTIGUOUS : 0);
+  view.allocation_bytes = base.allocation_bytes;
+  view.owner = base.owner != nullptr ? base.owner : &base;
+  retain(view.owner);
+}
+
 [[gnu::noinline]] void give_memory_on(Device device, TensorRecord& record) {
   check_device(device);
   record.data = nullptr;
@@ -84,6 +95,12 @@ void release(OpdockTensor* tensor) noexcept {
 }
 
 Tensor allocate_tensor(IntSpan shape, DType dtype, Device device, const OpdockTensor* order_like) {
+  if (capturing != nullptr) [[unlikely]]
+    return allocate_in_capture(shape, dtype, device, order_like);
+  return allocate_memory(shape, dtype, device, order_like);
+}
+
+Tensor allocate_memory(IntSpan shape, DType dtype, Device device, const OpdockTensor* order_like) {
   const std::int64_t numel = count_elements(shape);
   const std::int64_t bytes = checked_bytes(shape, numel, dtype);
   TensorRecord* record = TensorRecord::create(shape.rank(), dtype, device == kCpu ? bytes : 0);
@@ -102,7 +119,8 @@ Tensor allocate_tensor(IntSpan shape, DType dtype, Device device, const OpdockTe
 Tensor allocate_pinned(IntSpan shape, DType dtype, Device device) {
   check_device(device);
   const std::int64_t bytes = checked_bytes(shape, count_elements(shape), dtype);
-  if (!is_accelerator(device) || accelerator_of(device).def.allocate_pinned == nullptr || bytes == 0) {
+  if (!is_accelerator(device) || accelerator_of(device).def.allocate_pinned == nullptr || bytes == 0 ||
+      capturing != nullptr) {
     return allocate_tensor(shape, dtype, kCpu);
   }
   struct Pinned {
@@ -132,7 +150,8 @@ bool is_sole_reference(const OpdockTensor& tensor) {
       owner.deleter == DeviceMemory::release
           ? static_cast<const DeviceBuffer*>(owner.deleter_context)->bytes != 0
           : owner.data == reinterpret_cast<const std::byte*>(&owner) + TensorRecord::header_bytes(owner.ndim);
-  return ours && static_cast<const TensorRecord&>(tensor).references.load(std::memory_order_acquire) == 1 &&
+  return (ours || (owner.flags & OPDOCK_TENSOR_PLACEHOLDER) != 0) &&
+         static_cast<const TensorRecord&>(tensor).references.load(std::memory_order_acquire) == 1 &&
          owner.references.load(std::memory_order_acquire) == 1;
 }
 
@@ -171,15 +190,19 @@ DeviceBuffer* device_buffer_of(const Tensor& tensor) {
   view->numel = inside ? static_cast<std::int64_t>(numel) : checked_view_size(source, shape, strides, offset, dtype);
 
   const std::int64_t shift = view->numel > 0 ? offset * size_of(dtype) : 0;
-  view->data = base.data != nullptr ? static_cast<std::byte*>(base.data) + shift : nullptr;
-  view->byte_offset = base.byte_offset + shift;
-  view->device = base.device;
-  view->flags =
-      (base.flags & OPDOCK_TENSOR_READ_ONLY) | (contiguous || view->numel == 0 ? OPDOCK_TENSOR_CONTIGUOUS : 0);
-  view->allocation_bytes = source.allocation_bytes;
-  view->owner = source.owner != nullptr ? source.owner : &source;
-  retain(view->owner);
+  share_memory(*view, source, shift, contiguous || view->numel == 0);
   return tensor;
+}
+
+Tensor view_like(OpdockTensor& base, const OpdockTensor& model, std::int64_t shift) {
+  TensorRecord* view = TensorRecord::create(model.ndim, static_cast<DType>(model.dtype), 0);
+  for (int dim = 0; dim < model.ndim; ++dim) {
+    view->dims()[dim] = model.shape[dim];
+    view->dims()[model.ndim + dim] = model.strides[dim];
+  }
+  view->numel = model.numel;
+  share_memory(*view, static_cast<TensorRecord&>(base), shift, (model.flags & OPDOCK_TENSOR_CONTIGUOUS) != 0);
+  return Tensor::adopt(view);
 }
 
 Tensor wrap_memory(const OpdockTensor& view, void (*deleter)(void*), void* context) {

@@ -91,11 +91,17 @@ inline OpdockTensor* allocate_like(const OpdockTensor& model, DType dtype) {
 /// Dense, and contiguous unless `order_like`, of the same rank, gives another order to its dimensions.
 Tensor allocate_tensor(IntSpan shape, DType dtype, Device device, const OpdockTensor* order_like = nullptr);
 
+/// Likewise, but never a placeholder, as that gives during a capture.
+Tensor allocate_memory(IntSpan shape, DType dtype, Device device, const OpdockTensor* order_like = nullptr);
+
 /// See OpdockApi::tensor_empty_pinned.
 Tensor allocate_pinned(IntSpan shape, DType dtype, Device device);
 
 /// See OpdockApi::tensor_view.
 Tensor make_view(OpdockTensor& base, IntSpan shape, const std::int64_t* strides, std::int64_t offset, DType dtype);
+
+/// A view with the shape, strides and dtype of `model`, `shift` bytes past the data of `base`. Nothing is checked.
+Tensor view_like(OpdockTensor& base, const OpdockTensor& model, std::int64_t shift);
 
 /// See OpdockApi::tensor_wrap.
 Tensor wrap_memory(const OpdockTensor& view, void (*deleter)(void*), void* context);

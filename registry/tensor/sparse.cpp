@@ -92,6 +92,9 @@ Tensor assemble_sparse(TensorLayout layout, IntSpan shape, const OpdockSparsePar
   record->device = parts.values->device;
   record->layout = static_cast<std::int32_t>(layout);
   record->flags = OPDOCK_TENSOR_READ_ONLY;
+  for (const OpdockTensor* part : {parts.row_starts, parts.indices, parts.values}) {
+    if (part != nullptr) record->flags |= part->flags & OPDOCK_TENSOR_PLACEHOLDER;
+  }
   held->row_starts = hold_as_indices(parts.row_starts);
   held->indices = hold_as_indices(parts.indices);
   return tensor;

@@ -1,0 +1,83 @@
+#include "capture/direct_step.hpp"
+
+#include <bit>
+
+#include "loop/loop.hpp"
+#include "loop/tiling.hpp"
+#include "tensor/record.hpp"
+
+namespace opdock::core {
+namespace {
+
+/// A number is kept repeated for steps of up to this many elements.
+constexpr std::int64_t kMostRepeats = 256;
+
+bool is_run_of(const Tensor& view, std::int64_t count) {
+  return view.is_contiguous() && view.numel() == count && view.device().is_cpu();
+}
+
+}  // namespace
+
+std::optional<DirectStep> DirectStep::of(const Step& step, std::vector<Tensor>& repeated) {
+  DirectStep direct;
+  const bool is_direct = step.kind == StepKind::copy
+                             ? direct.prepare_copy(step)
+                             : step.kind == StepKind::block && direct.prepare_block(step, repeated);
+  return is_direct ? std::optional(std::move(direct)) : std::nullopt;
+}
+
+bool DirectStep::prepare_copy(const Step& step) {
+  const Use& target = step.uses.front();
+  count_ = target.view.numel();
+  if (count_ == 0 || !is_run_of(target.view, count_) ||
+      wants_threads(count_, work_per_element(1, target.view.dtype()))) {
+    return false;
+  }
+  output_ = {.storage = target.storage, .offset = target.offset()};
+  target_dtype_ = static_cast<std::int16_t>(target.view.dtype());
+  copy_ = tile_copy_to(target.view.dtype());
+  const OpdockValue& source = step.args.values()[1];
+  if (source.kind != OPDOCK_VALUE_TENSOR) {
+    inputs_[0].offset = reinterpret_cast<std::intptr_t>(&source.as);
+    source_stride_ = 0;
+    source_dtype_ = static_cast<std::int16_t>(dtype_of_number(source));
+    return true;
+  }
+  const Use& from = step.uses.back();
+  inputs_[0] = {.storage = from.storage, .offset = from.offset()};
+  source_dtype_ = static_cast<std::int16_t>(from.view.dtype());
+  return is_run_of(from.view, count_);
+}
+
+bool DirectStep::prepare_block(const Step& step, std::vector<Tensor>& repeated) {
+  const OpdockOp& op = *step.op;
+  const DType dtype = step.candidate.dtype;
+  const Use& output = step.uses.back();
+  count_ = output.view.numel();
+  bool fits = is_run_of(output.view, count_) && output.view.dtype() == op.result_dtype(dtype) &&
+              !wants_threads(count_, work_per_element(op.def.cost, dtype)) &&
+              std::popcount(op.tensor_args) <= static_cast<int>(kMaxInputs);
+  block_ = step.candidate.kernel->block;
+  output_ = {.storage = output.storage, .offset = output.offset()};
+  args_.assign(step.args.values().begin(), step.args.values().end());
+
+  auto use = step.uses.begin();
+  auto* input = inputs_.begin();
+  for_each_bit(op.tensor_args, [&](int index) {
+    const DType wanted = (op.condition_args >> index & 1) != 0 ? DType::boolean : dtype;
+    if (!fits) return;
+    if (args_[index].kind == OPDOCK_VALUE_TENSOR) {
+      fits = is_run_of(use->view, count_) && use->view.dtype() == wanted;
+      args_[index] = Value(use->view);
+      *input++ = {.storage = use->storage, .offset = use->offset()};
+      ++use;
+    } else if (fits = count_ <= kMostRepeats; fits) {
+      const Tensor& numbers = repeated.emplace_back(allocate_tensor({count_}, wanted, kCpu));
+      run_copy(numbers, args_[index]);
+      input++->offset = reinterpret_cast<std::intptr_t>(numbers.raw_data());
+    }
+  });
+  return fits;
+}
+
+}  // namespace opdock::core
