@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "capture/claims.hpp"
 #include "capture/hooks.hpp"
 #include "capture/passes.hpp"
 #include "dispatch/arguments.hpp"
@@ -81,7 +82,7 @@ OpdockPlan::OpdockPlan(Recording recording, bool fuses) {
   rename_overwritten(graph);
   info_.dead_steps = drop_dead_steps(graph);
   info_.folded_steps = fold_constants(graph);
-  if (fuses) info_.fused_steps = 0;
+  if (fuses) info_.fused_steps = offer_to_fusers(graph);
   drop_unused_constants(graph);
   info_.steps = std::ssize(graph.steps);
   for (const Storage& storage : graph.storages) {

@@ -12,6 +12,7 @@ add_dependencies(model_host plugins)
 
 # The example plugins stay out of the folder in which plugins are discovered.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+add_subdirectory(distance)
 add_subdirectory(npu)
 add_subdirectory(swiglu)
 add_dependencies(generated fused_generated)
