@@ -129,6 +129,7 @@ void OpdockPlan::run(std::span<const Tensor> parts, std::span<Tensor> results) c
 
 void OpdockPlan::replay(std::span<const Tensor> inputs, OpdockTensor** results) const {
   check_inputs(inputs);
+  const UnloadedKernelsAllowed allowed;
   const Graph& graph = replayer_->graph();
   Few<Tensor> parts;
   if (graph.inputs.has_sparse()) {

@@ -201,16 +201,22 @@ std::vector<const OpdockOp*> Registry::list_ops() {
   return ops;
 }
 
-std::vector<const Kernel*> Registry::kernels_for(const OpdockOp& op, std::string_view device) {
+std::vector<const Kernel*> Registry::kernels_for(const OpdockOp& op, std::string_view device, bool with_unloaded) {
   load_found([&](const Manifest& manifest) { return manifest.serves(op.name, device); });
   std::vector<const Kernel*> kernels;
   std::ranges::copy(table_.kernels_for(op.def.name), std::back_inserter(kernels));
+  const auto add_those_of = [&](const Plugin& plugin) {
+    for (const auto& own : plugin.offer->kernels) {
+      if (own->op_name() == op.def.name) kernels.push_back(own.get());
+    }
+  };
+  for (const Plugin& plugin : plugins_) {
+    if (with_unloaded && plugin.state == Plugin::State::unloaded && plugin.offer != nullptr) add_those_of(plugin);
+  }
   if (op.current != &op) {
     // A call that outlives its op has sized its results by that build's rules, which a later build need not share.
     std::erase_if(kernels, [&](const Kernel* kernel) { return kernel->plugin->path == op.plugin->path; });
-    for (const auto& own : op.plugin->offer->kernels) {
-      if (own->op_name() == op.def.name) kernels.push_back(own.get());
-    }
+    add_those_of(*op.plugin);
   }
   std::erase_if(kernels, [&](const Kernel* kernel) { return kernel->device != device; });
   std::ranges::stable_sort(kernels, std::greater(), &Kernel::priority);

@@ -42,7 +42,7 @@ class Registry {
   /// Sorted by name, with overloads in their order.
   std::vector<const OpdockOp*> list_ops();
   /// Those for `device`, highest priority first.
-  std::vector<const Kernel*> kernels_for(const OpdockOp& op, std::string_view device);
+  std::vector<const Kernel*> kernels_for(const OpdockOp& op, std::string_view device, bool with_unloaded = false);
   /// Those for `device` whose plugins claim one of `ops` there, in the order in which they choose.
   std::vector<const Fuser*> fusers_for(std::span<const OpdockOp* const> ops, std::string_view device);
   /// Those of plugins.

@@ -15,11 +15,12 @@ namespace {
 /// Ranks the candidates of one op on one device type, for one layout. It holds the registry's lock.
 class Resolver {
  public:
-  Resolver(const OpdockOp& op, std::int32_t device_type, TensorLayout layout)
+  Resolver(const OpdockOp& op, std::int32_t device_type, TensorLayout layout, bool with_unloaded = false)
       : op_(op),
+        with_unloaded_(with_unloaded),
         on_cpu_(device_type == OPDOCK_DEVICE_CPU),
         device_(device_type_name(device_type)),
-        kernels_(registry_->kernels_for(op, device_)) {
+        kernels_(registry_->kernels_for(op, device_, with_unloaded)) {
     std::erase_if(kernels_,
                   [&](const Kernel* kernel) { return (kernel->layouts & layout_bit(static_cast<int>(layout))) == 0; });
   }
@@ -95,7 +96,7 @@ class Resolver {
 
   /// An op that does not accept `dtype` is called in some other, so any kernel of it counts.
   bool is_native(const OpdockOp& op, DType dtype) {
-    return std::ranges::any_of(registry_->kernels_for(op, device_), [&](const Kernel* kernel) {
+    return std::ranges::any_of(registry_->kernels_for(op, device_, with_unloaded_), [&](const Kernel* kernel) {
       return (kernel->dtypes.contains(dtype) || !op.dtypes().contains(dtype)) && kernel->known_arguments(op);
     });
   }
@@ -114,11 +115,19 @@ class Resolver {
 
   Registry::Access registry_;
   const OpdockOp& op_;
+  bool with_unloaded_;
   bool on_cpu_;
   std::string_view device_;
   std::vector<const Kernel*> kernels_;
   std::vector<Rejection>* rejections_ = nullptr;
 };
+
+/// Takes `routes` unless an equal node is there. Most changes of plugins leave most as they were, so memory stays flat.
+const Routes& keep(const OpdockOp& op, std::unique_ptr<Routes>& routes) {
+  auto& published = op.published_routes;
+  const auto equal = std::ranges::find_if(published, [&](const auto& earlier) { return *earlier == *routes; });
+  return equal != published.end() ? **equal : *published.emplace_back(std::move(routes));
+}
 
 }  // namespace
 
@@ -132,12 +141,16 @@ const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type, Tenso
   for (int dtype = 0; dtype < kDTypeCount; ++dtype) routes->by_dtype[dtype] = resolver.rank(static_cast<DType>(dtype));
   routes->next = op.routes.load(std::memory_order_relaxed);
 
-  // Most changes of plugins leave most routes as they were. Reusing an equal node keeps memory flat.
-  auto& published = op.published_routes;
-  const auto equal = std::ranges::find_if(published, [&](const auto& earlier) { return *earlier == *routes; });
-  const Routes& node = equal != published.end() ? **equal : *published.emplace_back(std::move(routes));
+  const Routes& node = keep(op, routes);
   op.routes.store(&node, std::memory_order_release);
   return node;
+}
+
+const Route& route_with_unloaded(const OpdockOp& op, Device device, DType dtype, TensorLayout layout) {
+  Resolver resolver(op, device.type, layout, true);
+  auto routes = std::make_unique<Routes>(device.type, layout);
+  routes->by_dtype[to_c(dtype)] = resolver.rank(dtype);
+  return keep(op, routes).by_dtype[to_c(dtype)];
 }
 
 std::vector<Rejection> rejections_for(const OpdockOp& op, Device device, DType dtype, TensorLayout layout) {

@@ -53,10 +53,26 @@ inline const Routes* published_routes(const OpdockOp& op, std::int32_t device_ty
 
 const Routes& resolve_routes(const OpdockOp& op, std::int32_t device_type, TensorLayout layout);
 
+/// While this lives, the thread is replaying a plan, whose kernels may call ops that only an unloaded plugin serves.
+class UnloadedKernelsAllowed {
+ public:
+  UnloadedKernelsAllowed() { ++depth; }
+  UnloadedKernelsAllowed(const UnloadedKernelsAllowed&) = delete;
+  UnloadedKernelsAllowed& operator=(const UnloadedKernelsAllowed&) = delete;
+  ~UnloadedKernelsAllowed() { --depth; }
+
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local int depth = 0;
+};
+
+/// The route as it would be with those plugins loaded. It is worked out anew for each call.
+[[gnu::cold]] const Route& route_with_unloaded(const OpdockOp& op, Device device, DType dtype, TensorLayout layout);
+
 inline const Route& route_for(const OpdockOp& op, Device device, DType dtype,
                               TensorLayout layout = TensorLayout::strided) {
   const Routes* routes = published_routes(op, device.type, layout);
-  return (routes != nullptr ? *routes : resolve_routes(op, device.type, layout)).by_dtype[to_c(dtype)];
+  const Route& route = (routes != nullptr ? *routes : resolve_routes(op, device.type, layout)).by_dtype[to_c(dtype)];
+  const bool is_orphaned = route.candidates.empty() && UnloadedKernelsAllowed::depth > 0;
+  return is_orphaned ? route_with_unloaded(op, device, dtype, layout) : route;
 }
 
 /// A way to serve an op that exists, but is never tried.
