@@ -6,6 +6,7 @@
 #include "capture/hooks.hpp"
 #include "capture/plan.hpp"
 #include "table/grown_struct.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core::api {
 namespace {
@@ -21,6 +22,8 @@ std::span<const Tensor> checked_tensors(OpdockTensor* const* tensors, std::int32
 OpdockStatus capture_plan(OpdockCapturedFn function, void* context, OpdockTensor* const* examples, std::int32_t count,
                           const OpdockCaptureOptions* given, OpdockPlan** out) {
   return guard([&] {
+    OptionalSpan span;
+    if (is_tracing()) begin_span(span, SpanKind::capture);
     required(out, "out");
     const OpdockCaptureOptions options = given != nullptr ? read_grown(given) : OpdockCaptureOptions{};
     *out = capture(required(function, "function"), context, checked_tensors(examples, count, "examples"),
@@ -34,6 +37,8 @@ OpdockStatus replay_plan(const OpdockPlan* plan, OpdockTensor* const* inputs, st
                          OpdockTensor** results) {
   return guard([&] {
     if (required(plan, "plan")->info().result_count > 0) required(results, "results");
+    OptionalSpan span;
+    if (is_tracing()) begin_span(span, SpanKind::replay);
     plan->replay(checked_tensors(inputs, count, "inputs"), results);
   });
 }

@@ -10,6 +10,7 @@
 #include "tensor/dlpack.hpp"
 #include "tensor/record.hpp"
 #include "tensor/sparse.hpp"
+#include "trace/api.hpp"
 
 namespace opdock::core {
 namespace {
@@ -94,7 +95,7 @@ constexpr OpdockApi kApi{
     .tensor_elements = api::tensor_elements,
     .plans = &api::kPlans,
 
-    .trace = nullptr,
+    .trace = &kTraceApi,
 
     .caches = nullptr,
 };

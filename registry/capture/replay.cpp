@@ -6,6 +6,7 @@
 #include "support/messages.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 
@@ -103,12 +104,21 @@ void Replayer::allocate_results(Workspace& workspace) const {
 
 void Replayer::run_steps(Workspace& workspace) const {
   const std::intptr_t* const bases = workspace.bases.data() + 1;
-  for (const Instruction& instruction : instructions_) {
+  const auto run_one = [&](const Instruction& instruction) __attribute__((always_inline)) {
     if (!instruction.direct) {
       run_with_tensors(instruction, workspace);
     } else if (const OpdockStatus status = instruction.direct->run(bases); status != OPDOCK_OK) {
       check(blame(instruction.step->op->name, status));
     }
+  };
+  if (!is_tracing()) {
+    for (const Instruction& instruction : instructions_) run_one(instruction);
+    return;
+  }
+  for (const Instruction& instruction : instructions_) {
+    OptionalSpan span;
+    begin_step(span, *instruction.step);
+    run_one(instruction);
   }
 }
 

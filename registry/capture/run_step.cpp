@@ -10,6 +10,7 @@
 #include "loop/loop.hpp"
 #include "random/generator.hpp"
 #include "support/messages.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -45,6 +46,7 @@ void run_op(const Step& step, std::span<const Tensor> tensors, BoundArgs& args) 
   if (step.kind == StepKind::kernel) {
     const auto* const results = reinterpret_cast<OpdockTensor* const*>(tensors.data()) + step.args.tensor_count();
     if (run_kernel(op, step.candidate, step.device, args.data(), results)) return;
+    if (is_tracing()) note_declined();
     const auto declined = std::ranges::find(others, step.candidate);
     if (declined != others.end()) others = {declined + 1, others.end()};
   }

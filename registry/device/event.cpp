@@ -1,5 +1,7 @@
 #include "device/event.hpp"
 
+#include "trace/hooks.hpp"
+
 using namespace opdock;
 using namespace opdock::core;
 
@@ -32,6 +34,8 @@ void OpdockEvent::hold_back(const Stream& stream) const {
 bool OpdockEvent::is_done() const { return !is_native() || owner_.def.is_event_done(default_stream(), native_) != 0; }
 
 void OpdockEvent::synchronize() const {
+  OptionalSpan span;
+  if (is_tracing()) begin_wait(span, default_stream()->device);
   if (is_native()) check(owner_.def.synchronize_event(default_stream(), native_));
   owner_.streams.release_finished();
 }

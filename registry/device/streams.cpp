@@ -8,6 +8,7 @@
 
 #include "device/graph_recorder.hpp"
 #include "support/per_thread.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -111,6 +112,8 @@ void Streams::for_each_open(StreamSet streams, Visit visit) {
 }
 
 void Streams::finish(const Stream& stream) noexcept {
+  OptionalSpan span;
+  if (is_tracing()) begin_wait(span, stream.device);
   try {
     check(def_.synchronize(&stream));
   } catch (...) {

@@ -6,6 +6,7 @@
 #include "device/types.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -32,6 +33,8 @@ Runs::Runs(const Tensor& to, const Tensor& from) : to_(to), from_(from) {
 }
 
 void Runs::transfer(bool wait) const {
+  OptionalSpan span;
+  if (is_tracing()) begin_transfer(span, to_, from_);
   const std::int32_t direction = direction_between(to_, from_);
   const bool downward = direction == OPDOCK_COPY_TO_HOST;
   Accelerator& accelerator = accelerator_of((downward ? from_ : to_).device());
@@ -79,6 +82,8 @@ bool are_peers(Device to, Device from) {
 }
 
 void copy_between_peers(const Tensor& to, const Tensor& from) {
+  OptionalSpan span;
+  if (is_tracing()) begin_transfer(span, to, from);
   accelerator_of(from.device()).memory.finish(*device_buffer_of(from));
   Accelerator& target = accelerator_of(to.device());
   StreamSet queued_on = 0;

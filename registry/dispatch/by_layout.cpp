@@ -5,18 +5,10 @@
 
 #include "dispatch/arguments.hpp"
 #include "dispatch/bind.hpp"
+#include "dispatch/entry.hpp"
 
 namespace opdock::core {
 namespace {
-
-/// Kernels and decompositions pass a choice on by its position, which only its own op understands.
-OpdockValue with_choice_named(const OpdockArgDef& arg, const OpdockValue& value) {
-  if (arg.type != OPDOCK_TYPE_CHOICE || value.kind != OPDOCK_VALUE_INT) return value;
-  for (std::int64_t position = 0; arg.choices[position] != nullptr; ++position) {
-    if (position == value.as.integer) return Value(arg.choices[position]);
-  }
-  return value;
-}
 
 bool says_nothing(const OpdockArgDef& arg, const OpdockValue& value) {
   if (value.kind == OPDOCK_VALUE_DEFAULT) return true;
@@ -27,6 +19,14 @@ bool says_nothing(const OpdockArgDef& arg, const OpdockValue& value) {
 }
 
 }  // namespace
+
+OpdockValue with_choice_named(const OpdockArgDef& arg, const OpdockValue& value) {
+  if (arg.type != OPDOCK_TYPE_CHOICE || value.kind != OPDOCK_VALUE_INT) return value;
+  for (std::int64_t position = 0; arg.choices[position] != nullptr; ++position) {
+    if (position == value.as.integer) return Value(arg.choices[position]);
+  }
+  return value;
+}
 
 [[gnu::noinline]] OpdockStatus call_by_layout(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                               OpdockValue* slots) noexcept {
@@ -47,7 +47,8 @@ bool says_nothing(const OpdockArgDef& arg, const OpdockValue& value) {
              {.positional = {}, .keywords = {names.data(), given}, .keyword_values = values.data()}, bound.data());
     // The caller has made room for the results of `op`, and reads them as such.
     if (!overload.returns_as(*op)) fail<TypeError>(op->name, ": for these layouts, call ", overload.def.name);
-    return overload.entry.load(std::memory_order_acquire)(&overload, bound.data(), overload.def.arg_count, slots);
+    const CallFn entry = reporting_form_of(overload.entry.load(std::memory_order_acquire));
+    return entry(&overload, bound.data(), overload.def.arg_count, slots);
   });
 }
 

@@ -16,6 +16,9 @@ inline bool has_foreign_layout(const OpdockOp& op, const OpdockValue* args, std:
   return foreign;
 }
 
+/// Kernels and decompositions pass a choice on by its position, which only its own op understands.
+OpdockValue with_choice_named(const OpdockArgDef& arg, const OpdockValue& value);
+
 /// Matches the arguments by name, leaving out those that are at their defaults.
 OpdockStatus call_by_layout(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                             OpdockValue* slots) noexcept;

@@ -13,6 +13,7 @@
 #include "loop/loop.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -103,6 +104,8 @@ void copy_within_device(const Tensor& target, const Tensor& source) {
 
 void copy_into(const Tensor& target, const OpdockValue& source) {
   if (target.device().is_meta() || target.numel() == 0) return;
+  OptionalSpan span;
+  if (is_tracing()) begin_copy(span, target, source);
   if (recording != nullptr) {
     record_copy(target, source);
   } else if (source.kind == OPDOCK_VALUE_TENSOR && !read<Tensor>(source).device().is_cpu()) {

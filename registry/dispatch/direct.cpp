@@ -9,7 +9,6 @@
 #include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/plain_operands.hpp"
-#include "dispatch/report.hpp"
 #include "loop/tiling.hpp"
 #include "support/messages.hpp"
 #include "tensor/layout.hpp"
@@ -88,7 +87,7 @@ template <bool Converted>
   const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
   const int first = std::countr_zero(op->tensor_args & ~op->condition_args);
   if (!is_plain(args[first])) return launch_directly(op, args, slots);
-  if (routes == nullptr || is_observed()) return in_full();
+  if (routes == nullptr) return in_full();
 
   const OpdockTensor& model = *args[first].as.tensor;
   const auto dtype = static_cast<DType>(model.dtype);
@@ -141,7 +140,7 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
                                             OpdockValue* slots) noexcept {
   const auto in_full = [&] { return call_in_full(op, args, count, slots); };
   const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
-  if (routes == nullptr || count != 2 || slots->kind != OPDOCK_VALUE_DEFAULT || is_observed() ||
+  if (routes == nullptr || count != 2 || slots->kind != OPDOCK_VALUE_DEFAULT ||
       !(is_plain(args[0]) || is_small_tile(args[0]))) {
     return in_full();
   }

@@ -6,7 +6,6 @@
 #include "dispatch/entry.hpp"
 #include "dispatch/kernel_call.hpp"
 #include "dispatch/plain_operands.hpp"
-#include "dispatch/report.hpp"
 #include "dispatch/shadow.hpp"
 #include "dispatch/staging.hpp"
 #include "support/messages.hpp"
@@ -21,7 +20,7 @@ const Candidate* direct_candidate(const OpdockOp& op, const OpdockValue& first) 
   if (!is_accelerator(model.device) || !is_plain(first, model.device) || model.numel == 0) return nullptr;
   const Routes* routes = published_routes(op, model.device.type);
   if (routes == nullptr || !routes->by_dtype[model.dtype].is_direct) return nullptr;
-  return is_observed() || is_shadowing() ? nullptr : &routes->by_dtype[model.dtype].candidates.front();
+  return is_shadowing() ? nullptr : &routes->by_dtype[model.dtype].candidates.front();
 }
 
 /// Not `defined()` unless the number leaves the dtype as it is, and needs no check of its range and no rounding.

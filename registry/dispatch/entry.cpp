@@ -16,6 +16,7 @@
 #include "table/registry.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/sparse.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -157,7 +158,7 @@ OpdockStatus call_composite(const OpdockOp* op, const OpdockValue* args, std::in
                             OpdockValue* slots) noexcept {
   bool plain = count == op->def.arg_count && op->def.result_count == 1 && slots->kind == OPDOCK_VALUE_DEFAULT;
   for (int index = 0; plain && index < count; ++index) plain = is_ready(*op, index, args[index]);
-  if (!plain || is_observed()) return call_composite_in_full(op, args, count, slots);
+  if (!plain) return call_composite_in_full(op, args, count, slots);
   const OpdockStatus status = op->def.decompose(args, slots);
   return status == OPDOCK_OK ? status : blame(op->name, status);
 }
@@ -176,14 +177,14 @@ OpdockStatus call_deprecated(const OpdockOp* op, const OpdockValue* args, std::i
                    op->def.replacement != nullptr ? op->def.replacement : "another op"));
     });
   }
-  return entry_by_kind(*op)(op, args, count, slots);
+  return reporting_form_of(entry_by_kind(*op))(op, args, count, slots);
 }
 
 OpdockStatus call_successor(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                             OpdockValue* slots) noexcept {
   return in_name_of(*op, [&] {
     const OpdockOp& current = current_form_of(*op);
-    return current.entry.load(std::memory_order_acquire)(&current, args, count, slots);
+    return reporting_form_of(current.entry.load(std::memory_order_acquire))(&current, args, count, slots);
   });
 }
 
@@ -210,7 +211,11 @@ OpdockStatus make_call(const OpdockOp& op, const OpdockValue* args, std::int32_t
 
 void serve_by_first_of(Call& call, std::span<const Candidate> candidates) {
   for (const Candidate& candidate : candidates) {
-    if (!(wants_shadow(call, candidate) ? serve_with_shadow(call, candidate) : serve(call, candidate))) continue;
+    if (is_tracing()) note_candidate(call.op, candidate, call.device, call.dtype);
+    if (!(wants_shadow(call, candidate) ? serve_with_shadow(call, candidate) : serve(call, candidate))) {
+      if (is_tracing()) note_declined();
+      continue;
+    }
     if (is_observed()) report_served(call.op, candidate, call.dtype, static_cast<int>(&candidate - candidates.data()));
     return;
   }
@@ -228,8 +233,16 @@ OpdockStatus call_decomposition(const OpdockOp* op, const OpdockValue* args, std
   if (op->is(OPDOCK_OP_COMPOSITE)) return call_composite(op, args, count, slots);
   if (op->def.decompose == nullptr) return blame(op->name, record_error(OPDOCK_VALUE_ERROR, "it is a primitive"));
   return make_call(*op, args, count, slots, [](Call& call) {
-    serve(call, {.kernel = nullptr, .dtype = widened(call.dtype), .known_arguments = call.op.def.arg_count});
+    const Candidate parts{.kernel = nullptr, .dtype = widened(call.dtype), .known_arguments = call.op.def.arg_count};
+    if (is_tracing()) note_candidate(call.op, parts, call.device, call.dtype);
+    serve(call, parts);
   });
+}
+
+CallFn reporting_form_of(CallFn entry) {
+  if (!is_observed() && !is_tracing()) return entry;
+  if (entry == call_composite) return call_composite_in_full;
+  return entry == call_directly || entry == copy_directly ? call_in_full : entry;
 }
 
 CallFn entry_for(const OpdockOp& op) {

@@ -21,6 +21,9 @@ OpdockStatus launch_directly(const OpdockOp* op, const OpdockValue* args, Opdock
 OpdockStatus copy_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                            OpdockValue* slots) noexcept;
 
+/// While an observer or a trace wants to know what serves each call, the long way for a short cut. Else `entry`.
+CallFn reporting_form_of(CallFn entry);
+
 /// See OpdockApi::call_decomposition.
 OpdockStatus call_decomposition(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                 OpdockValue* slots) noexcept;

@@ -116,6 +116,7 @@ FallbackScope::FallbackScope(const OpdockOp& op, Device device, DType dtype, Ten
   // The work queued before this call is not time lost to it.
   Streams& streams = accelerator_of(device).streams;
   streams.synchronize(streams.current().bit());
+  if (is_tracing()) begin_fallback(span_, op, device, dtype);
   start_ = std::chrono::steady_clock::now();
 }
 

@@ -6,6 +6,7 @@
 #include <opdock/tensor.hpp>
 
 #include "table/op.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 
@@ -28,6 +29,7 @@ class FallbackScope {
   Device device_;
   DType dtype_;
   std::chrono::steady_clock::time_point start_;
+  OptionalSpan span_;
 };
 
 }  // namespace opdock::core

@@ -2,6 +2,7 @@
 
 #include "device/transfer.hpp"
 #include "dispatch/entry.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -32,8 +33,9 @@ HostCall::HostCall(Call& call)
 }
 
 void HostCall::run() {
-  results_.receive(
-      [&](OpdockValue* slots) { return call_in_full(&call_.op, args_.data(), call_.op.def.arg_count, slots); });
+  results_.receive([&](OpdockValue* slots) {
+    return call_traced(call_in_full, &call_.op, args_.data(), call_.op.def.arg_count, slots);
+  });
 }
 
 }  // namespace opdock::core

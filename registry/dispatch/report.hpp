@@ -9,6 +9,10 @@
 
 namespace opdock::core {
 
+/// `candidate` has the place `rank` in the route for `dtype`. Its plugin and variant last until the process ends.
+OpdockCandidateInfo describe_candidate(const OpdockOp& op, const Candidate& candidate, DType dtype, int rank,
+                                       const char* reason);
+
 /// See OpdockApi::explain_layout.
 void explain(const OpdockOp& op, Device device, DType dtype, TensorLayout layout, OpdockCandidateFn visit,
              void* context);

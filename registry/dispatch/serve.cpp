@@ -13,6 +13,7 @@
 #include "dispatch/staging.hpp"
 #include "loop/loop.hpp"
 #include "tensor/layout.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -135,8 +136,10 @@ bool serve_by_half_kernel(Call& call) {
   const std::vector<Candidate>& candidates = route_for(call.op, call.device, half).candidates;
   if (!fits || candidates.empty()) return false;
   const Candidate& first = candidates.front();
-  return first.dtype == half && takes_host_scalars(first) && leaves_newer_arguments_alone(call, first) &&
-         serve_by_kernel(call, first);
+  const bool served = first.dtype == half && takes_host_scalars(first) && leaves_newer_arguments_alone(call, first) &&
+                      serve_by_kernel(call, first);
+  if (served && is_tracing()) note_candidate(call.op, first, call.device, half);
+  return served;
 }
 
 /// A decomposition that calls what its `uses` leaves out could otherwise recurse until the stack ends.

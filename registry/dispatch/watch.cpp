@@ -4,7 +4,9 @@
 #include <span>
 
 #include "capture/hooks.hpp"
+#include "dispatch/entry.hpp"
 #include "support/messages.hpp"
+#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -23,13 +25,14 @@ bool holds_placeholder(const OpdockValue& value) {
 
 [[gnu::noinline]] OpdockStatus call_watched(CallFn entry, const OpdockOp* op, const OpdockValue* args,
                                             std::int32_t count, OpdockValue* slots) noexcept {
+  entry = reporting_form_of(entry);
   if (recording != nullptr) return entry(op, args, count, slots);
   if (capturing != nullptr) return record_host_call(entry, op, args, count, slots);
   if (std::any_of(args, args + std::clamp(count, 0, op->def.arg_count), holds_placeholder) ||
       std::any_of(slots, slots + op->def.result_count, holds_placeholder)) {
     return blame(op->name, guard(refuse_stray_placeholder));
   }
-  return entry(op, args, count, slots);
+  return call_traced(entry, op, args, count, slots);
 }
 
 }  // namespace opdock::core

@@ -13,3 +13,4 @@
 #include <opdock/runtime.hpp>
 #include <opdock/sparse.hpp>
 #include <opdock/tensor.hpp>
+#include <opdock/trace.hpp>

@@ -220,6 +220,34 @@ def capture[Result](
 ) -> Plan[Result]: ...
 def is_capturing() -> bool: ...
 
+class TraceRow(NamedTuple):
+    kind: Literal["call", "capture", "replay", "step", "copy", "transfer", "fallback", "wait"]
+    name: str
+    op: str
+    route: Literal["kernel", "widened", "decomposed", "composite", "fallback", ""]
+    plugin: str
+    variant: str
+    device: str
+    dtype: str
+    events: int
+    declined: int
+    failed: int
+    bytes: int
+    seconds: float
+    self_seconds: float
+
+@final
+class Trace:
+    def __init__(self, path: _Path | None = None, *, max_events: int = 500_000) -> None: ...
+    @property
+    def dropped_events(self) -> int: ...
+    def stop(self) -> None: ...
+    def save(self, path: _Path) -> None: ...
+    def summary(self) -> str: ...
+    def rows(self) -> list[TraceRow]: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
 class FallbackInfo(NamedTuple):
     op: str
     device: str

@@ -13,6 +13,7 @@
 #include "runtime.hpp"
 #include "sparse.hpp"
 #include "tensor_object.hpp"
+#include "tracing.hpp"
 #include "ufuncs.hpp"
 
 namespace opdock::python {
@@ -69,4 +70,5 @@ NB_MODULE(_core, module) {
   define_runtime(module);
   define_accelerators(module);
   define_plans(module);
+  define_tracing(module);
 }

@@ -16,7 +16,8 @@ using Objects = std::span<PyObject* const>;
 
 nb::object keep_if_real(Objects positional, PyObject* keywords) {
   const bool is_real = category(tensor_of(positional[0]).dtype()) != Category::complex;
-  return is_real && positional.size() == 1 && keywords == nullptr ? nb::borrow(positional[0]) : nb::object();
+  return is_real && positional.size() == 1 && keywords == nullptr && !is_tracing() ? nb::borrow(positional[0])
+                                                                                   : nb::object();
 }
 
 bool names_cpu(PyObject* object) {
@@ -34,7 +35,7 @@ nb::object keep_if_there(Objects positional, PyObject* keywords) {
   PyObject* const wanted = *(positional.data() + 1);
   const Device here = tensor_of(positional[0]).device();
   const bool is_there = names_cpu(wanted) ? here.is_cpu() : is_device(wanted) && device_in(wanted) == here;
-  return is_there ? nb::borrow(positional[0]) : nb::object();
+  return is_there && !is_tracing() ? nb::borrow(positional[0]) : nb::object();
 }
 
 /// Null unless `object` is a list or tuple of one tensor.

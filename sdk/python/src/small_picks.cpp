@@ -21,7 +21,7 @@ class Picks {
  public:
   /// False unless `key` is a short, valid vector of int64 or a mask.
   bool find(const Tensor& vector, const Tensor& key) {
-    if (!is_cpu_vector(vector) || !is_cpu_vector(key) || key.numel() > kMostPicks) return false;
+    if (!is_cpu_vector(vector) || !is_cpu_vector(key) || key.numel() > kMostPicks || is_tracing()) return false;
     if (key.dtype() == DType::int64) return find_positions(vector, key);
     if (key.dtype() != DType::boolean || key.numel() != vector.numel()) return false;
     const auto* flag = static_cast<const std::uint8_t*>(key.raw_data());
