@@ -3,10 +3,12 @@
 
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
-#include <opdock/dtype.hpp>
+#include <opdock/tensor.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -47,6 +49,41 @@ struct Description {
   /// The caller's, by role, where oneDNN was left to choose its own. Each call reorders those that differ.
   std::vector<std::pair<int, dnnl::memory::desc>> layouts;
 };
+
+/// A primitive for one number of threads, with the reorders of its arguments. Several threads may execute it at once.
+class Program {
+ public:
+  Program() = default;
+  /// Calls `describe`, which may give an empty descriptor.
+  Program(int threads, const std::function<Description()>& describe);
+
+  /// False if oneDNN has only its slow reference code, or none.
+  explicit operator bool() const { return static_cast<bool>(primitive_); }
+  int threads() const { return threads_; }
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  /// In which the primitive itself takes an argument.
+  dnnl::memory::desc layout(int role) const;
+
+  /// `scratch` is 64-byte aligned.
+  void execute(std::span<const Argument> given, void* scratch) const;
+
+ private:
+  struct Reorder {
+    dnnl::primitive primitive;
+    std::int64_t offset;  ///< of the copy in the scratch memory, after the scratchpad that the primitives share
+  };
+
+  dnnl::primitive primitive_;
+  std::map<int, Reorder> reorders_;  ///< by role
+  int threads_ = 0;
+  std::int64_t scratch_bytes_ = 0;
+};
+
+/// The bytes of `tensor`, which lies as `from`, in the layout `to`.
+Tensor reordered(const Tensor& tensor, const dnnl::memory::desc& from, const dnnl::memory::desc& to);
+
+/// How many a primitive that starts here may use.
+int available_threads();
 
 /// Everything that tells one primitive from another. It never holds an address.
 using PrimitiveKey = std::vector<std::int64_t>;

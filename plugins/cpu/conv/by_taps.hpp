@@ -12,97 +12,12 @@
 
 #include "conv/boxes.hpp"
 #include "conv/tap_lists.hpp"
-#include "conv/tiles.hpp"
+#include "conv/tap_products.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
 template <class S>
 inline constexpr std::int64_t kPanelFilters = 2 * Vec<S>::kLanes;
-
-/// Adds some channels of one tap to the sums of a panel of filters.
-template <class S>
-struct TapProduct {
-  const S* cells;
-  const std::int64_t* corners;  ///< by window, its offset from `cells`
-  std::int64_t channels;
-  const S* panel;
-  std::int64_t panel_stride;
-  S* sums;  ///< a row for each window
-};
-
-/// Meanwhile it prefetches a cache line from `ahead` on for every four channels.
-template <class S, int Rows>
-OPDOCK_LANEWISE void add_tap_tile(const TapProduct<S>& product, const std::uint16_t* windows, const std::byte* ahead) {
-  constexpr std::int64_t kLanes = Vec<S>::kLanes;
-  std::array<Vec<S>, std::size_t{2} * Rows> sums;
-  std::array<const S*, Rows> rows;
-#pragma GCC unroll 6
-  for (int row = 0; row < Rows; ++row) {
-    sums[2 * row] = sums[2 * row + 1] = 0;
-    rows[row] = pinned(product.cells + product.corners[windows[row]]);
-  }
-  const S* panel = product.panel;
-  const std::int64_t panel_stride = product.panel_stride;
-  const auto add_channel = [&](std::int64_t channel) OPDOCK_INLINED {
-    const Vec<S> low = load(panel);
-    const Vec<S> high = load(panel + kLanes);
-    panel = pinned(panel + panel_stride);
-#pragma GCC unroll 6
-    for (int row = 0; row < Rows; ++row) {
-      const Vec<S> cell = rows[row][channel];
-      sums[2 * row] = fma(cell, low, sums[2 * row]);
-      sums[2 * row + 1] = fma(cell, high, sums[2 * row + 1]);
-    }
-  };
-  const std::int64_t channels = product.channels;
-  std::int64_t channel = 0;
-  for (; channel + 4 <= channels; channel += 4, ahead += kCacheLineBytes) {
-    __builtin_prefetch(ahead, 0, 2);
-#pragma GCC unroll 4
-    for (int each = 0; each < 4; ++each) add_channel(channel + each);
-  }
-#pragma GCC unroll 1
-  for (; channel < channels; ++channel) add_channel(channel);
-  S* const all = product.sums;
-#pragma GCC unroll 6
-  for (int row = 0; row < Rows; ++row) {
-    S* const to = all + windows[row] * kPanelFilters<S>;
-    store(to, load(to) + sums[2 * row]);
-    store(to + kLanes, load(to + kLanes) + sums[2 * row + 1]);
-  }
-}
-
-/// Walks the weights that are packed next, which in a large model come from main memory, a stretch for each tile.
-struct WeightsAhead {
-  const std::byte* first;
-  std::int64_t row_step;
-  std::int64_t row_bytes;
-  std::int64_t rows;
-  std::int64_t done = 0;
-
-  const std::byte* next(std::int64_t bytes) {
-    if (done >= row_bytes && rows > 1) *this = {first + row_step, row_step, row_bytes, rows - 1};
-    if (done < row_bytes) done += bytes;
-    return first + done - bytes;
-  }
-};
-
-/// There are no or 4 to 6 `windows`, or at least 8.
-template <class S>
-[[gnu::noinline]] void add_tap(const TapProduct<S> product, std::span<const std::uint16_t> windows,
-                               WeightsAhead& ahead) {
-  const std::int64_t stretch = product.channels / 4 * kCacheLineBytes;
-  const std::uint16_t* next = windows.data();
-  std::int64_t left = std::ssize(windows);
-  for (; left == 6 || (left >= 10 && left != 13); left -= 6, next += 6)
-    add_tap_tile<S, 6>(product, next, ahead.next(stretch));
-  if (left % 4 == 1) {
-    add_tap_tile<S, 5>(product, next, ahead.next(stretch));
-    left -= 5;
-    next += 5;
-  }
-  for (; left > 0; left -= 4, next += 4) add_tap_tile<S, 4>(product, next, ahead.next(stretch));
-}
 
 /// One thread's scratch memory and loops. The input is of the type S, with adjacent channels.
 template <class S>
@@ -140,13 +55,14 @@ class TapWorker {
                          chunk_ * conv_.taps() * bytes, kWidth};
       const S* const cells = static_cast<const S*>(conv_.input.data) + group * conv_.input.group + channel;
       for (std::int64_t tap = 0; tap < conv_.taps(); ++tap) {
-        add_tap<S>({.cells = cells + lists.offset_of(tap),
-                    .corners = lists.corners(),
-                    .channels = channels,
-                    .panel = panel_ + tap * (by_tap ? channels : 1) * kWidth,
-                    .panel_stride = (by_tap ? 1 : conv_.taps()) * kWidth,
-                    .sums = sums_},
-                   lists.windows_of(tap), ahead);
+        add_tap<S, 2>({.cells = cells + lists.offset_of(tap),
+                       .corners = lists.corners(),
+                       .channels = channels,
+                       .panel = panel_ + tap * (by_tap ? channels : 1) * kWidth,
+                       .panel_stride = (by_tap ? 1 : conv_.taps()) * kWidth,
+                       .sums = sums_,
+                       .sums_stride = kWidth},
+                      lists.windows_of(tap), ahead);
       }
     }
     write_sums(lists.windows(), group * conv_.result.group + first_filter * conv_.result.channel, filters);
