@@ -56,6 +56,7 @@ std::unique_ptr<Workspace> Replayer::make_workspace() const {
     for (const Use& use : instruction.step->uses)
       workspace->tensors.push_back(moves(use) ? Tensor() : workspace->bind(use));
   }
+  workspace->device_graphs = DeviceGraphs::of(graph_, *workspace);
   return workspace;
 }
 
@@ -112,6 +113,10 @@ void Replayer::run_steps(Workspace& workspace) const {
     }
   };
   if (!is_tracing()) {
+    if (workspace.device_graphs != nullptr) [[unlikely]] {
+      workspace.device_graphs->replay([&](std::size_t step) { run_one(instructions_[step]); });
+      return;
+    }
     for (const Instruction& instruction : instructions_) run_one(instruction);
     return;
   }

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "capture/device_graphs.hpp"
 #include "capture/direct_step.hpp"
 #include "capture/graph.hpp"
 #include "capture/memory_plan.hpp"
@@ -25,6 +26,7 @@ struct Workspace {
   std::vector<Tensor> holders;       ///< per storage, a tensor in its allocation
   std::vector<std::intptr_t> bases;  ///< a zero, and then the start of each storage
   std::vector<Tensor> tensors;       ///< per use of the steps that are not direct; those that move, only in their step
+  std::unique_ptr<DeviceGraphs> device_graphs;  ///< may be null
 };
 
 class Replayer {

@@ -15,8 +15,9 @@ from gpucheck.processes import Ending, run_until
 from opcases import op_names
 from opcases.schema import Flag, Op
 
-SHARES = {"runtime": 35, "check": 150, "float32": 105, "bfloat16": 55, "memcheck": 80, "racecheck": 35}
+SHARES = {"runtime": 35, "plans": 15, "check": 135, "float32": 105, "bfloat16": 55, "memcheck": 80, "racecheck": 35}
 """Of the time, in the order run. What a stage leaves goes to the next."""
+PROGRAMS = {"runtime": "gpucheck.trials", "plans": "gpucheck.plans"}
 STARTUP_SECONDS = 8
 """Of a benchmark, before its own clock starts."""
 GRACE_SECONDS = 30
@@ -81,8 +82,8 @@ class Session:
         self.out: Path = arguments.out
 
     def run(self, stage: str, deadline: float) -> bool:
-        if stage == "runtime":
-            command = [sys.executable, "-P", "-m", "gpucheck.trials", self.device]
+        if stage in PROGRAMS:
+            command = [sys.executable, "-P", "-m", PROGRAMS[stage], self.device]
             return self.show(run_until(deadline + GRACE_SECONDS, command))
         if stage == "check":
             return self.judge(stage, self.arguments.ops, lambda op: checks.check_op(op, self.device, deadline))

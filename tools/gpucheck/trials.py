@@ -5,29 +5,15 @@ As a program it takes a device, and prints a line for each trial.
 
 import os
 import sys
-import traceback
 import warnings
-from collections.abc import Callable
 
 import torch
 from torch.utils.dlpack import from_dlpack
 
 import opdock
+from gpucheck.trying import expect, expect_error, name_of, run_trial
 
 COUNT = 2**20
-
-
-def expect(actual: object, expected: object) -> None:
-    if actual != expected:
-        raise AssertionError(f"got {actual}, expected {expected}")
-
-
-def expect_error(kind: type[Exception], call: Callable[[], object]) -> None:
-    try:
-        call()
-    except kind:
-        return
-    raise AssertionError(f"there was no {kind.__name__}")
 
 
 def survives_errors(device: str) -> None:
@@ -127,16 +113,10 @@ ON_A_REAL_CARD = (
 def main(device: str) -> int:
     failed = False
     for trial in ANYWHERE + ON_A_REAL_CARD:
-        name = trial.__name__.replace("_", " ")
         if trial in ON_A_REAL_CARD and opdock.device(device).type not in ("cuda", "hip"):
-            print(f"skipped  {name}", flush=True)
-            continue
-        try:
-            trial(device)
-            print(f"passed   {name}", flush=True)
-        except Exception:
-            failed = True
-            print(f"FAILED   {name}\n{traceback.format_exc()}", flush=True)
+            print(f"skipped  {name_of(trial)}", flush=True)
+        else:
+            failed |= not run_trial(trial, device)
     return int(failed)
 
 

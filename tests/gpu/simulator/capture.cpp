@@ -1,7 +1,6 @@
 // Stream capture and graphs, with CUDA's rules for a capture in the thread-local mode.
 #include "simulator/capture.hpp"
 
-#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <opdock/error.hpp>
@@ -13,13 +12,6 @@
 #include "simulator/memory.hpp"
 #include "simulator/scheduler.hpp"
 
-/// For tests, which read it through ctypes.
-struct OpdockSimCounts {
-  std::atomic<std::int64_t> direct_launches;  ///< of kernels, copies and libraries
-  std::atomic<std::int64_t> graph_launches;
-  std::atomic<std::int64_t> graphs_made;
-  std::atomic<std::int64_t> graphs_alive;
-};
 constinit OpdockSimCounts opdock_sim_counts{};
 
 namespace opdock::gpu::sim {

@@ -2,6 +2,7 @@
 #include <opdock/plugin.h>
 #include <sys/mman.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -24,6 +25,7 @@ constexpr std::size_t kAlignment = 256;
 constexpr std::size_t kLargestOnHeap = std::size_t{64} << 20;
 
 thread_local std::string latest_misuse;
+constinit std::atomic<bool> streams_held_up = false;
 
 struct Allocations {
   std::mutex mutex;
@@ -46,6 +48,11 @@ std::int64_t setting(const char* name) {
 int misuse(std::string reason) {
   latest_misuse = std::move(reason);
   return kMisuse;
+}
+
+void hold_up_streams(bool held) {
+  streams_held_up = held;
+  streams_held_up.notify_all();
 }
 
 Range allocation_at(const void* address) {
@@ -137,6 +144,7 @@ Status destroy_stream(void* stream) {
   return 0;
 }
 Status synchronize_stream(void* stream) {
+  sim::streams_held_up.wait(true);
   return sim::is_captured(stream) ? sim::forbid_in_capture("waiting for it") : sim::forbid_in_strict_capture("a wait");
 }
 Status synchronize_device() { return sim::forbid_in_capture("waiting for the device"); }
@@ -153,9 +161,12 @@ Status record_event(void* event, void* /*stream*/) {
   *static_cast<sim::Clock::time_point*>(event) = sim::Clock::now();
   return sim::forbid_in_capture("an event");
 }
-Status wait_event(void* /*stream*/, void* /*event*/) { return sim::forbid_in_capture("an event"); }
+Status wait_event(void* /*stream*/, void* /*event*/) {
+  ++opdock_sim_counts.waits_between_streams;
+  return sim::forbid_in_capture("an event");
+}
 Status query_event(void* /*event*/, bool* done) {
-  *done = true;
+  *done = !sim::streams_held_up;
   return sim::forbid_in_strict_capture("asking about an event");
 }
 Status synchronize_event(void* /*event*/) { return sim::forbid_in_strict_capture("a wait"); }

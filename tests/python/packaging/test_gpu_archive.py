@@ -59,8 +59,9 @@ def test_it_is_small_and_brings_no_vendors_library(packed):
 def test_every_stage_runs(run):
     status, report = run("--device", "sim", "--op", "neg", "full", "softmax", "--size", "16", "260K")
     assert status == 0, report
-    assert "runtime ok, check ok, float32 ok, bfloat16 ok, memcheck ok, racecheck ok" in report
+    assert "runtime ok, plans ok, check ok, float32 ok, bfloat16 ok, memcheck ok, racecheck ok" in report
     assert "passed   refuses a forked child" in report
+    assert "passed   survives a fault in a graph" in report
     assert "Large calls: median" in report
     assert "Small calls: median" in report
     assert "passed     softmax" in (run.results / "racecheck.txt").read_text()
