@@ -1,6 +1,6 @@
 # One plugin per vendor, from the sources here and those in the vendor's own folder.
-file(GLOB shared_kernels CONFIGURE_DEPENDS kernels/*.cu)
-file(GLOB shared_sources CONFIGURE_DEPENDS *.cpp reduce/*.cu)
+file(GLOB shared_kernels CONFIGURE_DEPENDS kernels/*.cu kernels/*.cpp)
+file(GLOB shared_sources CONFIGURE_DEPENDS *.cpp collectives/*.cpp reduce/*.cu)
 
 foreach(vendor IN LISTS OPDOCK_GPU_VENDORS)
   set(folder ${PROJECT_SOURCE_DIR}/plugins/${vendor})

@@ -30,6 +30,7 @@ struct Board {
 struct Boards {
   std::mutex mutex;
   std::map<const OpdockStream*, Board> by_stream;
+  std::map<const OpdockStream*, std::string> failures;
 };
 
 Boards& boards() {
@@ -70,8 +71,14 @@ FaultSlot open_fault(const OpdockStream& stream) {
   return {board.record, board.flags + board.tickets % kFlags, board.tickets};
 }
 
+void fail_stream(const OpdockStream& stream, const std::string& message) {
+  const std::scoped_lock lock(boards().mutex);
+  boards().failures.emplace(&stream, message);
+}
+
 void throw_pending_fault(const OpdockStream& stream) {
   const std::scoped_lock lock(boards().mutex);
+  if (const auto failure = boards().failures.extract(&stream)) throw DeviceError(failure.mapped());
   const auto found = boards().by_stream.find(&stream);
   if (found == boards().by_stream.end()) return;
   // Another thread may have queued a kernel since. That writes `schema` last, and nothing while it is set.

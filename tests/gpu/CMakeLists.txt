@@ -31,8 +31,8 @@ endif()
 file(GENERATE OUTPUT simulated CONTENT "#!/bin/sh\n${settings} exec \"$@\"\n"
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 
-file(GLOB kernels CONFIGURE_DEPENDS ${gpu}/kernels/*.cu)
-file(GLOB sources CONFIGURE_DEPENDS ${gpu}/*.cpp ${gpu}/reduce/*.cu library/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS ${gpu}/kernels/*.cu ${gpu}/kernels/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${gpu}/*.cpp ${gpu}/collectives/*.cpp ${gpu}/reduce/*.cu library/*.cpp)
 list(APPEND kernels ${OPDOCK_BUILT_IN_GPU})
 set(outside_formulas ${CMAKE_CURRENT_BINARY_DIR}/opdock_visitor.generated/src/visitor_gpu.cu)
 set_source_files_properties(${kernels} ${sources} ${outside_formulas} PROPERTIES LANGUAGE CXX)
