@@ -4,6 +4,7 @@
 #include <charconv>
 #include <string_view>
 
+#include "support/printable.hpp"
 #include "trace/reports.hpp"
 
 namespace opdock::core {
@@ -19,20 +20,21 @@ std::string with_decimals(double number, int decimals) {
 std::string milliseconds(double seconds) { return with_decimals(seconds * 1e3, 3); }
 
 /// The first line is the heading. The first `numeric` columns are aligned to the right.
-void append_table(std::string& text, std::string_view title, const std::vector<Line>& lines, std::size_t numeric) {
+void append_table(std::string& text, std::string_view title, std::vector<Line>& lines, std::size_t numeric) {
   if (lines.size() == 1) return;
   std::vector<std::size_t> widths(lines.front().size());
-  for (const Line& line : lines) {
-    for (std::size_t at = 0; at < line.size(); ++at) widths[at] = std::max(widths[at], line[at].size());
+  for (Line& line : lines) {
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      line[at] = printable(line[at]);  // A plugin's label must not break the line, or steer the terminal.
+      widths[at] = std::max(widths[at], line[at].size());
+    }
   }
   text.append("\n").append(title).append("\n");
   for (const Line& line : lines) {
     for (std::size_t at = 0; at < line.size(); ++at) {
       const std::size_t padding = widths[at] - line[at].size();
       text.append(2 + (at < numeric ? padding : 0), ' ');
-      // A plugin's label must not break the line, or steer the terminal.
-      for (const char byte : line[at]) text += static_cast<unsigned char>(byte) < ' ' ? '?' : byte;
-      text.append(at < numeric ? 0 : padding, ' ');
+      text.append(line[at]).append(at < numeric ? 0 : padding, ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
@@ -62,7 +64,7 @@ std::string summarise(const OpdockTrace& trace) {
   }
 
   std::vector<Line> calls{{"self ms", "%", "total ms", "calls", "op", "device", "dtype", "served by"}};
-  std::vector<Line> copies{{"self ms", "%", "bytes", "count", "what", "device", "dtype", "for"}};
+  std::vector<Line> copies{{"self ms", "%", "size", "count", "what", "device", "dtype", "for"}};
   std::vector<Line> fallbacks{{"total ms", "calls", "op", "device", "dtype"}};
   std::vector<Line> waits{{"self ms", "%", "count", "device", "for"}};
   for (const TraceRow& row : rows) {
@@ -72,7 +74,7 @@ std::string summarise(const OpdockTrace& trace) {
     const std::string count = to_text(row.events);
     const std::string name = row.kind == "step" ? row.name + " (replayed)" : row.name;
     if (row.kind == "copy" || row.kind == "transfer" || row.bytes > 0) {
-      copies.push_back({self, share, to_text(row.bytes), count, name, row.device, row.dtype, row.op});
+      copies.push_back({self, share, describe_bytes(row.bytes), count, name, row.device, row.dtype, row.op});
     } else if (row.kind == "fallback") {
       fallbacks.push_back({total, count, row.op, row.device, row.dtype});
     } else if (row.kind == "wait") {

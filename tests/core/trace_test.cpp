@@ -52,7 +52,7 @@ TEST(Tracing, APluginsTextStaysText) {
                               "\xef\xbf\xbd\xc3\xa9\"";
   EXPECT_THAT(read_file(folder / "trace.json"),
               AllOf(HasSubstr(R"("variant":")" + escaped), HasSubstr(R"("declined":"rude/)" + escaped)));
-  EXPECT_THAT(trace.summary(), AllOf(HasSubstr("rude/\"}\\??"), HasSubstr("1 declined")));
+  EXPECT_THAT(trace.summary(), AllOf(HasSubstr(R"(rude/"}\\x0a\x1b\xff)"), HasSubstr("1 declined")));
 }
 
 TEST(Tracing, ValuesThatOnlyCCanGetWrongAreRefusedAsEver) {

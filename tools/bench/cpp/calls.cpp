@@ -1,6 +1,7 @@
 // opdock's side of each call.
 #include <algorithm>
 #include <opdock/opdock.hpp>
+#include <optional>
 #include <random>
 
 #include "contest.hpp"
@@ -23,8 +24,24 @@ struct Opdock {
   static Tensor matmul(const Tensor& a, const Tensor& b) { return opdock::matmul(a, b); }
 };
 
+/// What a running trace adds to a small call.
+void enter_traced(const std::string& side, std::optional<std::int64_t> max_events) {
+  const auto run = [=](benchmark::State& state) {
+    const Tensor x = ones({4, 4});
+    std::optional<Trace> trace;
+    if (max_events) trace.emplace(std::nullopt, *max_events);
+    for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(add(x, x));
+  };
+  benchmark::RegisterBenchmark("traced_add_16/" + side, run)->UseRealTime()->Iterations(OPDOCK_TRACE_DEFAULT_EVENTS);
+}
+
 }  // namespace
 
-void enter_opdock() { enter_calls<Opdock>("opdock"); }
+void enter_opdock() {
+  enter_calls<Opdock>("opdock");
+  enter_traced("opdock", std::nullopt);
+  enter_traced("with_totals", 0);
+  enter_traced("with_timeline", OPDOCK_TRACE_DEFAULT_EVENTS);
+}
 
 }  // namespace opdock::bench
