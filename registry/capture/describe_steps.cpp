@@ -151,10 +151,9 @@ std::string Wording::describe_call(const Step& step, bool with_tensors) const {
     const OpdockArgDef* arg = step.op != nullptr ? &step.op->args[index] : nullptr;
     const bool is_tensor = value.kind == OPDOCK_VALUE_TENSOR || value.kind == OPDOCK_VALUE_TENSORS;
     const std::string text = is_tensor ? describe_tensors(value, next) : describe_value(value, arg);
-    if (is_tensor ? !with_tensors || (step.kind == StepKind::copy && index == 0)
-                  : arg != nullptr && is_default(*arg, value)) {
-      continue;
-    }
+    const bool is_target = step.kind == StepKind::copy && index == 0;
+    const bool is_usual = arg != nullptr ? is_default(*arg, value) : value.kind == OPDOCK_VALUE_NONE;
+    if (is_tensor ? is_target || !with_tensors : is_usual) continue;
     const bool is_named = arg != nullptr && (!holds_tensors(*arg) || arg->default_value.kind != OPDOCK_VALUE_DEFAULT);
     add_item(items, is_named ? to_text(printable(arg->name), "=", text) : text);
   }
