@@ -49,7 +49,9 @@ class Auction : public OpdockFusionGraph {
 
   /// Rewrites the graph's steps, and returns how many were claimed.
   std::int64_t finish() {
+    if (claims_.empty()) return 0;
     std::vector<Step> steps;
+    steps.reserve(graph_.steps.size());
     std::int64_t claimed = 0;
     std::ranges::sort(claims_, {}, [](const auto& placed) { return placed.first; });
     auto next = claims_.begin();

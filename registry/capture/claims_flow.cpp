@@ -1,12 +1,17 @@
 #include "capture/claims_flow.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <opdock/error.hpp>
 
 #include "tensor/layout.hpp"
+#include "tensor/record.hpp"
 
 namespace opdock::core {
 namespace {
+
+/// The deleter of a node's handle, whose `deleter_context` is its UseId. That spares a table of all the handles.
+void end_handle(void* /*id*/) {}
 
 /// Whether a step that falls back has its tensors in the dtypes that a kernel would get.
 bool needs_no_conversion(const Step& step) {
@@ -44,15 +49,17 @@ bool takes_any_strides(const Step& step, const Use& use) {
 
 }  // namespace
 
-Dataflow::Dataflow(Graph& graph, const OpdockOp& copy_op) : nodes(graph.steps.size()), graph_(graph) {
+Dataflow::Dataflow(Graph& graph, const OpdockOp& copy_op) : graph_(graph) {
+  nodes.reserve(graph.steps.size());
+  contents.reserve(graph.storages.size() + graph.steps.size());
   std::vector<std::int32_t> latest;
   for (StorageId storage = 0; storage < std::ssize(graph.storages); ++storage) {
-    contents.push_back({.storage = storage});
+    contents.push_back({.storage = storage, .readers = std::pmr::vector<std::int32_t>(&arena_)});
     latest.push_back(storage);
   }
-  for (std::int32_t index = 0; index < std::ssize(nodes); ++index) {
+  for (std::int32_t index = 0; index < std::ssize(graph.steps); ++index) {
     const Step& step = graph.steps[index];
-    Node& node = nodes[index];
+    Node& node = nodes.emplace_back(&arena_);
     node.struct_size = sizeof(OpdockNode);
     node.place = index;
     node.is_movable = can_be_shown(step);
@@ -70,6 +77,7 @@ Dataflow::Dataflow(Graph& graph, const OpdockOp& copy_op) : nodes(graph.steps.si
 void Dataflow::follow(std::int32_t index, std::vector<std::int32_t>& latest) {
   const std::vector<Use>& uses = graph_.steps[index].uses;
   Node& node = nodes[index];
+  node.contents.reserve(uses.size());
   for (const Use& use : uses) {
     Contents& old = contents[node.contents.emplace_back(latest[use.storage])];
     const bool needs_old = !use.writes || use.reads || old.producer >= 0;
@@ -84,7 +92,7 @@ void Dataflow::follow(std::int32_t index, std::vector<std::int32_t>& latest) {
     if (old.producer == index) continue;
     old.overwriter = index;
     node.contents[use] = latest[storage] = static_cast<std::int32_t>(contents.size());
-    contents.push_back({.storage = storage, .producer = index});
+    contents.push_back({.storage = storage, .producer = index, .readers = std::pmr::vector<std::int32_t>(&arena_)});
   }
 }
 
@@ -108,9 +116,11 @@ void Dataflow::show(const Step& step, std::int32_t index, const OpdockOp& op) {
 void Dataflow::give_handle(UseId id) {
   const Use& use = graph_.steps[id.node].uses[id.use];
   Tensor& tensor = nodes[id.node].tensors[id.use];
-  if (tensor.defined()) outdated_.push_back(tensor);
+  if (tensor.defined()) outdated_.emplace(tensor.handle(), tensor);
   tensor = make_bare_view(use.view.shape(), use.view.strides(), use.view.dtype(), use.view.device(), use.offset());
-  uses_.emplace(tensor.handle(), id);
+  auto& record = static_cast<TensorRecord&>(*tensor.handle());
+  record.deleter = end_handle;
+  record.deleter_context = std::bit_cast<void*>(id);
 }
 
 /// The node's lists stay where they are if it has them already.
@@ -139,7 +149,7 @@ bool Dataflow::set_strides(UseId id, const std::int64_t* strides) {
   const Contents& held = contents[contents_of(id)];
   if (held.producer < 0 || held.overwriter >= 0 || held.escapes) return false;
 
-  std::vector<std::int32_t> users = held.readers;
+  std::vector<std::int32_t> users(held.readers.begin(), held.readers.end());
   users.push_back(held.producer);
   std::vector<UseId> found;
   for (const std::int32_t user : users) {
@@ -161,9 +171,14 @@ bool Dataflow::set_strides(UseId id, const std::int64_t* strides) {
 }
 
 UseId Dataflow::find(const OpdockTensor* tensor) const {
-  const auto found = uses_.find(tensor);
-  if (found == uses_.end()) fail<PluginError>("a tensor is neither an argument nor a result of any node");
-  return found->second;
+  const auto* record = static_cast<const TensorRecord*>(tensor);
+  if (record != nullptr && record->deleter == end_handle) {
+    // It may be of another capture.
+    const auto id = std::bit_cast<UseId>(record->deleter_context);
+    const bool is_in_range = id.node < std::ssize(nodes) && id.use < std::ssize(nodes[id.node].tensors);
+    if (is_in_range && (nodes[id.node].tensors[id.use].handle() == tensor || outdated_.contains(tensor))) return id;
+  }
+  fail<PluginError>("a tensor is neither an argument nor a result of any node");
 }
 
 }  // namespace opdock::core

@@ -4,6 +4,7 @@
 #include <opdock/fusion.h>
 
 #include <cstdint>
+#include <memory_resource>
 #include <unordered_map>
 #include <vector>
 
@@ -17,19 +18,22 @@ struct Contents {
   std::int32_t producer = -1;
   std::int32_t overwriter = -1;
   bool escapes = false;
-  std::vector<std::int32_t> readers{};  ///< and the overwriter of what a step produced, which may keep a part
+  std::pmr::vector<std::int32_t> readers;  ///< and the overwriter of what a step produced, which may keep a part
 };
 
 struct Node : OpdockNode {
+  explicit Node(std::pmr::memory_resource* arena)
+      : OpdockNode{}, contents(arena), tensors(arena), values(arena), written(arena) {}
+
   /// Whether it only reads what is there and fills new storages, so that it may run wherever its operands are ready.
   bool is_movable = false;
   bool is_claimed = false;
   std::int32_t place = 0;              ///< the position at which it runs: its own, until it is claimed
   const Kernel* kernel = nullptr;      ///< if movable: the first that is tried, if any
-  std::vector<std::int32_t> contents;  ///< per use: what it reads, or else what it writes
-  std::vector<Tensor> tensors;         ///< if movable: per use, a placeholder that nothing else has
-  std::vector<OpdockValue> values;
-  std::vector<OpdockTensor*> written;
+  std::pmr::vector<std::int32_t> contents;  ///< per use: what it reads, or else what it writes
+  std::pmr::vector<Tensor> tensors;         ///< if movable: per use, a placeholder that nothing else has
+  std::pmr::vector<OpdockValue> values;
+  std::pmr::vector<OpdockTensor*> written;
 };
 
 /// Where a node's tensor stands.
@@ -39,6 +43,8 @@ struct UseId {
 };
 
 class Dataflow {
+  std::pmr::monotonic_buffer_resource arena_;  ///< for the many short lists, which end together
+
  public:
   /// It borrows from the graph's steps.
   Dataflow(Graph& graph, const OpdockOp& copy_op);
@@ -59,8 +65,8 @@ class Dataflow {
   void bind_arguments(std::int32_t index);
 
   Graph& graph_;
-  std::vector<Tensor> outdated_;  ///< handles from before set_strides, which a fuser may still hold
-  std::unordered_map<const OpdockTensor*, UseId> uses_;
+  /// Handles from before set_strides, which a fuser may still hold.
+  std::unordered_map<const OpdockTensor*, Tensor> outdated_;
 };
 
 }  // namespace opdock::core

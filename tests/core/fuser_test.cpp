@@ -226,6 +226,16 @@ TEST(Fusers, ABadClaimFailsTheCaptureEvenIfTheFuserGoesOn) {
   }
 }
 
+TEST(Fusers, ATensorOfAnotherCaptureIsRefused) {
+  Tensor kept;
+  const ScriptedFuser fuser([&](FusionGraph& graph) {
+    if (kept.defined()) graph.flow(kept);
+    kept = graph.result(0);
+  });
+  capture(three_steps, ones({4}));
+  EXPECT_ERROR(PluginError, "neither an argument nor a result", capture(three_steps, ones({4})));
+}
+
 TEST(Fusers, AClaimRunsWhereItCanOrIsDeclined) {
   const auto program = [](const Tensor& x) {
     const Tensor first = neg(x);
