@@ -28,8 +28,8 @@ struct Node : OpdockNode {
   /// Whether it only reads what is there and fills new storages, so that it may run wherever its operands are ready.
   bool is_movable = false;
   bool is_claimed = false;
-  std::int32_t place = 0;              ///< the position at which it runs: its own, until it is claimed
-  const Kernel* kernel = nullptr;      ///< if movable: the first that is tried, if any
+  std::int32_t place = 0;                   ///< the position at which it runs: its own, until it is claimed
+  const Kernel* kernel = nullptr;           ///< if movable: the first that is tried, if any
   std::pmr::vector<std::int32_t> contents;  ///< per use: what it reads, or else what it writes
   std::pmr::vector<Tensor> tensors;         ///< if movable: per use, a placeholder that nothing else has
   std::pmr::vector<OpdockValue> values;
