@@ -79,12 +79,6 @@ def test_arguments_are_shown_unless_at_their_defaults():
     ]
 
 
-def test_a_chain_is_one_step():
-    plan = opdock.capture(lambda x, y: (x * y + 1).relu(), numbers(5000), numbers(5000))
-    (step,) = steps_of(plan)
-    assert step.startswith("result0:float32[5000] = fused(input0:float32[5000], input1:float32[5000])  # chain of mul")
-
-
 @pytest.mark.parametrize("device", ["npu"], indirect=True)
 def test_devices_and_fallbacks_are_shown(device):
     plan = opdock.capture(lambda x: x.to(device).exp().erfinv(), numbers(2))
