@@ -79,6 +79,8 @@ OpdockStatus describe_trace(const OpdockTrace* trace, OpdockTraceInfo* info) {
   });
 }
 
+std::int32_t is_any_running() { return is_tracing() ? 1 : 0; }
+
 }  // namespace
 
 constinit const OpdockTraceApi kTraceApi{
@@ -90,7 +92,7 @@ constinit const OpdockTraceApi kTraceApi{
     .summary = summarise_trace,
     .list_rows = list_trace_rows,
     .info = describe_trace,
-    .is_tracing = []() -> std::int32_t { return is_tracing() ? 1 : 0; },
+    .is_tracing = is_any_running,
 };
 
 }  // namespace opdock::core

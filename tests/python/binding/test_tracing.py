@@ -75,7 +75,8 @@ def test_nested_calls_and_staging_copies_are_not_self_time(path):
 def test_what_the_binding_answers_itself_shows_too(path):
     x, one, key = opdock.ones(4), opdock.ones(()), opdock.tensor([0, 2])
     with opdock.Trace(path):
-        assert one.item() == float(one) == 1 and x.to("cpu") is x
+        assert one.item() == float(one) == 1
+        assert x.to("cpu") is x
         x[key] = x[key]
         x[0] = 2
         x.gather(0, key)
@@ -106,8 +107,10 @@ def test_a_full_timeline_says_so_and_the_totals_stay_whole(path):
     with opdock.Trace(path, max_events=3) as trace, opdock.Trace() as other:
         for _ in range(10):
             x.neg()
-    assert len(events_in(path)) == 3 and "7 later events were dropped" in path.read_text()
-    assert (trace.dropped_events, trace.rows()[0].events) == (7, 10) and "the other 7" in str(trace)
+    assert len(events_in(path)) == 3
+    assert "7 later events were dropped" in path.read_text()
+    assert (trace.dropped_events, trace.rows()[0].events) == (7, 10)
+    assert "the other 7" in str(trace)
     assert (other.dropped_events, other.rows()[0].events) == (0, 10)
 
 
@@ -117,9 +120,11 @@ def test_bad_requests_are_refused_and_lose_nothing(tmp_path, path):
     with pytest.raises(ValueError, match="cannot be negative"):
         opdock.Trace(max_events=-1)
     x = opdock.ones(2)
-    with pytest.raises(OSError, match="no regular file"), opdock.Trace(path) as trace:
-        x.neg()
-        path.mkdir()
+    trace = opdock.Trace(path)
+    x.neg()
+    path.mkdir()
+    with pytest.raises(OSError, match="no regular file"):
+        trace.stop()
     trace.save(tmp_path / "second.json")
     assert outermost(events_in(tmp_path / "second.json")) == ["neg"]
     with pytest.raises(ValueError, match="has been stopped"), trace:
@@ -164,7 +169,8 @@ def test_a_device_shows_its_transfers_fallbacks_declines_and_waits(run_python, e
     assert only(events, "square")["args"]["route"] == "decomposed"
     assert any(event["within"] == "square" and event["args"].get("plugin") == "npu" for event in events)
     on_device, on_cpu = (event for event in events if event["name"] == "matmul")
-    assert on_device["args"]["route"] == "fallback" and on_device["args"]["declined"].startswith("npu")
+    assert on_device["args"]["route"] == "fallback"
+    assert on_device["args"]["declined"].startswith("npu")
     assert (on_cpu["within"], on_cpu["args"]["device"], on_cpu["args"]["route"]) == ("fallback", "cpu", "kernel")
     assert sum(event["args"]["bytes"] for event in events if event["name"] == "transfer npu:0 to cpu") == 64 + 16
     assert outermost(events)[-1] == "wait"
@@ -191,22 +197,27 @@ def test_the_environment_traces_a_whole_process_and_a_forked_child_apart(tmp_pat
     assert " neg " in (tmp_path / "trace.summary.txt").read_text()
     (of_child,) = tmp_path.glob("trace.*.json")
     (event,) = events_in(of_child)
-    assert (event["name"], of_child.name) == ("exp", f"trace.{event['pid']}.json") and event["tid"] == event["pid"]
+    assert (event["name"], of_child.name) == ("exp", f"trace.{event['pid']}.json")
+    assert event["tid"] == event["pid"]
 
 
 def test_ranks_and_processes_get_files_of_their_own(tmp_path):
     run_traced(tmp_path, OPDOCK_TRACE="%p.json", OMPI_COMM_WORLD_RANK="3", OPDOCK_TRACE_EVENTS="1")
     (written,) = tmp_path.glob("*.json")
     (event,) = events_in(written)
-    assert written.name == f"{event['pid']}.rank3.json" and ", rank 3" in written.read_text()
+    assert written.name == f"{event['pid']}.rank3.json"
+    assert ", rank 3" in written.read_text()
 
 
 def test_the_environment_can_ask_for_the_summary_alone(tmp_path):
-    assert " neg " in run_traced(tmp_path, OPDOCK_TRACE="1") and not list(tmp_path.iterdir())
+    assert " neg " in run_traced(tmp_path, OPDOCK_TRACE="1")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_bad_path_in_the_environment_does_not_lose_the_run(tmp_path):
     said = run_traced(tmp_path, OPDOCK_TRACE="absent/trace.json", TMPDIR=str(tmp_path))
     (spare,) = tmp_path.glob("*.json")
-    assert "No such file" in said and str(spare) in said and outermost(events_in(spare)) == ["ones", "neg"]
+    assert "No such file" in said
+    assert str(spare) in said
+    assert outermost(events_in(spare)) == ["ones", "neg"]
     assert " neg " in run_traced(tmp_path, OPDOCK_TRACE="absent/trace.json", TMPDIR=str(tmp_path / "absent"))
