@@ -1,6 +1,8 @@
 // Tensors as text, in the manner of PyTorch.
 #pragma once
 
+#include <opdock/capture.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -24,6 +26,12 @@ inline constexpr int kPrecision = 4;
 inline constexpr std::int64_t kMostShownInFull = 1000;
 inline constexpr std::int64_t kMostShownInSummary = 10'000;
 inline constexpr std::int64_t kEdgeItems = 3;
+
+/// Inside a capture, no tensor's elements are known.
+inline bool is_unknown(const Tensor& tensor) {
+  const Tensor& elements = tensor.is_sparse() ? tensor.values() : tensor;
+  return tensor.device().is_meta() || elements.is_placeholder() || opdock_api->plans->is_capturing() != 0;
+}
 
 /// How many items of each dimension are shown: all, `kEdgeItems` at either end, or only the first.
 inline Dims shown_shape(const Tensor& tensor) {
@@ -151,7 +159,7 @@ class Grid {
 };
 
 inline void append_elements(std::string& text, const Tensor& tensor) {
-  if (tensor.device().is_meta()) {
+  if (is_unknown(tensor)) {
     text += "...";
   } else if (tensor.numel() == 0) {
     text += "[]";
@@ -175,15 +183,16 @@ inline void append_parts(std::string& text, const Tensor& sparse) {
 /// What a reader cannot tell from the elements.
 inline Cells notes_on(const Tensor& tensor) {
   constexpr DTypeSet kEvident = DType::boolean | DType::int64 | DType::float32 | DType::complex64;
-  const bool has_elements = (tensor.is_sparse() ? tensor.nnz() : tensor.numel()) > 0 && !tensor.device().is_meta();
+  const bool has_elements = (tensor.is_sparse() ? tensor.nnz() : tensor.numel()) > 0 && !is_unknown(tensor);
   const bool shows_shape = has_elements ? IntSpan(shown_shape(tensor)) == tensor.shape() : tensor.shape() == IntSpan{0};
   Cells notes;
   if (!tensor.device().is_cpu()) notes.push_back(to_text("device='", tensor.device(), "'"));
-  if (!shows_shape || tensor.device().is_meta() || tensor.is_sparse()) {
+  if (!shows_shape || is_unknown(tensor) || tensor.is_sparse()) {
     const std::string list = to_text(tensor.shape());
     notes.push_back(to_text("size=(", list.substr(1, list.size() - 2), tensor.ndim() == 1 ? ",)" : ")"));
   }
-  if (!(has_elements ? kEvident : DType::float32).contains(tensor.dtype())) {
+  const bool is_captured = is_unknown(tensor) && !tensor.device().is_meta();
+  if (is_captured || !(has_elements ? kEvident : DType::float32).contains(tensor.dtype())) {
     notes.push_back(to_text("dtype=", tensor.dtype()));
   }
   if (tensor.is_sparse())
