@@ -113,6 +113,7 @@ void* elements_of(const Tensor& tensor) {
 
 void require_elements(const Tensor& tensor, std::string_view action) {
   if (capturing != nullptr) {
+    capturing->was_asked_for_values = true;
     fail<ValueError>("a tensor's elements cannot be ", action,
                      " during a capture: no value, and no shape that depends on one, is known before a replay");
   }

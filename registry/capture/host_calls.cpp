@@ -1,10 +1,12 @@
 // The calls that a captured function makes itself. Past here, ops see only placeholders.
 #include <algorithm>
-#include <array>
-#include <list>
+#include <optional>
+#include <string>
 
 #include "capture/hooks.hpp"
 #include "capture/recorder.hpp"
+#include "capture/results_on_meta.hpp"
+#include "capture/stand_ins.hpp"
 #include "dispatch/arguments.hpp"
 #include "dispatch/owned_values.hpp"
 #include "random/generator.hpp"
@@ -12,40 +14,6 @@
 
 namespace opdock::core {
 namespace {
-
-/// Values with placeholders for their tensors. Malformed ones stay as they are, for the call to refuse.
-class StandIns {
- public:
-  void replace(OpdockValue& value) {
-    if (value.kind == OPDOCK_VALUE_TENSOR) value.as.tensor = replaced(value.as.tensor);
-    if (value.kind != OPDOCK_VALUE_TENSORS || value.count <= 0 || value.as.tensors == nullptr) return;
-    auto& list = lists_.emplace_back(value.as.tensors, value.as.tensors + value.count);
-    for (OpdockTensor*& item : list) item = replaced(item);
-    value.as.tensors = list.data();
-  }
-
-  /// An in-place op returns the very tensor that it was given.
-  void restore(OpdockTensor*& result) const {
-    const auto found = std::ranges::find(swaps_, result, [](const Swap& swap) { return swap.stand_in.handle(); });
-    if (found == swaps_.end()) return;
-    retain(found->original);
-    release(std::exchange(result, found->original));
-  }
-
- private:
-  struct Swap {
-    OpdockTensor* original;
-    Tensor stand_in;
-  };
-
-  OpdockTensor* replaced(OpdockTensor* tensor) {
-    if (tensor == nullptr) return nullptr;
-    return swaps_.emplace_back(tensor, capturing->stand_in(Tensor::borrow(tensor))).stand_in.handle();
-  }
-
-  std::vector<Swap> swaps_;
-  std::list<std::vector<OpdockTensor*>> lists_;
-};
 
 /// Careful steps draw from the twin of a new generator, which is first set to that one's state.
 std::vector<OpdockValue> with_twin_generators(std::vector<OpdockValue> args) {
@@ -81,9 +49,48 @@ Step careful_step(const OpdockOp& op, std::span<const OpdockValue> args, std::sp
   return step;
 }
 
+/// The arguments for a replay that makes the call itself. A new generator's state is fixed now.
+std::vector<OpdockValue> for_whole_call(const OpdockOp& op, std::span<const OpdockValue> given) {
+  std::vector<OpdockValue> args(given.begin(), given.end());
+  args.resize(op.def.arg_count);
+  for (OpdockValue& arg : args) {
+    if (arg.kind != OPDOCK_VALUE_GENERATOR || !is_new_generator(arg.as.generator)) continue;
+    arg = Randomness(RandomState{arg.as.generator->step(0)});
+  }
+  return args;
+}
+
+/// An op that reads values only to check them, or to choose its way, is left whole to the replay.
+OpdockStatus record_steps(CallFn entry, const OpdockOp& op, std::span<const OpdockValue> args,
+                          std::span<OpdockValue> results, std::uint32_t out_slots) {
+  Recorder& recorder = *capturing;
+  const RecorderScope inside(&recorder, &recorder);
+  const std::size_t earlier_steps = recorder.step_count();
+  const StorageId first_new_storage = recorder.storage_count();
+  const std::vector<OpdockValue> whole_args = for_whole_call(op, args);
+  recorder.was_asked_for_values = false;
+  const OpdockStatus status = entry(&op, args.data(), static_cast<std::int32_t>(args.size()), results.data());
+  if (status == OPDOCK_OK) return status;
+  recorder.keep_steps(earlier_steps);
+  if (!recorder.was_asked_for_values) return status;
+
+  const std::string cause = error_message();
+  const std::optional<Device> device = predict_results(entry, op, args, results);
+  if (!device) return record_error(status, cause.c_str());
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    if (args[index].kind == whole_args[index].kind) continue;
+    args[index].as.generator->set(whole_args[index].as.random_state);
+    args[index].as.generator->step(1);
+  }
+  Step step = careful_step(op, whole_args, results, out_slots, first_new_storage);
+  step.device = *device;
+  recorder.add(std::move(step));
+  return OPDOCK_OK;
+}
+
 OpdockStatus record(CallFn entry, const OpdockOp& op, std::span<const OpdockValue> given, OpdockValue* slots) {
   Recorder& recorder = *capturing;
-  StandIns stand_ins;
+  StandIns stand_ins([](const Tensor& tensor) { return capturing->stand_in(tensor); });
   std::vector<OpdockValue> args(given.begin(), given.end());
   for (OpdockValue& arg : args) stand_ins.replace(arg);
   const std::vector<OpdockValue> careful_args = with_twin_generators(args);
@@ -96,14 +103,7 @@ OpdockStatus record(CallFn entry, const OpdockOp& op, std::span<const OpdockValu
 
   const std::size_t earlier_steps = recorder.step_count();
   const StorageId first_new_storage = recorder.storage_count();
-  const OpdockStatus status = [&] {
-    const RecorderScope inside(&recorder, &recorder);
-    return entry(&op, args.data(), static_cast<std::int32_t>(args.size()), results.data());
-  }();
-  if (status != OPDOCK_OK) {
-    recorder.keep_steps(earlier_steps);
-    return status;
-  }
+  if (const OpdockStatus status = record_steps(entry, op, args, results, out_slots); status != OPDOCK_OK) return status;
 
   OwnedValues made(op.def.result_count);
   made.receive([&](OpdockValue* owned) {

@@ -183,6 +183,7 @@ void Recorder::refresh(Outer& literal) {
   }
   literal.snapshot = snapshot_of(bytes);
   start_with(literal.placeholder, literal.snapshot);
+  use_of(literal.placeholder, true, false);  // So that no op takes it for new memory, to be filled.
 }
 
 Tensor Recorder::stand_in(const Tensor& tensor) {

@@ -65,6 +65,8 @@ class Recorder {
   };
   std::map<const OpdockGenerator*, NewGenerator> new_generators;
 
+  bool was_asked_for_values = false;  ///< by the host's latest call
+
  private:
   /// Real memory that the captured function has reached, or made and filled.
   struct Outer {

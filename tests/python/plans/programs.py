@@ -34,7 +34,7 @@ a.reshape(-1)[:4].clone(); a.tril(); a.roll(k, 0)
 VIEWING = "a.T; a[k % 4]; a[:, k % 4]; a[::-1]; a[1:3]; a[..., :2]; a[None][0]; a.expand(4, 4); a.diagonal(); a.split(2)[1]"
 VIEWING_IF_LAYOUT_ALLOWS = "a.reshape(-1)[k:k + 4]; a.contiguous(); a.reshape(2, -1)"
 WRITING = """
-a.add_(b); a.mul_(0.5); a.relu_(); a.neg_(); a.copy_(b); a.fill_(k); a.zero_(); a.add_(b).relu_().sub_(c); a.add_(a.T)
+a.add_(b); a.mul_(0.5); a.relu_(); a.neg_(); a.copy_(b); a.fill_(k); a.fill_(0); a.add_(b).relu_().sub_(c); a.add_(a.T)
 opdock.add(a, b, out=c); opdock.tanh(a, out=b); opdock.matmul(whole(a), whole(b), out=c); opdock.sum(whole(a), 0, out=b)
 assign(a, 0, k); assign(a, (1, 2), k); assign(a, slice(1, None), b[:-1]); assign(a, b > 0, k); assign(a, [2, 0], k)
 a.masked_fill_(b > 0, k); a.scatter_(-1, b.argsort(stable=True), c)

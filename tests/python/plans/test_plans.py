@@ -82,7 +82,7 @@ def test_constants_are_snapshots_and_are_folded(device, fuse):
     x, w = numbers(3, 4, device=device), numbers(4, 4, seed=1, device=device)
     expected = network(x, w.T * 2 + 1)
     plan = opdock.capture(lambda x: network(x, w.T * 2 + 1), x, constants=[w], fuse=fuse)
-    w.zero_()
+    w.fill_(0)
     assert_same(plan(x), expected)
     assert plan.info.folded_steps >= 2
 
@@ -139,9 +139,18 @@ def test_inputs_may_alias_otherwise_than_the_examples(device, fuse, example):
 
     x = numbers(4, device=device)
     plan = opdock.capture(function, x, x if example == "same" else x.clone(), fuse=fuse)
-    for pick in (lambda m: (m[:4], m[4:]), lambda m: (m[:4],) * 2, lambda m: (m[1:5], m[:4]), lambda m: (m[::2], m[:4])):
+    for pick in (lambda m: (m[:4], m[4:]), lambda m: (m[:4],) * 2, lambda m: (m[1:5], m[:4])):
         ours, theirs = numbers(8, device=device), numbers(8, device=device)
         assert_same((plan(*pick(ours)), ours), (function(*pick(theirs)), theirs))
+
+
+def test_other_strides_are_refused_where_a_copy_would_show():
+    memory = numbers(8)
+    with pytest.raises(ValueError, match="strides"):
+        opdock.capture(lambda a, b: a.add_(1) + b, numbers(4), numbers(4))(memory[::2], memory[:4])
+    with pytest.raises(ValueError, match="strides"):
+        opdock.capture(lambda a: a.add_(1)[1:], numbers(4))(memory[::2])
+    assert_same(memory, numbers(8))
 
 
 def test_a_read_only_input_is_not_written():
@@ -185,11 +194,11 @@ def test_other_inputs_are_refused(device):
     plan = opdock.capture(lambda a, b: a + b, x, x)
     with pytest.raises(ValueError, match=r"(?s)(?=.*\[3, 2\])(?=.*\[2, 3\])"):
         plan(x, x.T)
-    with pytest.raises((TypeError, ValueError), match=r"(?=.*float64)(?=.*float32)"):
+    with pytest.raises(TypeError, match=r"(?=.*float64)(?=.*float32)"):
         plan(x, x.to(opdock.float64))
-    with pytest.raises((TypeError, ValueError), match="meta"):
+    with pytest.raises(RuntimeError, match="meta"):
         plan(x.to("meta"), x)
-    with pytest.raises((TypeError, ValueError), match="sparse|csr"):
+    with pytest.raises(TypeError, match="csr"):
         plan(x.to_sparse_csr(), x)
     assert_same(plan(x, x), x + x)
 

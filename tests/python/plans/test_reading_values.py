@@ -18,7 +18,7 @@ x.tolist(); x[0].item(); opdock.item(x[0]); x.numpy(); bool(x[0]); int(x[0]); fl
 torch.from_dlpack(x); x.__dlpack__(copy=True); pickle.dumps(x); opdock.save(x, folder / "x.npy"); x.nonzero(); x[x > 0]
 opdock.nonzero(x, as_tuple=True); x.masked_select(x > 0); x.unique(); opdock.allclose(x, x); x.to_sparse_coo()
 opdock.ones(x.argmin()); opdock.ones([x.argmin(), 2]); x.to("float16")[0].item(); opdock.one_hot(x.argsort())
-x.repeat_interleave(x.argsort()); opdock.save({"x": x}, folder / "x.safetensors"); np.ones(4).__iadd__(x)
+opdock.tensor(1.0).to(x).add_(x[0]).item(); x.repeat_interleave(x.argsort()); opdock.save({"x": x}, folder / "x.safetensors"); np.ones(4).__iadd__(x)
 """
 NAMES = {"np": np, "torch": torch, "pickle": pickle, "opdock": opdock}
 
@@ -50,6 +50,11 @@ def test_a_closed_over_tensor_is_not_read_by_a_short_cut(read):
     mask = opdock.tensor([True])
     with pytest.raises(ValueError, match="capture"):
         opdock.capture(lambda: read(mask) is None)
+
+
+def test_a_tensor_made_inside_is_not_read_either():
+    with pytest.raises(ValueError, match="capture"):
+        opdock.capture(lambda: opdock.tensor(3.0).item())
 
 
 def test_a_generators_state_cannot_be_read():
@@ -125,7 +130,7 @@ def test_printing_shows_the_shape_and_dtype():
 
 
 ESCAPES = """
-x + 1; x.sum(); real + x; real.copy_(x); x.copy_(real); x.zero_(); opdock.neg(real, out=x); opdock.cat([real, x])
+x + 1; x.sum(); real + x; real.copy_(x); x.copy_(real); x.fill_(0); opdock.neg(real, out=x); opdock.cat([real, x])
 assign(x, 0, 1); assign(real, slice(None), x); x[opdock.tensor([0])]; x.data_ptr(); opdock.tensor(x); copy.copy(x)
 opdock.tensor([x]); opdock.copy_async(real, x); opdock.copy_async(x, real); opdock.capture(opdock.neg, real)(x); x @ x
 opdock.capture(lambda: x + 1); opdock.capture(lambda: x); opdock.capture(lambda: 0, constants=[x]); x[1:].exp()

@@ -118,7 +118,7 @@ def test_arrays_serve_as_inputs_constants_and_closed_over_tensors(foreign):
 def test_constants_come_in_any_container(hold):
     w = numbers(2, 2)
     plan = opdock.capture(lambda: w + 1, constants=hold(w))
-    w.zero_()
+    w.fill_(0)
     assert_same(plan(), numbers(2, 2) + 1)
 
 
