@@ -90,7 +90,7 @@ class CapturedPlan {
         }
       } catch (...) {
         thrown = std::current_exception();
-        return detail::report_current_exception();
+        return opdock_api->fail(OPDOCK_PLUGIN_ERROR, "the captured function has thrown");
       }
       const Value list(returned.tensors);
       return opdock_api->tensor_list(list.as.tensors, list.count, results);
