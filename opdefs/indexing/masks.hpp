@@ -72,7 +72,8 @@ inline std::int64_t count_set(const Tensor& tensor) {
   constexpr std::int64_t kFew = 128;
   constexpr DTypeSet kPlain = DType::boolean | DType::int64 | DType::float32 | DType::float64;
   const bool is_matrix = tensor.ndim() == 2 && !tensor.is_contiguous();
-  const bool is_simple = tensor.device().is_cpu() && !tensor.is_placeholder() && (tensor.ndim() <= 2 || tensor.is_contiguous());
+  const bool is_simple =
+      tensor.device().is_cpu() && !tensor.is_placeholder() && (tensor.ndim() <= 2 || tensor.is_contiguous());
   if (tensor.numel() > kFew || !is_simple || !kPlain.contains(tensor.dtype())) {
     return item(count_nonzero(tensor)).to<std::int64_t>();
   }

@@ -6,6 +6,7 @@
 #include "capture/claims.hpp"
 #include "capture/hooks.hpp"
 #include "capture/passes.hpp"
+#include "device/types.hpp"
 #include "dispatch/arguments.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/watch.hpp"
@@ -19,6 +20,11 @@ std::vector<Tensor> views_of(std::span<const Use> uses) {
   std::vector<Tensor> views;
   for (const Use& use : uses) views.push_back(use.view);
   return views;
+}
+
+bool may_wait(const Step& step) {
+  return (step.op != nullptr && step.op->is(OPDOCK_OP_COLLECTIVE)) ||
+         std::ranges::any_of(step.uses, [](const Use& use) { return is_accelerator(use.view.device()); });
 }
 
 Recording record(Recorder& recorder, OpdockCapturedFn function, void* context, std::span<const Tensor> examples) {
@@ -87,6 +93,10 @@ OpdockPlan::OpdockPlan(Recording recording, bool fuses) {
   info_.steps = std::ssize(graph.steps);
   for (const Storage& storage : graph.storages) {
     if (storage.home == Home::constant && storage.memory.defined()) info_.constant_bytes += storage.bytes;
+  }
+  for (const Step& step : graph.steps) {
+    for (const Use& use : step.uses) info_.touched_elements += use.view.numel();
+    info_.waiting_steps += may_wait(step) ? 1 : 0;
   }
   replayer_ = std::make_unique<Replayer>(std::move(graph));
   info_.workspace_bytes = replayer_->memory().total_bytes();

@@ -94,9 +94,10 @@ bool OpdockPlan::writes_shared_memory(std::span<const Tensor> parts) const {
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const Use& use = graph.input_uses[index];
     if (has_strides_of(parts[index], use)) continue;
-    if (outer_[index].is_viewed) {
-      fail<ValueError>("the plan returns a view of an input, which must then have its example's strides ",
-                       use.view.strides(), ", not ", parts[index].strides());
+    if (outer_[index].is_viewed || may_repeat_elements(use.view)) {
+      fail<ValueError>(
+          outer_[index].is_viewed ? "the plan returns a view of an input" : "the plan takes a broadcast input",
+          ", which must then have its example's strides ", use.view.strides(), ", not ", parts[index].strides());
     }
     const Tensor bytes = allocate_tensor({graph.storages[use.storage].bytes}, DType::uint8, use.view.device());
     staged[index] = view_like(*bytes.handle(), *use.view.handle(), use.offset());

@@ -109,13 +109,10 @@ Tensor Recorder::add_constant(Tensor bytes) {
   return add_storage({Home::constant, bytes.device(), bytes.numel(), bytes});
 }
 
-/// Other inputs could not be copied to strides under which elements coincide, so such an example counts as contiguous.
 Tensor Recorder::add_input(const Tensor& example) {
-  const Tensor model =
-      may_repeat_elements(example) ? allocate_memory(example.shape(), example.dtype(), kMeta) : example;
-  const ByteRange range = span_of(model);
+  const ByteRange range = span_of(example);
   const Tensor bytes = add_storage({Home::input, example.device(), range.end - range.begin, {}});
-  Tensor input = view_like(*bytes.handle(), *model.handle(), -range.begin);
+  Tensor input = view_like(*bytes.handle(), *example.handle(), -range.begin);
   made_.graph.input_uses.push_back(use_of(input, false, false));
   return input;
 }

@@ -1,5 +1,7 @@
 #include "capture/results_on_meta.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <opdock/sparse.hpp>
 #include <vector>
 
@@ -30,12 +32,17 @@ std::optional<Device> predict_results(CallFn entry, const OpdockOp& op, std::spa
   StandIns twins(on_meta);
   std::vector<OpdockValue> values(args.begin(), args.end());
   values.insert(values.end(), slots.begin(), slots.end());
-  for (OpdockValue& value : values) {
+  for (const OpdockValue& value : values) {
     for_each_tensor(value, [&](const Tensor& tensor) { device = device.is_cpu() ? tensor.device() : device; });
-    twins.replace(value);
   }
+  if (slots.size() == 1 && (op.results.front().flags & OPDOCK_ARG_WRITTEN) != 0) {
+    slots.front() = share_value(args[std::countr_zero(op.written_args)]);
+    return device;
+  }
+  for (OpdockValue& value : values) twins.replace(value);
   const std::span results = std::span(values).last(slots.size());
-  if (entry(&op, values.data(), static_cast<std::int32_t>(args.size()), results.data()) != OPDOCK_OK) return std::nullopt;
+  if (entry(&op, values.data(), static_cast<std::int32_t>(args.size()), results.data()) != OPDOCK_OK)
+    return std::nullopt;
 
   OwnedValues predicted(op.def.result_count);
   predicted.receive([&](OpdockValue* owned) {
@@ -47,9 +54,8 @@ std::optional<Device> predict_results(CallFn entry, const OpdockOp& op, std::spa
   if (!std::ranges::all_of(results, is_foreseeable)) return std::nullopt;
   for (int index = 0; index < op.def.result_count; ++index) {
     if (slots[index].kind != OPDOCK_VALUE_DEFAULT) continue;
-    if (op.written_args != 0) twins.restore(predicted[index].as.tensor);
     const Tensor& model = read<Tensor>(predicted[index]);
-    slots[index] = share_value(Value(model.is_placeholder() ? model : model.allocate_like(model.dtype(), device)));
+    slots[index] = share_value(Value(model.allocate_like(model.dtype(), device)));
   }
   return device;
 }

@@ -9,8 +9,8 @@
 
 namespace opdock::core {
 
-/// Tries the call on meta. If that tells the shapes, it fills the empty `slots` with new placeholders, or with the
-/// arguments that the op returns, and gives the call's device.
+/// Fills the empty `slots` with the argument that the op writes and returns, or else with placeholders like its results
+/// on meta, and gives the call's device. Nothing if their shapes depend on values.
 std::optional<Device> predict_results(CallFn entry, const OpdockOp& op, std::span<const OpdockValue> args,
                                       std::span<OpdockValue> slots);
 

@@ -68,7 +68,11 @@ void run_op(const Step& step, std::span<const Tensor> tensors, BoundArgs& args) 
   }
   const std::span places = tensors.last(step.new_results.size());
   for (std::size_t index = 0; index < places.size(); ++index) {
-    copy_into(places[index], Value(returned[step.new_results[index]]));
+    const auto position = static_cast<std::size_t>(step.new_results[index]);
+    if (position >= returned.size() || returned[position].shape() != places[index].shape()) {
+      fail<ValueError>("its result does not have the shape ", places[index].shape(), ", which it had at the capture");
+    }
+    copy_into(places[index], Value(returned[position]));
   }
 }
 

@@ -182,6 +182,8 @@ OpdockStatus call_deprecated(const OpdockOp* op, const OpdockValue* args, std::i
 
 OpdockStatus call_successor(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                             OpdockValue* slots) noexcept {
+  // A replay goes on with the op that it captured.
+  if (UnloadedKernelsAllowed::depth > 0) return reporting_form_of(entry_by_kind(*op))(op, args, count, slots);
   return in_name_of(*op, [&] {
     const OpdockOp& current = current_form_of(*op);
     return reporting_form_of(current.entry.load(std::memory_order_acquire))(&current, args, count, slots);

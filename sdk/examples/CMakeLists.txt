@@ -7,6 +7,10 @@ add_executable(opdock-hello hello.c)
 target_link_libraries(opdock-hello PRIVATE opdock::opdock)
 add_dependencies(opdock-hello plugins)
 
+add_executable(opdock-replay replay.c)
+target_link_libraries(opdock-replay PRIVATE opdock::opdock)
+add_dependencies(opdock-replay plugins)
+
 add_subdirectory(models)
 add_dependencies(model_host plugins)
 

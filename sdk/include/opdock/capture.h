@@ -25,13 +25,15 @@ typedef struct OpdockPlanInfo {
   uint32_t struct_size; /* set by the caller */
   int32_t input_count;
   int32_t result_count;
-  int64_t recorded_steps; /* the kernels and copies that eager calls would run */
-  int64_t dead_steps;     /* of those, how many were dropped, */
-  int64_t folded_steps;   /* computed once from constants, */
-  int64_t fused_steps;    /* and merged into a chain or claimed by a plugin */
-  int64_t steps;          /* what a replay runs */
-  int64_t workspace_bytes; /* for intermediates, per replay under way at one time */
-  int64_t constant_bytes;  /* without what plugins have packed */
+  int64_t recorded_steps;   /* the kernels and copies that eager calls would run */
+  int64_t dead_steps;       /* of those, how many were dropped, */
+  int64_t folded_steps;     /* computed once from constants, */
+  int64_t fused_steps;      /* and merged into a chain or claimed by a plugin */
+  int64_t steps;            /* what a replay runs */
+  int64_t workspace_bytes;  /* for intermediates, per replay under way at one time */
+  int64_t constant_bytes;   /* without what plugins have packed */
+  int64_t touched_elements; /* read and written by all steps: a rough measure of a replay's work */
+  int64_t waiting_steps;    /* those that use a plugin's device, or other processes */
 } OpdockPlanInfo;
 
 enum { OPDOCK_PLAN_AS_TEXT = 0, OPDOCK_PLAN_AS_GRAPHVIZ };

@@ -204,6 +204,8 @@ class PlanInfo(NamedTuple):
     steps: int
     workspace_bytes: int
     constant_bytes: int
+    touched_elements: int
+    waiting_steps: int
 
 @final
 class Plan[Result]:

@@ -22,6 +22,9 @@ namespace {
 using nb::literals::operator""_a;
 using FlatPlan = CapturedPlan<std::vector<Tensor>>;
 
+/// What a step costs apart from its elements, in the unit of kLongWork.
+constexpr int kWorkOfStep = 64;
+
 std::vector<Tensor> tensors_of(const TensorObjects& objects) {
   std::vector<Tensor> tensors;
   for (const nb::object& object : objects) tensors.push_back(tensor_of(object));
@@ -49,6 +52,9 @@ class Plan {
     };
     // Folding and packing take long, and may wait for a device.
     without_gil([&] { plan_.emplace(options, body, tensors); });
+    const OpdockPlanInfo info = plan_->info();
+    is_long_ = info.waiting_steps > 0 || info.touched_elements + (kWorkOfStep * info.steps) >= kLongWork ||
+               std::ranges::any_of(tensors, [](const Tensor& input) { return is_accelerator(input.device()); });
   }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -152,15 +158,16 @@ nb::object to_graphviz(const Plan& plan, nb::handle path) {
 }  // namespace
 
 void define_plans(nb::module_& module) {
-  constexpr std::array kFields{"input_count", "result_count", "recorded_steps",  "dead_steps",    "folded_steps",
-                               "fused_steps", "steps",        "workspace_bytes", "constant_bytes"};
+  constexpr std::array kFields{"input_count",    "result_count",     "recorded_steps", "dead_steps",
+                               "folded_steps",   "fused_steps",      "steps",          "workspace_bytes",
+                               "constant_bytes", "touched_elements", "waiting_steps"};
   const nb::handle record = make_named_tuple_type("opdock.PlanInfo", kFields);
   module.attr("PlanInfo") = record;
   const auto info_of = [record](const Plan& plan) {
     const OpdockPlanInfo info = plan.flat().info();
     return record(nb::make_tuple(info.input_count, info.result_count, info.recorded_steps, info.dead_steps,
                                  info.folded_steps, info.fused_steps, info.steps, info.workspace_bytes,
-                                 info.constant_bytes));
+                                 info.constant_bytes, info.touched_elements, info.waiting_steps));
   };
 
   static const std::array kSlots{make_slot(Py_tp_call, call_plan), PyType_Slot{}};

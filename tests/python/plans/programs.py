@@ -1,5 +1,6 @@
 """Random programs over tensors, and the tensors that they work on."""
 
+import functools
 import random
 from dataclasses import dataclass
 
@@ -46,6 +47,7 @@ opdock.randperm(4, device=a.device); opdock.bernoulli((a > 0) * 0.5)
 """
 
 
+@functools.cache
 def split(text):
     return [each.strip() for line in text.splitlines() for each in line.split(";") if each.strip()]
 
@@ -89,7 +91,11 @@ class Program:
         self.returned = [len(values) - 1, *self.random.sample(range(len(values)), self.random.randint(0, 3))]
 
     def draw_places(self, *, share, relay):
-        layouts = [self.random.choice(["plain", *LAYOUTS]) for _ in range(5)] if relay else [layout for layout, _ in self.places]
+        layouts = (
+            [self.random.choice(["plain", *LAYOUTS]) for _ in range(5)]
+            if relay
+            else [layout for layout, _ in self.places]
+        )
         return [(layout, self.random.randrange(3) + 2 if share else index) for index, layout in enumerate(layouts)]
 
     def vary_inputs(self, *, share, relay):
@@ -118,7 +124,9 @@ class Program:
         except (TypeError, ValueError, IndexError):
             return
         self.lines.append(line)
-        if "broadcast_to" in text or (operands[0] in self.unwritable and text in split(f"{VIEWING};{VIEWING_IF_LAYOUT_ALLOWS}")):
+        if "broadcast_to" in text or (
+            operands[0] in self.unwritable and text in split(f"{VIEWING};{VIEWING_IF_LAYOUT_ALLOWS}")
+        ):
             self.unwritable.add(len(values) - 1)
 
     def bind(self, world):
@@ -131,10 +139,20 @@ class Program:
         return function
 
     def __str__(self):
-        lines = [f"v{6 + index} = {text}  # a, b, c = {operands}; k = {k}" for index, (text, operands, k) in enumerate(self.lines)]
+        lines = [
+            f"v{6 + index} = {text}  # a, b, c = {operands}; k = {k}"
+            for index, (text, operands, k) in enumerate(self.lines)
+        ]
         return "\n".join([f"{self.dtype} in {self.places}", *lines, f"return {self.returned}"])
+
+
+@functools.cache
+def compiled(text):
+    return compile(text, "program", "eval")
 
 
 def run_line(line, values, generator):
     text, operands, k = line
-    return eval(text, globals(), dict(zip("abc", (values[each] for each in operands), strict=True), k=k, g=generator))
+    return eval(
+        compiled(text), globals(), dict(zip("abc", (values[each] for each in operands), strict=True), k=k, g=generator)
+    )

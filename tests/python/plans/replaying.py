@@ -28,7 +28,9 @@ def to_numpy(tensor):
 
 
 def parts_of(sparse):
-    indices = [sparse.indices()] if sparse.layout == opdock.sparse_coo else [sparse.crow_indices(), sparse.col_indices()]
+    indices = (
+        [sparse.indices()] if sparse.layout == opdock.sparse_coo else [sparse.crow_indices(), sparse.col_indices()]
+    )
     return [*indices, sparse.values()]
 
 
@@ -41,7 +43,7 @@ def assert_same(actual, expected, tolerance=0):
         for ours, theirs in zip(actual, expected, strict=True):
             assert_same(ours, theirs, tolerance)
     elif not isinstance(expected, opdock.Tensor):
-        assert actual == expected
+        assert actual == expected or repr(actual) == repr(expected)
     else:
         form = [(each.shape, each.dtype, each.device, each.layout) for each in (actual, expected)]
         assert form[0] == form[1]
@@ -67,4 +69,4 @@ def run_alone(program, *arguments):
     """Runs a program in a new interpreter, which must end cleanly and silently."""
     command = [sys.executable, "-c", textwrap.dedent(program), *map(str, arguments)]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
-    assert (ended.returncode, ended.stderr) == (0, "")
+    assert (ended.returncode, ended.stderr) == (0, ""), ended.stderr

@@ -1,5 +1,6 @@
 """The checking samples of every op, replayed against eager calls. OPDOCK_ALL_CASES=1 takes all and not a selection."""
 
+import functools
 import os
 import random
 
@@ -14,13 +15,29 @@ TAKES_ALL = os.environ.get("OPDOCK_ALL_CASES") == "1"
 REFUSALS = (TypeError, ValueError, IndexError, RuntimeError, MemoryError)
 BUILT_IN = [name for name in op_names() if "::" not in name]
 
-RETURNING_NUMBERS = {"item", "allclose", "equal"}
-SHAPED_BY_VALUES = set()
+RETURNING_NUMBERS = {"item", "allclose"}
+SHAPED_BY_VALUES = {
+    *(
+        "nonzero",
+        "masked_select",
+        "index",
+        "unique",
+        "one_hot",
+        "repeat_interleave.tensor",
+        "repeat_interleave.indices",
+    ),
+    *("sparse_coo_tensor", "sparse_csr_tensor", "to_sparse_coo", "to_sparse_csr", "add.csr", "add.coo", "sum.sparse"),
+}
 
 
-def select_recipes(op, device):
+@functools.cache
+def load_op(name):
+    op = Op(name)
+    return op, op.subject.recipes(SEED)
+
+
+def select_recipes(recipes, device):
     """One of each sample, and a few more."""
-    recipes = op.subject.recipes(SEED)
     if TAKES_ALL:
         return recipes
     shuffled = random.Random(SEED).sample(recipes, len(recipes))
@@ -73,7 +90,7 @@ def check_case(op, recipe, device, closes_over):
 
     actual = outcome_of(capture_and_replay, device=device)
     if isinstance(actual, ValueError) and "capture" in str(actual):
-        assert op.function in RETURNING_NUMBERS | SHAPED_BY_VALUES, actual
+        assert op.name in RETURNING_NUMBERS | SHAPED_BY_VALUES, "it cannot be captured"
     elif isinstance(expected, Exception):
         assert type(actual) is type(expected), (actual, expected)
     elif isinstance(actual, Exception):
@@ -89,8 +106,8 @@ def check_case(op, recipe, device, closes_over):
 def test_every_op_replays_as_it_runs(device):
     failures = {}
     for name in BUILT_IN:
-        op = Op(name)
-        for index, recipe in enumerate(select_recipes(op, device)):
+        op, recipes = load_op(name)
+        for index, recipe in enumerate(select_recipes(recipes, device)):
             try:
                 check_case(op, recipe, device, closes_over=index % 3 == 1)
             except (AssertionError, *REFUSALS) as error:

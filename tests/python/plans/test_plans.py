@@ -2,6 +2,7 @@
 
 import gc
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -151,6 +152,11 @@ def test_other_strides_are_refused_where_a_copy_would_show():
     with pytest.raises(ValueError, match="strides"):
         opdock.capture(lambda a: a.add_(1)[1:], numbers(4))(memory[::2])
     assert_same(memory, numbers(8))
+    repeated = opdock.broadcast_to(memory[0], (4,))
+    plan = opdock.capture(lambda a: a * 2, repeated)
+    assert_same(plan(repeated), repeated * 2)
+    with pytest.raises(ValueError, match="broadcast"):
+        plan(memory[:4])
 
 
 def test_a_read_only_input_is_not_written():
@@ -220,6 +226,23 @@ def test_threads_replay_at_once(device, fuse):
     assert_same(results, [[network(x, w)] * 10 for x in inputs])
 
 
+def test_only_a_long_replay_lets_other_threads_run():
+    run_alone("""
+        import sys, threading, opdock
+        sys.setswitchinterval(1000)
+        small, large = opdock.ones(4), opdock.ones(1 << 20)
+        short_plan, long_plan = opdock.capture(opdock.exp, small), opdock.capture(opdock.exp, large)
+        gate, ran = threading.Lock(), []
+        gate.acquire()
+        threading.Thread(target=lambda: ran.append(gate.acquire())).start()
+        gate.release()
+        for _ in range(10000):
+            short_plan(small)
+        assert not ran
+        assert any(long_plan(large) is not None and ran for _ in range(10000))
+    """)
+
+
 def test_other_threads_stay_eager_during_a_capture():
     w = numbers(3)
 
@@ -255,6 +278,10 @@ def test_a_plan_outlives_its_plugins():
         """,
         *(PLUGINS[name] for name in ("spice", "fused", "npu")),
     )
+
+
+def test_a_c_host_captures_and_replays():
+    assert subprocess.check_output(["opdock-replay"], text=True) == "2 5 10\n101 5 10\n"
 
 
 def test_a_plan_shows_its_steps_fusions_and_memory(tmp_path):

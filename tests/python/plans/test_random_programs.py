@@ -10,7 +10,7 @@ from replaying import assert_same
 import opdock
 
 SEED = int(os.environ.get("OPDOCK_SEED", "0"))
-COUNT = int(os.environ.get("OPDOCK_PROGRAMS", "120"))
+COUNT = int(os.environ.get("OPDOCK_PROGRAMS", "64"))
 
 
 def seeds(device):

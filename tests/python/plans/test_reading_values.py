@@ -69,7 +69,7 @@ opdock.index_put_(x, [i], v); assign(x, i, v); assign(x, i, 7); assign(x, 1, 7);
 assign(x, [0, 1], [8, 9]); assign(x, slice(2), [v[1], 5]); assign(x, True, 3); list(x); copy.copy(x); copy.deepcopy(x)
 opdock.tensor(x); opdock.tensor([[x[0], 1], v, [2, x[3]]]); opdock.tensor([v, v], "float16"); opdock.from_dlpack(x) + 1
 np.float32(2) * x; np.ones(4, "float32") - x; x.masked_fill(m, i[0])
-v.repeat_interleave(i * 0 + 2, output_size=4); opdock.one_hot(i, 4)
+assign(x, opdock.arange(4) % 2 == 0, v); v.repeat_interleave(i * 0 + 2, output_size=4); opdock.one_hot(i, 4)
 """
 
 

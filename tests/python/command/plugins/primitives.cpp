@@ -95,7 +95,8 @@ OpdockStatus initialise(OpdockRegistrar* registrar) {
     std::memcpy(to, from, bytes);
     return OPDOCK_OK;
   };
-  PrimitiveFilter filter{{sizeof(OpdockRegistrar), add_kernel_if_primitive, nullptr, nullptr, nullptr, nullptr}, registrar};
+  PrimitiveFilter filter{{sizeof(OpdockRegistrar), add_kernel_if_primitive, nullptr, nullptr, nullptr, nullptr},
+                         registrar};
   const OpdockStatus status = registrar->add_device(registrar, &device);
   return status == OPDOCK_OK ? opdock_register_opdock(&filter) : status;
 }
