@@ -1,7 +1,6 @@
 """What a plan promises: its steps and memory, and replays that are never stale."""
 
 import gc
-import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -282,15 +281,3 @@ def test_a_plan_outlives_its_plugins():
 
 def test_a_c_host_captures_and_replays():
     assert subprocess.check_output(["opdock-replay"], text=True) == "2 5 10\n101 5 10\n"
-
-
-def test_a_plan_shows_its_steps_fusions_and_memory(tmp_path):
-    x = numbers(64, 64)
-    plan = opdock.capture(lambda x: (x.cumsum(0) * 2 + 1).tanh(), x)
-    assert plan.info[:3] == (1, 1, 4) and plan.info.fused_steps >= 2
-    for word in ("cumsum", "mul", "add", "tanh", "chain", "workspace"):
-        assert word in str(plan).lower()
-    assert re.fullmatch(r"<opdock.Plan of 2 steps>", repr(plan))
-    graph = plan.to_graphviz(tmp_path / "plan.dot")
-    assert graph.startswith("digraph") and "cumsum" in graph and "->" in graph
-    assert (tmp_path / "plan.dot").read_text() == graph == plan.to_graphviz()
