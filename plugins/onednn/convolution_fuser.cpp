@@ -24,13 +24,15 @@ bool is_finite(const Tensor& tensor) {
   return std::ranges::count_if(values, [](float value) { return !std::isfinite(value); }) == 0;
 }
 
-/// The most that divide the batch and fit the cache, or one.
+/// A divisor of the batch.
 std::int64_t images_at_a_time(const Tensor& result) {
   const std::int64_t batch = result.size(0);
   const std::int64_t image_bytes = result.numel() / batch * std::int64_t{sizeof(float)};
-  std::int64_t images = std::clamp<std::int64_t>(kMostBytesAtATime / image_bytes, 1, batch);
+  const std::int64_t most = std::clamp<std::int64_t>(kMostBytesAtATime / image_bytes, 1, batch);
+  std::int64_t images = most;
   while (batch % images != 0) --images;
-  return images;
+  // Many small calls would cost more than the cache saves.
+  return 8 * images < most ? batch : images;
 }
 
 Layout layout_of_images(const Tensor& tensor, std::int64_t images, bool channels_last) {
@@ -158,7 +160,9 @@ void fuse(FusionGraph& graph) {
     const auto args = fusing::match_convolution(graph, id);
     if (!args) continue;
     const Tensor& result = graph.result(id);
-    if (result.numel() > kMaxElements || !can_describe(Convolution(*args, result), *args)) continue;
+    const Convolution conv(*args, result);
+    if (result.numel() > kMaxElements || !can_describe(conv, *args) || !fusing::repays_packing(graph, conv, *args))
+      continue;
     Claim claim{.label = "convolution", .nodes = {id}, .reads = {}, .writes = {}};
     Layer layer(graph, claim, *args, result);
     if (layer.is_possible()) graph.claim(claim, std::move(layer));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 #include <cstdint>
 #include <opdock/channels_last.hpp>
 #include <opdock/convolution.hpp>
@@ -13,6 +13,7 @@
 
 #include "conv/packed_filters.hpp"
 #include "conv/tap_lists.hpp"
+#include "task_shares.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
@@ -34,7 +35,6 @@ class PlannedConvolution {
       claim.may_decline = true;
     }
     if (!is_channels_last(args.input)) turned_at_ = fusing::add_scratch(claim, args.input.numel() * kBytes);
-    marks_at_ = fusing::add_scratch(claim, bytes_to_mark(args.input.numel()));
 
     const Dims strides = channels_last_strides(args.input.shape());
     conv_.input = {nullptr, DType::float32, conv_.channels, strides[0], 1, window_strides(strides, conv_.window.rank)};
@@ -44,23 +44,21 @@ class PlannedConvolution {
     workers_ = std::min({tasks(), threads, divide_up(static_cast<std::int64_t>(conv_.multiplications()), 1 << 19)});
     sums_per_worker_ = (blocks_.front().windows().size() + conv_.taps()) * FilterPanel(conv_, 0).width;
     sums_at_ = fusing::add_scratch(claim, workers_ * sums_per_worker_ * kBytes);
+    shares_at_ = fusing::add_scratch(claim, workers_ * std::int64_t{sizeof(TaskShare)});
   }
 
   Outcome operator()(const FusedCall& call) const {
     float* const weights = packed_.defined() ? packed_.data<float>() : fusing::scratch_at<float>(call, packed_at_);
     if (!packed_.defined() && !pack_filters(conv_, call.reads[weight_read_], weights)) return Outcome::declined;
     const float* const input = turned_input(call);
-    mark_nonzeros(input, call.reads[input_read_].numel(), fusing::scratch_at<std::uint64_t>(call, marks_at_));
     epilogue_.prepare(call);
 
-    // How long a task takes depends on its zeros, so each goes to the first thread that is free.
-    std::atomic<std::int64_t> next = 0;
-    parallel_for(workers_, 1, [&](std::int64_t worker, std::int64_t /*end*/) {
-      float* const sums = fusing::scratch_at<float>(call, sums_at_) + worker * sums_per_worker_;
-      for (std::int64_t task = next++; task < tasks(); task = next++) {
-        const FilterPanel panel(conv_, task / std::ssize(blocks_));
-        convolve(call, input, blocks_[task % std::ssize(blocks_)], panel, weights + panel.offset, sums);
-      }
+    const std::span shares(fusing::scratch_at<TaskShare>(call, shares_at_),
+                           std::min<std::int64_t>(workers_, num_threads()));
+    share_tasks(tasks(), shares, [&](std::int64_t worker, std::int64_t task) {
+      const FilterPanel panel(conv_, task / std::ssize(blocks_));
+      convolve(call, input, blocks_[task % std::ssize(blocks_)], panel, weights + panel.offset,
+               fusing::scratch_at<float>(call, sums_at_) + worker * sums_per_worker_);
     });
     return Outcome::done;
   }
@@ -120,19 +118,17 @@ class PlannedConvolution {
                              [&](std::int64_t at, auto...) OPDOCK_INLINED { store(row + at, load(&bias[at])); });
     }
 
-    const auto* const marks = fusing::scratch_at<std::uint64_t>(call, marks_at_);
     for (std::int64_t channel = 0; channel < conv_.channels; channel += kWordChannels) {
       const std::int64_t channels = std::min(kWordChannels, conv_.channels - channel);
       for (std::int64_t tap = 0; tap < conv_.taps(); ++tap, weights += channels * panel.width) {
-        const std::int64_t first = panel.group * conv_.channels + channel + lists.offset_of(tap);
-        const TapProduct<float> product{.cells = input + first,
+        const TapProduct<float> product{.cells = input + lists.offset_of(tap) + panel.group * conv_.channels + channel,
                                         .corners = lists.corners(),
                                         .channels = channels,
                                         .panel = weights,
                                         .panel_stride = panel.width,
                                         .sums = sums,
                                         .sums_stride = panel.width};
-        add_packed_tap(product, lists.windows_of(tap), NonzeroChannels(product, marks, first));
+        add_packed_tap(product, lists.windows_of(tap));
       }
     }
     epilogue_.finish(call, sums, panel.width, {lists.windows().begin, first_filter, windows, panel.filters});
@@ -150,8 +146,8 @@ class PlannedConvolution {
   // Offsets in the scratch memory
   std::optional<std::int64_t> turned_at_;
   std::int64_t packed_at_ = 0;
-  std::int64_t marks_at_ = 0;
   std::int64_t sums_at_ = 0;
+  std::int64_t shares_at_ = 0;
 };
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

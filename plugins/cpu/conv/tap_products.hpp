@@ -23,7 +23,7 @@ struct TapProduct {
   std::int64_t sums_stride;
 };
 
-/// Meanwhile it prefetches from `ahead` on, for every four channels, a cache line to each two vectors.
+/// Meanwhile it prefetches a cache line from `ahead` on for every eight vectors of weights.
 template <class S, int Rows, int Vectors>
 OPDOCK_LANEWISE void add_tap_tile(const TapProduct<S>& product, const std::uint16_t* windows, const std::byte* ahead) {
   constexpr std::int64_t kLanes = Vec<S>::kLanes;
@@ -47,11 +47,11 @@ OPDOCK_LANEWISE void add_tap_tile(const TapProduct<S>& product, const std::uint1
   };
   const std::int64_t channels = product.channels;
   std::int64_t channel = 0;
-  for (; channel + 4 <= channels; channel += 4) {
-#pragma GCC unroll 2
-    for (int line = 0; line < Vectors / 2; ++line, ahead += kCacheLineBytes) __builtin_prefetch(ahead, 0, 2);
+  constexpr int kUnrolled = 8 / Vectors;  // With more, GCC keeps a sum on the stack.
+  for (; channel + kUnrolled <= channels; channel += kUnrolled, ahead += kCacheLineBytes) {
+    __builtin_prefetch(ahead, 0, 2);
 #pragma GCC unroll 4
-    for (int each = 0; each < 4; ++each) add_channel(channel + each);
+    for (int each = 0; each < kUnrolled; ++each) add_channel(channel + each);
   }
 #pragma GCC unroll 1
   for (; channel < channels; ++channel) add_channel(channel);
@@ -84,7 +84,7 @@ struct WeightsAhead {
 template <class S, int Vectors>
 [[gnu::noinline]] void add_tap(const TapProduct<S> product, std::span<const std::uint16_t> windows,
                                WeightsAhead& ahead) {
-  const std::int64_t stretch = product.channels / 4 * (Vectors / 2) * kCacheLineBytes;
+  const std::int64_t stretch = product.channels * Vectors / 8 * kCacheLineBytes;
   const std::uint16_t* next = windows.data();
   std::int64_t left = std::ssize(windows);
   for (; left == 6 || (left >= 10 && left != 13); left -= 6, next += 6)

@@ -37,12 +37,15 @@ bool suits(const FusionGraph& graph, const Convolution& conv, const args::convol
   };
   const bool fills_panels = 4 * conv.filters >= 3 * FilterPanel::width_for(conv.filters);
   // A sum is of runs of up to 64 terms, and must not pass 256 runs.
-  if (conv.transposed || conv.channels < 32 || conv.channels % 8 != 0 || !fills_panels ||
-      conv.taps() > kMostListedTaps || divide_up(conv.channels, kWordChannels) * conv.taps() > 256 ||
+  if (conv.transposed || conv.channels < 32 || !fills_panels || conv.taps() > kMostListedTaps ||
+      divide_up(conv.channels, kWordChannels) * conv.taps() > 256 ||
       !std::ranges::all_of(conv.window.axes, is_modest)) {
     return false;
   }
-  return conv.channels * conv.taps() > fusing::kMostSerialTerms || is_rectified(graph, args.input);
+  const bool gains_by_zeros =
+      conv.channels >= kWordChannels && conv.filters >= 4 * Vec<float>::kLanes && is_rectified(graph, args.input);
+  return (gains_by_zeros || conv.channels * conv.taps() > fusing::kMostSerialTerms) &&
+         fusing::repays_packing(graph, conv, args);
 }
 
 void claim_convolution(FusionGraph& graph, NodeId id, const args::convolution& args) {

@@ -29,7 +29,15 @@ inline std::optional<args::convolution> match_convolution(const FusionGraph& gra
     return std::nullopt;
   }
   const bool is_depthwise = args->groups == result.size(1) && args->groups == args->input.size(1);
-  return result.size(1) >= 8 * (is_depthwise ? 1 : args->groups) ? args : std::nullopt;
+  const std::int64_t least_filters = is_depthwise || args->groups == 1 ? 8 : 16 * args->groups;
+  return result.size(1) >= least_filters ? args : std::nullopt;
+}
+
+/// Weights that are not constants are packed by each replay. The kernel hides that better if they are large and serve
+/// few windows.
+inline bool repays_packing(const FusionGraph& graph, const Convolution& conv, const args::convolution& args) {
+  return graph.constant(args.weight).defined() || args.weight.numel() <= 1 << 16 ||
+         conv.batch * conv.window.total(&WindowAxis::count) >= 512;
 }
 
 /// Whether the node is as fast in channels-last, and has an operand that lies so.

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from replaying import assert_same
+from replaying import assert_same, run_alone
 
 import opdock
 
@@ -19,6 +19,10 @@ def normal(rng, *shape, scale=1.0):
 def channels_last(tensor):
     rank = tensor.ndim
     return tensor.permute([0, *range(2, rank), 1]).contiguous().permute([0, rank - 1, *range(1, rank - 1)])
+
+
+def with_gaps(tensor):
+    return opdock.cat([tensor, tensor], -1)[..., ::2]
 
 
 def claims_of(plan):
@@ -58,8 +62,8 @@ class Network:
         self.rng = rng = np.random.default_rng(seed)
         self.rank = self.pick(1, 2, 2, 2, 3)
         sizes = rng.integers(3, {1: 300, 2: 24, 3: 8}[self.rank], self.rank).tolist()
-        self.shape = [self.pick(1, 1, 2, 5), self.pick(3, 8, 32, 72), *sizes]
-        self.lay_out = self.pick(channels_last, opdock.contiguous)
+        self.shape = [self.pick(1, 1, 2, 5), self.pick(3, 8, 64, 75), *sizes]
+        self.lay_out = self.pick(channels_last, opdock.contiguous, with_gaps)
         self.weights, self.layers = [], []
         x = self.input(0)
         for _ in range(rng.integers(1, 5)):
@@ -82,7 +86,7 @@ class Network:
 
     def convolution(self, x):
         channels = x.shape[1]
-        filters = self.pick(channels, channels, 5, 16, 24, 64, 88, 160, 256)
+        filters = self.pick(channels, channels, 5, 16, 24, 64, 88, 150, 256)
         groups = self.pick(1, 1, 1, 2, channels)
         groups = groups if channels % groups == 0 and filters % groups == 0 else 1
         kernel = [self.pick(1, 2, 3, 3, 3, 5 if self.rank < 3 else 1) for _ in range(self.rank)]
@@ -117,7 +121,7 @@ class Network:
         return [*results, x]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(150))
 def test_random_networks_replay_as_they_run(seed):
     network = Network(seed)
     constants = [each for each in network.weights if seed % 3 == 0 or (seed % 3 == 1 and network.rng.random() < 0.5)]
@@ -194,6 +198,37 @@ def test_every_kind_of_convolution_is_claimed(shape, weight, options):
     plan = opdock.capture(layer, x, constants=[filters])
     assert [label for label, _ in claims_of(plan)] == ["convolution + silu"]
     assert_close(plan(x), layer(x))
+
+
+@pytest.mark.parametrize("batch", [16, 17, 37])
+def test_a_batch_is_convolved_in_parts(batch):
+    rng = np.random.default_rng(0)
+    x, filters, other = normal(rng, batch, 4, 32, 32), normal(rng, 16, 4, 1, 1), normal(rng, batch, 16, 32, 32)
+
+    def layer(x):
+        return [opdock.relu(opdock.conv2d(x, filters) + other)]
+
+    for each in (x, channels_last(x)):
+        assert_close(opdock.capture(layer, each)(each), layer(each))
+
+
+def test_large_weights_for_few_windows_are_claimed_only_as_constants(constant):
+    x, filters = opdock.ones(1, 128, 7, 7), opdock.ones(128, 128, 3, 3)
+    plan = opdock.capture(lambda x: opdock.conv2d(opdock.relu(x), filters), x, constants=[filters] * constant)
+    assert len(claims_of(plan)) == constant
+
+
+def test_a_plan_outlives_onednn():
+    run_alone("""
+        import opdock
+
+        x, filters = opdock.ones(1, 3, 8, 8), opdock.ones(16, 3, 3, 3)
+        plan = opdock.capture(lambda x: opdock.conv2d(x, filters).relu_(), x, constants=[filters])
+        assert "of the plugin 'onednn'" in str(plan)
+        opdock.unload_plugin("onednn")
+        opdock.set_num_threads(3)
+        assert (plan(x).numpy() == 27).all()
+    """)
 
 
 def test_constants_are_snapshots():
