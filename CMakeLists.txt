@@ -3,6 +3,7 @@ project(opdock VERSION 0.1.0 DESCRIPTION "A plugin-based, multi-backend operator
 
 include(CMakeDependentOption)
 option(OPDOCK_ONEDNN "Build the oneDNN plugin" ON)
+option(OPDOCK_MPI "Let collective ops reach other processes, if Open MPI is found" ON)
 cmake_dependent_option(OPDOCK_PYTHON "Build the Python package" ON PROJECT_IS_TOP_LEVEL OFF)
 cmake_dependent_option(OPDOCK_TESTS "Build the tests and benchmarks" ON PROJECT_IS_TOP_LEVEL OFF)
 option(OPDOCK_BUNDLE "Install the libraries and headers that opdock depends on with it" OFF)
@@ -49,6 +50,7 @@ add_subdirectory(opdefs)
 add_subdirectory(registry)
 
 add_subdirectory(plugins/cpu)
+add_subdirectory(plugins/mpi)
 if(OPDOCK_ONEDNN)
   add_subdirectory(plugins/onednn)
 endif()

@@ -58,6 +58,7 @@ const OpdockValue& returned_argument(const Call& call) { return call.args[std::c
 
 bool has_work(const Call& call) {
   if (call.device.is_meta()) return false;
+  if (call.op.is(OPDOCK_OP_COLLECTIVE)) return true;
   bool any = false;
   if (call.op.new_results == 0) {
     for_each_tensor(returned_argument(call), [&](const Tensor& tensor) { any |= tensor.numel() > 0; });
