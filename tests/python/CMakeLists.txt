@@ -1,4 +1,5 @@
 add_subdirectory(command/plugins)
+add_subdirectory(distributed)
 if(OPDOCK_PYTHON)
   add_subdirectory(binding/plugin)
   add_subdirectory(plans)

@@ -3,7 +3,7 @@
 Every built-in op is a function here, and most are methods of `Tensor`. Those of plugins are in `opdock.ops.NAMESPACE`.
 """
 
-from opdock import _core, _entry_points, ops
+from opdock import _core, _entry_points, distributed, ops
 from opdock._core import (
     Candidate,
     Event,
@@ -76,6 +76,7 @@ __all__ = [
     "device",
     "devices",
     "discover_plugins",
+    "distributed",
     "dtype",
     "empty_pinned",
     "explain",

@@ -125,6 +125,7 @@ Tensor run_copy(const Tensor& tensor, Device other, Copy copy) {
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
   const Values values(args, def.arg_count);
   if ((def.flags & OPDOCK_OP_ELEMENTWISE) != 0) return elementwise_work(def, values);
+  if ((def.flags & OPDOCK_OP_COLLECTIVE) != 0) return kLongWork;  // It waits for other processes.
   if ((def.flags & OPDOCK_OP_VIEW) != 0 && (is_sure_to_share(values) || asks_for_no_change(values))) return 0;
   const double work = general_work(def, values);
   return work >= kLongWork && only_allocates(def) ? 0 : work;

@@ -42,7 +42,7 @@ def names_in(body):
 
 def test_the_stubs_name_all_that_the_module_has():
     body = [node for name in ("_core.pyi", "_ops.pyi") for node in ast.parse((PACKAGE / name).read_text()).body]
-    assert set(opdock.__all__) - names_in(body) == {"ops"}
+    assert set(opdock.__all__) - names_in(body) == {"distributed", "ops"}
     members = [each for node in body if getattr(node, "name", "") in ("Tensor", "_Methods") for each in node.body]
     assert {name for name in vars(opdock.Tensor) if not name.startswith("_")} <= names_in(members)
 

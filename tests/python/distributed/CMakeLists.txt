@@ -1,0 +1,8 @@
+if(NOT OPDOCK_MPI OR NOT OPDOCK_HAS_OPEN_MPI)
+  return()
+endif()
+find_package(MPI REQUIRED COMPONENTS C)
+add_executable(mpi-host mpi_host.c)
+target_link_libraries(mpi-host PRIVATE opdock::opdock MPI::MPI_C)
+set_target_properties(mpi-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_dependencies(mpi-host plugins)
