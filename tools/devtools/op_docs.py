@@ -66,6 +66,13 @@ The ops that only move elements also take uint16, uint32 and uint64; the referen
 These are views, or calls of other ops, and so run wherever those do.
 
 {composites}
+
+## Collective ops
+
+These work [across processes](distributed.md), and are left out above. A device without kernels for them goes through
+the CPU.
+
+{collectives}
 """
 
 
@@ -87,8 +94,9 @@ def table_row(*on_each_device: dict[str, Any]) -> list[str]:
 
 
 def support_page() -> str:
-    on_cpu = list_ops()
-    on_gpu = list_ops("--plugin", SIMULATOR, "--device", "sim")
+    every_op = list_ops()
+    on_cpu = [op for op in every_op if not op["collective"]]
+    on_gpu = [op for op in list_ops("--plugin", SIMULATOR, "--device", "sim") if not op["collective"]]
     rows = [["Op", *DTYPES.values()], ["---"] * (1 + len(DTYPES))]
     rows += [table_row(cpu, gpu) for cpu, gpu in zip(on_cpu, on_gpu, strict=True) if "composite" not in cpu["support"]]
     general = [op for op in on_cpu if op["primitive"] and not op["elementwise"]]
@@ -100,6 +108,7 @@ def support_page() -> str:
         elementwise=name_list(elementwise),
         table="\n".join(f"| {' | '.join(row)} |" for row in rows),
         composites=name_list([op for op in on_cpu if "composite" in op["support"]]),
+        collectives=name_list([op for op in every_op if op["collective"]]),
     )
 
 

@@ -22,7 +22,8 @@ def test_the_primitives_alone_serve_every_op_rightly(command, build):
     done = command.attempt("check", plugin)
     assert done.returncode == 0, "\n".join(line for line in done.stdout.splitlines() if not line.startswith("passed"))
     judged = {line.split()[2] for line in done.stdout.splitlines() if line.startswith("passed")}
-    assert judged >= {op["name"] for op in ops if "composite" not in op["support"]} | {"clone", "allclose"}
+    assert judged >= {op["name"] for op in ops if "composite" not in op["support"] and not op["collective"]}
+    assert judged >= {"clone", "allclose", "all_reduce", "all_gather", "reduce_scatter", "broadcast", "all_to_all"}
 
 
 def test_bench_times_each_kernel_of_a_device_beside_the_cpus(command, npu):

@@ -12,7 +12,7 @@ from opcases import Op, op_names
 TOLERANCE = {"rtol": 1e-6, "atol": 1e-6}
 DEFINED = [
     pytest.param(op.name, example, id=f"{op.name}-{number}")
-    for op in map(Op, op_names())
+    for op in map(Op, op_names(with_collectives=True))
     if "::" not in op.name
     for number, example in enumerate(op.checking.get("examples", []))
 ]

@@ -45,7 +45,7 @@ def test_pip_builds_a_self_contained_wheel(url, developer, install_wheels):
     developer(*pip, f"git+{url}", CMAKE_ARGS=options, CXXFLAGS=f"-fmacro-prefix-map={developer.folder}/= ")
     user = install_wheels(*developer.folder.glob("opdock-*.whl")).shell(developer.folder)
     assert user.python("import opdock; print(opdock.ones(2, 3).exp().log().sum().item())") == "6.0\n"
-    assert [plugin["state"] for plugin in user.report("plugins")] == ["loaded", "loaded"]
+    assert [plugin["state"] for plugin in user.report("plugins")] == ["loaded"] * 3
 
 
 def test_fetch_content_builds_a_host_and_a_plugin(url, developer, root):

@@ -31,12 +31,12 @@ def scaffold(user, kind, *options):
     return plugin
 
 
-def test_the_command_runs_ops_with_both_plugins(package, user, gpu_vendors):
+def test_the_command_runs_ops_with_every_plugin(package, user, gpu_vendors):
     plugins = user.report("plugins")
     states = {plugin["name"]: plugin["state"] for plugin in plugins}
     for vendor in gpu_vendors:
         assert states.pop(vendor) in ("loaded", "unavailable")
-    assert states == {"cpu": "loaded", "onednn": "loaded"}
+    assert states == {"cpu": "loaded", "mpi": "loaded", "onednn": "loaded"}
     assert all(plugin["path"].startswith(str(package.prefix)) for plugin in plugins)
     user("opdock", "run", "ones", "[256, 256]", "-o", "x.npy")
     # On the baseline, oneDNN serves float32 on any processor.

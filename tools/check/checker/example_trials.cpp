@@ -161,7 +161,7 @@ bool run_example(const Share& share, const Json& example, const Announce& announ
 
 std::vector<Trial> example_trials(const Share& share) {
   std::vector<Trial> trials;
-  if (!cases::is_outside(share.def())) return trials;
+  if (!cases::is_outside(share.def()) && (share.def().flags & OPDOCK_OP_COLLECTIVE) == 0) return trials;
   for (const Json& example : checking_of(share.def()).value("examples", Json::array())) {
     trials.push_back({to_text("example/", trials.size()), 0, [share, example](std::int64_t, const Announce& announce) {
                         return run_example(share, example, announce);

@@ -123,11 +123,15 @@ void bind_subject(nb::module_& module) {
       .def_ro("valid_samples", &Subject::valid_samples)
       .def("timed_calls", timed_calls)
       .def("recipes", [](const Subject& subject, std::uint64_t seed) { return list_recipes(subject, seed); });
-  module.def("op_names", [] {
+  const auto op_names = [](bool with_collectives) {
     std::vector<std::string> names;
-    for (const OpdockOp* op : list_ops()) names.emplace_back(opdock_api->op_def(op)->name);
+    for (const OpdockOp* op : list_ops()) {
+      const OpdockOpDef& def = *opdock_api->op_def(op);
+      if (with_collectives || (def.flags & OPDOCK_OP_COLLECTIVE) == 0) names.emplace_back(def.name);
+    }
     return names;
-  });
+  };
+  module.def("op_names", op_names, nb::arg("with_collectives") = false);
 }
 
 void bind_case(nb::module_& module) {

@@ -45,7 +45,7 @@ class NewCommand final : public Command {
   static constexpr std::string_view kPlaceholder = "acme";
 
   void check_name() const {
-    constexpr std::array<std::string_view, 4> kTaken{"opdock", "cpu", "meta", "onednn"};
+    constexpr std::array<std::string_view, 5> kTaken{"opdock", "cpu", "meta", "mpi", "onednn"};
     if (std::ranges::count(kTaken, name_) > 0) fail<ValueError>("the name '", name_, "' is taken by opdock itself");
     opgen::check_plugin_name(name_);
     if (kind_ == "op") check_namespace();

@@ -71,6 +71,7 @@ Json op_as_json(const OpdockOpDef& def, Device device) {
           {"doc", def.doc != nullptr ? def.doc : ""},
           {"aliases", words_of(def.aliases)},
           {"elementwise", (def.flags & OPDOCK_OP_ELEMENTWISE) != 0},
+          {"collective", (def.flags & OPDOCK_OP_COLLECTIVE) != 0},
           {"primitive", def.decompose == nullptr},
           {"support", layouts.front()},
           {"layouts", layouts}};

@@ -46,4 +46,5 @@ class Case:
         excused: object = None,
     ) -> str | None: ...
 
-def op_names() -> list[str]: ...
+def op_names(with_collectives: bool = False) -> list[str]:
+    """Collective ops have no cases, which would take several processes."""
