@@ -37,7 +37,8 @@ class Auction : public OpdockFusionGraph {
     for (std::int32_t index = 0; index < node_count; ++index) {
       Node& node = flow_.nodes[index];
       const bool is_outranked = node.kernel != nullptr && node.kernel->priority > fuser.priority;
-      node.is_offered = node.is_movable && !node.is_claimed && !is_outranked && graph_.steps[index].device == on;
+      const bool is_free = node.is_movable && !node.is_claimed && graph_.steps[index].device == on;
+      node.is_offered = is_free && !is_outranked ? 1 : 0;
     }
     record_error(OPDOCK_OK, nullptr);
     OpdockStatus status = guard([&] { return fuser.fuse(this, fuser.context); });

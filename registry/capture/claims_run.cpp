@@ -43,7 +43,10 @@ void ClaimedFusion::add_step(const Graph& graph, const Step& step, const OpdockO
 
 void ClaimedFusion::run(std::span<const Tensor> tensors) const {
   OpdockStatus status = enter(tensors);
-  if (status == OPDOCK_DECLINED && may_decline()) return run_recorded(tensors);
+  if (status == OPDOCK_DECLINED && may_decline()) {
+    run_recorded(tensors);
+    return;
+  }
   if (status == OPDOCK_DECLINED) {
     status = record_error(OPDOCK_PLUGIN_ERROR, "it declined, and was claimed without OPDOCK_CLAIM_MAY_DECLINE");
   }

@@ -86,6 +86,7 @@ std::string name_server(const Step& step) {
     if (route.front().kernel != nullptr) return route.front().kernel->plugin->manifest.name;
     return route.front().falls_back ? "falls back to the CPU" : "decomposed at each replay";
   }
+  if (step.kind == StepKind::call) return "called whole at each replay, since it reads values";
   if (step.kind != StepKind::fused) return "";
   const auto* claim = dynamic_cast<const ClaimedFusion*>(step.fusion.get());
   return claim != nullptr ? describe_claim(*claim) : step.fusion->name();
@@ -152,7 +153,8 @@ std::string Wording::describe_call(const Step& step, bool with_tensors) const {
     const bool is_tensor = value.kind == OPDOCK_VALUE_TENSOR || value.kind == OPDOCK_VALUE_TENSORS;
     const std::string text = is_tensor ? describe_tensors(value, next) : describe_value(value, arg);
     const bool is_target = step.kind == StepKind::copy && index == 0;
-    const bool is_usual = arg != nullptr ? is_default(*arg, value) : value.kind == OPDOCK_VALUE_NONE;
+    const bool is_usual = value.kind == OPDOCK_VALUE_DEFAULT ||
+                          (arg != nullptr ? is_default(*arg, value) : value.kind == OPDOCK_VALUE_NONE);
     if (is_tensor ? is_target || !with_tensors : is_usual) continue;
     const bool is_named = arg != nullptr && (!holds_tensors(*arg) || arg->default_value.kind != OPDOCK_VALUE_DEFAULT);
     add_item(items, is_named ? to_text(printable(arg->name), "=", text) : text);

@@ -213,7 +213,8 @@ TEST(Fusers, ABadClaimFailsTheCaptureEvenIfTheFuserGoesOn) {
        [](FusionGraph&, Claim& c) { c = {"whole", {0}, c.reads, {}}; }}};
   // NOLINTEND(readability-named-parameter)
   const auto state = std::make_shared<int>();
-  for (const auto& [complaint, spoil] : cases) {
+  for (const auto& each : cases) {
+    const Spoil spoil = each.second;
     const ScriptedFuser fuser([&](FusionGraph& graph) {
       Claim claim = whole_of_three_steps(graph);
       spoil(graph, claim);
@@ -221,7 +222,7 @@ TEST(Fusers, ABadClaimFailsTheCaptureEvenIfTheFuserGoesOn) {
     });
     EXPECT_THAT([] { capture(three_steps, ones({4})); },
                 testing::ThrowsMessage<PluginError>(
-                    AllOf(HasSubstr("the plugin 'fuser' failed: its claim '"), HasSubstr("is wrong: " + complaint))));
+                    AllOf(HasSubstr("the plugin 'fuser' failed: its claim '"), HasSubstr("is wrong: " + each.first))));
     EXPECT_EQ(state.use_count(), 1);
   }
 }

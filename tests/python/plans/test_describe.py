@@ -89,6 +89,14 @@ def test_devices_and_fallbacks_are_shown(device):
     ]
 
 
+def test_an_op_that_reads_values_is_shown_as_the_host_called_it():
+    plan = opdock.capture(lambda counts: counts.repeat_interleave(counts, output_size=2), opdock.arange(2))
+    assert steps_of(plan) == [
+        "result0:int64[2] = repeat_interleave(input0:int64[2], input0:int64[2], output_size=2)"
+        "  # called whole at each replay, since it reads values"
+    ]
+
+
 def test_a_plan_of_nothing():
     plan = opdock.capture(lambda: None)
     assert lines_of(plan)[0].startswith("Plan of 0 steps")
