@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "capture/recorder.hpp"
 #include "dispatch/call.hpp"
@@ -87,6 +88,17 @@ void record_dispatch(Call& call) {
   Step step = step_of(StepKind::dispatch, call, call.args.data(), results.data());
   step.detour = detour;
   recording->add(std::move(step));
+}
+
+void record_decomposition(Call& call, const Candidate& candidate, void (*decompose)(Call&, const Candidate&)) {
+  const std::size_t earlier_steps = recording->step_count();
+  try {
+    decompose(call, candidate);
+  } catch (const Error&) {
+    if (!std::exchange(recording->was_asked_for_values, false)) throw;
+    recording->keep_steps(earlier_steps);
+    record_dispatch(call);
+  }
 }
 
 void record_draw(const OpdockValue& generator) {

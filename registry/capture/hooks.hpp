@@ -30,6 +30,8 @@ void record_blocks(Call& call, const Candidate& candidate, const Tensor& output)
 void record_kernel(const Call& call, const Candidate& candidate, const OpdockValue* args, OpdockTensor* const* results);
 /// Leaves the call to be served at replay.
 void record_dispatch(Call& call);
+/// Records what `decompose` does; but if that reads values, as `record_dispatch`.
+void record_decomposition(Call& call, const Candidate& candidate, void (*decompose)(Call&, const Candidate&));
 /// For a random op with nothing to compute, which still takes its step.
 void record_draw(const OpdockValue& generator);
 

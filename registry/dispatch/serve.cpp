@@ -234,7 +234,8 @@ bool serve(Call& call, const Candidate& candidate) {
   } else if (candidate.falls_back) {
     serve_by_fallback(call);
   } else if (kernel == nullptr) {
-    serve_by_decomposition(call, candidate);
+    recording != nullptr ? record_decomposition(call, candidate, serve_by_decomposition)
+                         : serve_by_decomposition(call, candidate);
   } else if (kernel->run != nullptr) {
     return serve_by_half_kernel(call) || serve_by_kernel(call, candidate);
   } else {
