@@ -42,8 +42,9 @@ bool suits(const FusionGraph& graph, const Convolution& conv, const args::convol
       !std::ranges::all_of(conv.window.axes, is_modest)) {
     return false;
   }
-  const bool gains_by_zeros =
-      conv.channels >= kWordChannels && conv.filters >= 4 * Vec<float>::kLanes && is_rectified(graph, args.input);
+  // With one tap, the time goes in reading the input and writing the result.
+  const bool gains_by_zeros = conv.taps() > 1 && conv.channels >= kWordChannels &&
+                              conv.filters >= 4 * Vec<float>::kLanes && is_rectified(graph, args.input);
   return (gains_by_zeros || conv.channels * conv.taps() > fusing::kMostSerialTerms) &&
          fusing::repays_packing(graph, conv, args);
 }
