@@ -23,18 +23,16 @@ struct Link {
   /// Each kind of trouble lasts until the link is aborted. A test asks for one in OPDOCK_SIM_LINK_TROUBLE.
   enum Trouble : std::uint8_t { none, never_ready, device_hangs, network_fails };
 
-  std::string next_message(int from, int to) {
-    return to_text(prefix, ".", from, ".", to, ".", counts[from * size + to]++);
-  }
+  std::string message(int from, int to, int number) const { return to_text(prefix, ".", from, ".", to, ".", number); }
 
   void send(const void* data, std::size_t bytes, int to) {
-    const std::string name = next_message(rank, to);
+    const std::string name = message(rank, to, sent[to]++);
     std::ofstream(name + ".part", std::ios::binary).write(static_cast<const char*>(data), std::streamsize(bytes));
     std::rename((name + ".part").c_str(), name.c_str());
   }
 
   void receive(void* data, std::size_t bytes, int from) {
-    const std::string name = next_message(from, rank);
+    const std::string name = message(from, rank, received[from]++);
     for (int tries = 0; access(name.c_str(), F_OK) != 0; ++tries) {
       if (tries == 100'000) fail<DeviceError>("a real library would hang: rank ", from, " has sent nothing");
       usleep(200);
@@ -58,7 +56,8 @@ struct Link {
   std::string prefix;
   int rank;
   int size;
-  std::vector<int> counts;
+  std::vector<int> sent;  ///< how many messages, for each rank
+  std::vector<int> received;
   bool busy = true;
   Trouble trouble = none;
   int polls = 0;  ///< since trouble began
@@ -113,8 +112,8 @@ LinkId new_link_id() {
 
 Link* open(const LinkId& id, int rank, int size) {
   const char* const folder = std::getenv("TMPDIR");
-  return new Link{to_text(folder != nullptr ? folder : "/tmp", "/", id.data()), rank, size,
-                  std::vector<int>(static_cast<std::size_t>(size) * size)};
+  return new Link{to_text(folder != nullptr ? folder : "/tmp", "/", id.data()), rank, size, std::vector<int>(size),
+                  std::vector<int>(size)};
 }
 
 // As with NCCL, the first answer after a call is no.

@@ -52,7 +52,7 @@ def reductions():
 
 
 def pass_round(x):
-    if RANK == 0:
+    if RANK == 0 and SIZE > 1:
         dist.send(x, 1, tag=3)
     elif RANK == 1:
         assert dist.recv(x, tag=3) == 0

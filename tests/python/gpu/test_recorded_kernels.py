@@ -39,7 +39,7 @@ def bind(op, case, device):
 
 
 def replay_thrice(op, case, counts):
-    """Gives how many direct launches the last replay made, or None if the call is not valid."""
+    """Gives how many direct launches the last replay made, or None if the call is invalid or has no plan."""
     eager, captured = bind(op, case, "sim"), bind(op, case, "sim")
     opdock.manual_seed(0)
     try:
@@ -58,7 +58,11 @@ def replay_thrice(op, case, counts):
             to.copy_(each)
         replays.add_(1)
 
-    plan = opdock.capture(function)
+    try:
+        plan = opdock.capture(function)
+    except ValueError as error:
+        assert "cannot be read during a capture" in str(error)
+        return None
     opdock.manual_seed(0)
     for _ in range(3):
         for each in kept:
