@@ -156,7 +156,7 @@ class FusionGraph {
 
 struct FuserOptions {
   const char* device = "cpu";
-  std::int32_t priority = 0;
+  std::int32_t priority = 1;  ///< the cpu plugin's fusers have 0
 };
 
 /// `Fuse` is a function of `(FusionGraph&)`.
