@@ -37,6 +37,13 @@ const opdock::Tensor& Weights::operator[](const std::string& name) {
   return weight;
 }
 
+std::vector<opdock::Tensor> Weights::all() {
+  std::vector<opdock::Tensor> tensors;
+  tensors.reserve(names_.size());
+  for (const std::string& name : names_) tensors.push_back((*this)[name]);
+  return tensors;
+}
+
 nlohmann::json read_config(const Options& options) {
   const std::filesystem::path path = options.folder / "config.json";
   nlohmann::json config = nlohmann::json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);

@@ -8,6 +8,7 @@
 #include <opdock/tensor.hpp>
 #include <set>
 #include <string>
+#include <vector>
 
 struct Options {
   std::filesystem::path folder;  ///< holds model.safetensors and config.json
@@ -27,6 +28,7 @@ class Weights {
 
   bool has(const std::string& name) const { return names_.contains(name); }
   const opdock::Tensor& operator[](const std::string& name);
+  std::vector<opdock::Tensor> all();
 
  private:
   std::string file_;

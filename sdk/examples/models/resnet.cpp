@@ -1,4 +1,5 @@
 // Classifies pictures with ResNet-18 or ResNet-34, from the weights that timm publishes.
+#include <functional>
 #include <opdock/opdock.hpp>
 
 #include "host.hpp"
@@ -26,6 +27,11 @@ class ResNet {
     return linear(flatten(adaptive_avg_pool2d(x, 1), 1), weights_["fc.weight"], weights_["fc.bias"]);
   }
 
+  /// The same for pictures of the example's shape, with the weights packed and the layers fused.
+  opdock::CapturedPlan<> plan_for(const Tensor& example) {
+    return opdock::capture({.constants = weights_.all()}, *this, example);
+  }
+
  private:
   Tensor block(const Tensor& x, const std::string& name, std::int64_t stride) {
     const Tensor inner = relu_(convolve(x, name + "conv1", name + "bn1", stride));
@@ -44,7 +50,10 @@ class ResNet {
 };
 
 nlohmann::json classify(const Options& options) {
-  ResNet model(options);
+  ResNet network(options);
+  std::function<Tensor(const Tensor&)> model = std::ref(network);
+  // A capture costs more than it saves in a single pass.
+  if (options.count > 1) model = network.plan_for(options.input);
   Tensor logits;
   std::vector<double> seconds;
   while (std::ssize(seconds) < options.count) {
