@@ -74,12 +74,15 @@ int least_exponent(const BatchedProduct& batch, Matrix<const BFloat16> MatrixPro
 
 }  // namespace
 
-bool may_meet_subnormals(const BatchedProduct& batch) {
+int least_exponent_of_right(const BatchedProduct& batch) {
+  return least_exponent(batch, &MatrixProduct<BFloat16>::right, batch.first.depth, batch.first.columns);
+}
+
+bool may_meet_subnormals(const BatchedProduct& batch, int right_exponent) {
   using Product = MatrixProduct<BFloat16>;
   const MatrixProduct<void>& first = batch.first;
   return may_be_subnormal(
-      least_exponent(batch, &Product::left, first.rows, first.depth),
-      least_exponent(batch, &Product::right, first.depth, first.columns),
+      least_exponent(batch, &Product::left, first.rows, first.depth), right_exponent,
       first.has_bias() ? least_exponent(batch, &Product::bias, first.rows, first.columns) : UINT8_MAX);
 }
 

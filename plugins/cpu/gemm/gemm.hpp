@@ -6,6 +6,7 @@
 #include <opdock/parallel.hpp>
 
 #include <cstdint>
+#include <utility>
 
 #include "gemm/plan.hpp"
 #include "gemm/tiny.hpp"
@@ -22,9 +23,9 @@ inline bool is_small(const MatrixProduct<void>& product) {
          product.result.column_stride == 1 && (!product.has_bias() || product.bias.column_stride == 1);
 }
 
-/// Narrows `product` to one of the plan's blocks.
+/// Narrows `product` to one of the plan's blocks, and gives that block's first row and column.
 template <class T, class S>
-void keep_block(MatrixProduct<T, S>& product, const Plan& plan, std::int64_t block) {
+std::pair<std::int64_t, std::int64_t> keep_block(MatrixProduct<T, S>& product, const Plan& plan, std::int64_t block) {
   const std::int64_t down = block / plan.columns.count;
   const std::int64_t across = block % plan.columns.count;
   const std::int64_t row = plan.rows.start(down);
@@ -35,17 +36,21 @@ void keep_block(MatrixProduct<T, S>& product, const Plan& plan, std::int64_t blo
   product.right = product.right.from(0, column);
   product.bias = product.bias.from(row, column);
   product.result = product.result.from(row, column);
+  return {row, column};
 }
 
-template <class T>
-void multiply_in_blocks(const BatchedProduct& batch, const Plan& plan) {
+/// A `finish` is called with the row, column, rows and columns of each block, on the thread that made it.
+template <class T, class... Finish>
+void multiply_in_blocks(const BatchedProduct& batch, const Plan& plan, const Finish&... finish) {
   const std::int64_t blocks = plan.blocks();
   parallel_for(batch.count() * blocks, plan.grain, [&](std::int64_t begin, std::int64_t end) {
     const Worker<T> worker(plan);
     for (std::int64_t task = begin; task < end; ++task) {
       MatrixProduct<T> product = batch.at<T>(blocks == 1 ? task : task / blocks);
-      if (blocks > 1) keep_block(product, plan, task % blocks);
+      std::pair<std::int64_t, std::int64_t> corner;
+      if (blocks > 1) corner = keep_block(product, plan, task % blocks);
       worker.multiply(product);
+      (finish(corner.first, corner.second, product.rows, product.columns), ...);
     }
   });
 }

@@ -36,6 +36,8 @@ inline constexpr std::int64_t kPackedBand = 8;
 inline constexpr std::int64_t kMaxDotRows = 16;
 inline constexpr std::int64_t kMaxStreamedRows = 8;
 inline constexpr std::int64_t kMaxSegments = 64;
+/// The most terms that a tile adds one after another.
+inline constexpr std::int64_t kLongestRun = 384;
 /// No more sums than this are added one after another, which bounds the rounding error at any depth.
 inline constexpr std::int64_t kMostAddedSums = 256;
 inline constexpr double kCyclesPerThread = 6000;
@@ -164,7 +166,7 @@ struct Plan {
     const bool stays_cached =
         product.depth * std::abs(product.right.row_stride) * element.sum_bytes <= kFirstLevelBytes;
     packs_right = !element.is_own_sum || product.right.column_stride != 1 || !stays_cached;
-    depth_step = Cut::at_most(std::min<std::int64_t>(384, 4096 / element.sum_bytes), product.depth, 16).longest();
+    depth_step = Cut::at_most(std::min(kLongestRun, 4096 / element.sum_bytes), product.depth, 16).longest();
     const std::int64_t longest = kPackedBytes / element.sum_bytes / std::max<std::int64_t>(depth_step, 128);
     columns = Cut::at_most(longest, product.columns, 2 * element.width);
     if (buffers_sums) rows = Cut::at_most(516, product.rows, rows.unit);

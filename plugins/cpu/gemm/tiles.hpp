@@ -17,14 +17,26 @@ inline constexpr int kTileRows = 6 / kParts<S>;
 template <class S>
 inline constexpr std::int64_t kTileColumns = kTileVectors * kWidth<S>;
 
+/// Memory that will soon be needed. Tiles ask for a little of it with each term, so that it arrives while they compute.
+struct Prefetch {
+  OPDOCK_LANEWISE void advance() {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(next), /*rw=*/0, /*locality=*/2);
+    next += step;
+  }
+
+  std::intptr_t next;  ///< no pointer, as it may pass the end of the memory
+  std::int64_t step;
+};
+
 /// Computes the tile that starts at (`row`, `column`), whose part of `right` starts at `panel`, as sums or as it
 /// is stored. Unless it is `Whole`, it ends with the product's last column. Every size of tile gives an element the
 /// same bits.
 ///
 /// The real and the imaginary parts of a complex `left` count as two rows, which are combined at the end.
-template <class S, int Rows, int Vectors, bool Whole, class T>
+template <class S, int Rows, int Vectors, bool Whole, class T, class... Ahead>
 OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
-                                          const T* panel) {
+                                          const T* panel, Ahead... ahead) {
   constexpr int kLines = Rows * kParts<S>;
   const std::int64_t in_last = product.columns - column - (Vectors - 1) * kWidth<S>;
   const auto load_vector = [&](const auto* from, int vector) __attribute__((always_inline)) {
@@ -49,6 +61,7 @@ OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::
         sums[line][vector] = fma(factor, right[vector], sums[line][vector]);
       }
     }
+    (ahead.advance(), ...);
     left.data += left.column_stride;
     panel += product.right.row_stride;
   }
@@ -81,10 +94,10 @@ OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::
   }
 }
 
-template <class S, int Rows, int Vectors, bool Whole>
+template <class S, int Rows, int Vectors, bool Whole, class... Ahead>
 [[gnu::noinline]] void multiply_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
-                                     const S* panel) {
-  multiply_tile_inline<S, Rows, Vectors, Whole>(product, row, column, panel);
+                                     const S* panel, Ahead... ahead) {
+  multiply_tile_inline<S, Rows, Vectors, Whole>(product, row, column, panel, ahead...);
 }
 
 /// Computes the last, narrower tile of some rows with as few registers as hold it.
@@ -102,17 +115,19 @@ OPDOCK_LANEWISE void multiply_last_tile(const MatrixProduct<S>& product, std::in
 
 /// Computes the rows from `row` on. `right`, `bias` and `result` have a column stride of 1, but each panel of `right`,
 /// one tile wide, starts `panel_stride` elements after the one before.
-template <class S, int Rows = kTileRows<S>>
-OPDOCK_LANEWISE void multiply_rows(const MatrixProduct<S>& product, std::int64_t panel_stride, std::int64_t row) {
+/// A `source` gives each whole tile, by its row and its panel, a Prefetch.
+template <class S, int Rows = kTileRows<S>, class... Source>
+OPDOCK_LANEWISE void multiply_rows(const MatrixProduct<S>& product, std::int64_t panel_stride, std::int64_t row,
+                                   const Source&... source) {
   for (; row + Rows <= product.rows; row += Rows) {
     const S* panel = product.right.data;
     std::int64_t column = 0;
     for (; column + kTileColumns<S> <= product.columns; column += kTileColumns<S>, panel += panel_stride) {
-      multiply_tile<S, Rows, kTileVectors, true>(product, row, column, panel);
+      multiply_tile<S, Rows, kTileVectors, true>(product, row, column, panel, source(row, Rows, panel)...);
     }
     if (column < product.columns) multiply_last_tile<S, Rows>(product, row, column, panel);
   }
-  if constexpr (Rows > 1) multiply_rows<S, (Rows > 3 ? Rows - 2 : Rows - 1)>(product, panel_stride, row);
+  if constexpr (Rows > 1) multiply_rows<S, (Rows > 3 ? Rows - 2 : Rows - 1)>(product, panel_stride, row, source...);
 }
 
 template <class S>

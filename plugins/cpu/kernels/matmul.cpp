@@ -1,10 +1,11 @@
-// `matmul`, `linear`, `addmm` and `baddbmm`.
+// `matmul`, `linear`, `addmm` and `baddbmm`, and their fuser.
 #include <opdock/args/linalg.hpp>
 #include <opdock/matrix_product.hpp>
 #include <opdock/plugin.hpp>
 
 #include <type_traits>
 
+#include "gemm/fused.hpp"
 #include "gemm/gemm.hpp"
 #include "gemm/multiply.hpp"
 
@@ -52,4 +53,5 @@ OPDOCK_REGISTER(registrar) {
   });
   registrar.add_kernel<gemm::product_and_sum<args::addmm>>(args::addmm::kDTypes, options);
   registrar.add_kernel<gemm::product_and_sum<args::baddbmm>>(args::baddbmm::kDTypes, options);
+  add_fuser<gemm::fuse_products>(registrar, {.priority = 0});
 }
