@@ -33,6 +33,8 @@ std::shared_ptr<Detour> detour_of(const Call& call, DType dtype, const OpdockVal
   for (std::size_t index = 0; index < count; ++index) {
     if (holds_tensors(call.op.args[index]) || args[index].kind == OPDOCK_VALUE_DTYPE) given[index] = args[index];
   }
+  // Of a generator that the captured function made, the plan keeps only the state.
+  if (const int drawn = call.op.generator_arg; drawn >= 0) given[drawn] = args[drawn];
   return std::make_shared<Detour>(&route_for(call.op, call.device, dtype, call.layout()), dtype,
                                   HeldArgs({given.data(), count}), std::vector(count, Call::kUnchanged));
 }

@@ -185,6 +185,16 @@ def test_random_ops_draw_what_eager_calls_would(device, fuse):
     assert_same(run_thrice(plan), run_thrice(function))
 
 
+def test_a_generator_made_inside_starts_afresh_at_each_replay(device, fuse):
+    def function(x):
+        generator = opdock.Generator(3)
+        return x + opdock.rand(8, generator=generator, device=device), opdock.randn(
+            8, generator=generator, device=device
+        )
+
+    check_replay(function, lambda seed: [numbers(8, seed=seed, device=device)], fuse=fuse)
+
+
 def test_seeding_inside_the_function_is_replayed():
     def function():
         opdock.manual_seed(3)
