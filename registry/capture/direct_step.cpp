@@ -1,8 +1,10 @@
 #include "capture/direct_step.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "loop/loop.hpp"
+#include "loop/strip_program.hpp"
 #include "loop/tiling.hpp"
 #include "tensor/record.hpp"
 
@@ -20,10 +22,25 @@ bool is_run_of(const Tensor& view, std::int64_t count) {
 
 std::optional<DirectStep> DirectStep::of(const Step& step, std::vector<Tensor>& repeated) {
   DirectStep direct;
-  const bool is_direct = step.kind == StepKind::copy
-                             ? direct.prepare_copy(step)
-                             : step.kind == StepKind::block && direct.prepare_block(step, repeated);
+  const bool is_direct = (step.kind == StepKind::copy && direct.prepare_copy(step)) ||
+                         (step.kind == StepKind::block && direct.prepare_block(step, repeated)) ||
+                         (step.kind == StepKind::fused && direct.prepare_chain(step));
   return is_direct ? std::optional(std::move(direct)) : std::nullopt;
+}
+
+OpdockStatus DirectStep::run_chain(const std::intptr_t* bases) const {
+  std::array<void*, Tiling::kMaxOperands> pointers;
+  std::ranges::transform(chain_operands_, pointers.begin(), [&](const Address& address) { return address.in(bases); });
+  chain_->run(pointers.data(), count_, 0);
+  return OPDOCK_OK;
+}
+
+bool DirectStep::prepare_chain(const Step& step) {
+  chain_ = step.fusion->direct_program();
+  if (chain_ == nullptr) return false;
+  count_ = step.uses.front().view.numel();
+  for (const Use& use : step.uses) chain_operands_.push_back({.storage = use.storage, .offset = use.offset()});
+  return true;
 }
 
 bool DirectStep::prepare_copy(const Step& step) {

@@ -18,28 +18,33 @@ class DirectStep {
 
   /// `bases` has the start of each storage, and a zero before the first.
   OpdockStatus run(const std::intptr_t* bases) const {
-    const auto at = [&](const Address& address) {
-      return reinterpret_cast<void*>(bases[address.storage] + address.offset);  // NOLINT(performance-no-int-to-ptr)
-    };
     if (block_ == nullptr) {
-      const OpdockTile from{at(inputs_[0]), 0, source_stride_, source_dtype_};
-      const OpdockTile to{at(output_), 0, 1, target_dtype_};
+      if (copy_ == nullptr) return run_chain(bases);
+      const OpdockTile from{inputs_[0].in(bases), 0, source_stride_, source_dtype_};
+      const OpdockTile to{output_.in(bases), 0, 1, target_dtype_};
       copy_(&from, &to, 1, count_, 0);
       return OPDOCK_OK;
     }
     std::array<const void*, kMaxInputs> inputs;
-    for (std::size_t index = 0; index < kMaxInputs; ++index) inputs[index] = at(inputs_[index]);
-    return block_(inputs.data(), at(output_), count_, args_.data(), 0);
+    for (std::size_t index = 0; index < kMaxInputs; ++index) inputs[index] = inputs_[index].in(bases);
+    return block_(inputs.data(), output_.in(bases), count_, args_.data(), 0);
   }
 
  private:
   static constexpr std::size_t kMaxInputs = 3;
 
   struct Address {
+    void* in(const std::intptr_t* bases) const {
+      return reinterpret_cast<void*>(bases[storage] + offset);  // NOLINT(performance-no-int-to-ptr)
+    }
+
     StorageId storage = -1;
     std::intptr_t offset = 0;
   };
 
+  /// Throws its errors, which name their ops.
+  OpdockStatus run_chain(const std::intptr_t* bases) const;
+  bool prepare_chain(const Step& step);
   bool prepare_copy(const Step& step);
   bool prepare_block(const Step& step, std::vector<Tensor>& repeated);
 
@@ -49,6 +54,8 @@ class DirectStep {
   Address output_;
   std::array<Address, kMaxInputs> inputs_{};
   OpdockTileCopyFn copy_ = nullptr;
+  const StripProgram* chain_ = nullptr;
+  std::vector<Address> chain_operands_;
   std::int32_t source_stride_ = 1;
   std::int16_t source_dtype_ = 0;
   std::int16_t target_dtype_ = 0;

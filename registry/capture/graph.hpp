@@ -13,6 +13,8 @@
 
 namespace opdock::core {
 
+struct StripProgram;
+
 /// Where a storage's memory comes from.
 enum class Home : std::uint8_t {
   workspace,    ///< an intermediate: it shares the workspace with those whose lifetimes it does not meet
@@ -59,6 +61,8 @@ class Fusion {
   virtual std::string name() const = 0;
   /// Whether what it writes may take the place of an operand with the same shape, strides and dtype.
   virtual bool works_in_place() const { return false; }
+  /// If it can run on the bare addresses of its uses, which spares a replay making tensors: the program that does.
+  virtual const StripProgram* direct_program() const { return nullptr; }
 };
 
 enum class StepKind : std::uint8_t {

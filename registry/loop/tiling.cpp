@@ -36,7 +36,12 @@ std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
 
 }  // namespace
 
-Tiling::Tiling(const Tensor& output) { add_input(Value(output)); }
+Tiling::Tiling(const Tensor& output) { add_output(output); }
+
+void Tiling::add_output(const Tensor& output) {
+  add_input(Value(output));
+  ++output_count_;
+}
 
 void Tiling::add_input(const OpdockValue& input) {
   const OpdockTile run = as_run(input);
@@ -77,7 +82,7 @@ void Tiling::append_dim(std::int64_t size, const Strides& strides) {
   ++rank_;
 }
 
-/// If an input's elements lie closest along some other dimension than the output's, that becomes the rows.
+/// If an operand's elements lie closest along some other dimension than the first's, that becomes the rows.
 void Tiling::pair_transposed_dim() {
   for (int operand = 1; operand < operand_count_ && !transposed_; ++operand) {
     int closest = 0;
@@ -147,8 +152,10 @@ bool Tiling::exceeds_cache() const {
 
 std::uint32_t Tiling::hints() const {
   if (tile_count_ == 1) return 0;
-  for (int operand = 1; operand < operand_count_; ++operand) {
-    if (origins_[operand].data == origins_[0].data) return 0;
+  for (int output = 0; output < output_count_; ++output) {
+    for (int input = output_count_; input < operand_count_; ++input) {
+      if (origins_[input].data == origins_[output].data) return 0;
+    }
   }
   return exceeds_cache() ? OPDOCK_HINT_STREAM : 0;
 }

@@ -37,14 +37,18 @@ inline OpdockTile as_run(const OpdockValue& value) {
   return {.data = number, .row_stride = 0, .column_stride = 0, .dtype = to_c(dtype_of_number(value))};
 }
 
-/// The output and the inputs of one walk, as tiles of rows and columns under any number of outer dimensions.
+/// The outputs and the inputs of one walk, as tiles of rows and columns under any number of outer dimensions.
 class Tiling {
  public:
-  static constexpr int kMaxOperands = OPDOCK_MAX_OPERANDS + 1;
+  /// More than any one op has, for chains of them.
+  static constexpr int kMaxOperands = 24;
+  static_assert(kMaxOperands > OPDOCK_MAX_OPERANDS);
   using Tiles = std::array<OpdockTile, kMaxOperands>;
 
   /// `output` is operand 0, and must not be empty.
   explicit Tiling(const Tensor& output);
+  /// Another of the same shape. Add these before any input.
+  void add_output(const Tensor& output);
   /// A tensor that broadcasts to the output, or a number, which must outlive the walk.
   void add_input(const OpdockValue& input);
 
@@ -55,6 +59,7 @@ class Tiling {
   void cut(std::int64_t buffered_bytes, int gathered_inputs, std::int64_t work_per_element);
 
   int operand_count() const { return operand_count_; }
+  int output_count() const { return output_count_; }
   DType dtype(int operand) const { return static_cast<DType>(origins_[operand].dtype); }
   /// Within a tile.
   bool is_broadcast(int operand) const { return strides_[0][operand] == 0 || strides_[1][operand] == 0; }
@@ -118,6 +123,7 @@ class Tiling {
 
   std::array<Origin, kMaxOperands> origins_;
   int operand_count_ = 0;
+  int output_count_ = 0;
   int rank_ = 0;
   bool transposed_ = false;
   bool by_row_ = true;  ///< Rows are worth a call each. If not, a tile's rows are packed end to end.

@@ -51,6 +51,7 @@ const char* enter_contests();
 void enter_opdock();
 void enter_libtorch();
 void enter_limits();
+void enter_plans();
 void enter_plugins();
 void enter_startup();
 

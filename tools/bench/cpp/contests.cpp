@@ -6,6 +6,7 @@ const char* enter_contests() {
   enter_opdock();
   enter_libtorch();
   enter_limits();
+  enter_plans();
   enter_plugins();
   enter_startup();
   return "0.1s";

@@ -1,0 +1,1 @@
+"""Times plans: fused chains, the replay of tiny ops, and capture itself."""
