@@ -48,8 +48,8 @@ struct Chain {
 
   std::vector<std::int64_t> steps;  ///< in an order in which they can run; the last is the latest
   std::vector<Touch> touches;
-  const Tensor* walked = nullptr;   ///< for its shape
-  bool takes_any_shape = true;      ///< every view is flat, or has one element
+  const Tensor* walked = nullptr;  ///< for its shape
+  bool takes_any_shape = true;     ///< every view is flat, or has one element
 };
 
 }  // namespace opdock::core

@@ -32,7 +32,7 @@ class Translator {
   Translator(const Chain& chain, std::span<const Use> operands, int output_count, StripBuilder& builder)
       : chain_(chain), operands_(operands), output_count_(output_count), builder_(builder) {
     for (int input = output_count; input < std::ssize(operands); ++input) {
-      contents_.push_back({&operands[input], StripBuilder::load(input)});
+      contents_.push_back({&operands[input], builder.load(input)});
     }
   }
 

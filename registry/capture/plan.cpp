@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "capture/chains.hpp"
 #include "capture/claims.hpp"
 #include "capture/hooks.hpp"
 #include "capture/passes.hpp"
@@ -88,7 +89,10 @@ OpdockPlan::OpdockPlan(Recording recording, bool fuses) {
   rename_overwritten(graph);
   info_.dead_steps = drop_dead_steps(graph);
   info_.folded_steps = fold_constants(graph);
-  if (fuses) info_.fused_steps = offer_to_fusers(graph);
+  if (fuses) {
+    info_.fused_steps = offer_to_fusers(graph);
+    info_.fused_steps += fuse_chains(graph);
+  }
   drop_unused_constants(graph);
   info_.steps = std::ssize(graph.steps);
   for (const Storage& storage : graph.storages) {

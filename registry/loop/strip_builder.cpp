@@ -1,21 +1,73 @@
 #include "loop/strip_builder.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "loop/loop.hpp"
+#include "support/machine.hpp"
 #include "tensor/record.hpp"
 
 namespace opdock::core {
+namespace {
+
+/// Long strips spread the cost of calls. From main memory they are short, so that loads and arithmetic overlap.
+constexpr std::int64_t kStripBytes = 4 << 10;
+constexpr std::int64_t kFarStripBytes = 1 << 10;
+/// With more operands and numbers, strips are half as long, to stay in the first-level cache.
+constexpr std::size_t kMostLongStrips = 8;
+/// Up to this many elements, tiling costs more than the arithmetic.
+constexpr std::int64_t kTinyElements = 512;
+
+/// Nothing if `input`, broadcast to `shape`, takes more than rows and columns.
+std::optional<StripProgram::Rows> as_rows(const Tensor& input, IntSpan shape) {
+  Dims sizes;
+  Dims strides;
+  for (int back = 1; back <= shape.rank(); ++back) {
+    const std::int64_t size = shape[shape.rank() - back];
+    const std::int64_t stride = broadcast_stride(input.handle(), back);
+    if (size == 1) continue;
+    if (!sizes.empty() && stride == strides.back() * sizes.back()) {
+      sizes.back() *= size;
+    } else {
+      sizes.push_back(size);
+      strides.push_back(stride);
+    }
+  }
+  if (sizes.empty() || sizes.rank() > 2) return std::nullopt;
+  return sizes.rank() == 1 ? StripProgram::Rows{1, 0, strides[0]}
+                           : StripProgram::Rows{sizes[1], strides[1], strides[0]};
+}
+
+}  // namespace
 
 StripBuilder::StripBuilder(std::span<const Tensor> operands, int output_count) : numel_(operands[0].numel()) {
   program_.output_count = output_count;
   program_.is_one_run = true;
+  std::int64_t bytes = 0;
   for (const Tensor& operand : operands) {
-    add_value(operand.dtype(), static_cast<std::int32_t>(values_.size()));
+    loads_.push_back(add_value(operand.dtype(), static_cast<std::int32_t>(values_.size())));
     program_.operands.push_back({.dtype = operand.dtype(), .copy = tile_copy_to(operand.dtype())});
-    program_.is_one_run &= operand.is_contiguous() && operand.numel() == numel_;
+    program_.is_one_run &= is_run(operand);
+    bytes += operand.numel() * size_of(operand.dtype());
   }
+  program_.is_far = bytes > last_level_cache_bytes();
+  if (!program_.is_one_run) gather_if_tiny(operands);
+}
+
+void StripBuilder::gather_if_tiny(std::span<const Tensor> operands) {
+  std::vector<std::pair<int, StripProgram::Rows>> gathered;
+  for (int operand = 0; operand < std::ssize(operands); ++operand) {
+    if (is_run(operands[operand])) continue;
+    const std::optional rows = as_rows(operands[operand], operands[0].shape());
+    if (numel_ > kTinyElements || operand < program_.output_count || !rows) return;
+    gathered.emplace_back(operand, *rows);
+  }
+  for (const auto& [operand, rows] : gathered) {
+    loads_[operand] = copy(operand, operands[operand].dtype());
+    program_.instructions.back().rows = rows;
+  }
+  gathers_ = true;
 }
 
 StripBuilder::ValueId StripBuilder::number(const OpdockValue& number, DType dtype) {
@@ -83,8 +135,9 @@ bool StripBuilder::reads_before_writing() const {
 }
 
 StripProgram StripBuilder::finish() {
-  program_.strip = std::min(numel_, StripProgram::strip_for(program_.compute_dtype));
-  program_.is_one_run &= !wants_threads(numel_, work_per_element(program_.total_cost, program_.compute_dtype));
+  program_.strip = gathers_ ? numel_ : std::min(numel_, choose_strip());
+  const bool is_small = !wants_threads(numel_, work_per_element(program_.total_cost, program_.compute_dtype));
+  program_.is_one_run = gathers_ || (program_.is_one_run && is_small);
   place_numbers();
   place_temporaries();
   for (StripProgram::Instruction& instruction : program_.instructions) {
@@ -94,6 +147,12 @@ StripProgram StripBuilder::finish() {
     for (Place& input : std::span(instruction.inputs).first(instruction.input_count)) input = values_[input.base].place;
   }
   return std::move(program_);
+}
+
+std::int64_t StripBuilder::choose_strip() const {
+  const bool is_crowded = program_.operands.size() + numbers_.size() > kMostLongStrips;
+  const std::int64_t near_bytes = is_crowded ? kStripBytes / 2 : kStripBytes;
+  return (program_.is_far ? kFarStripBytes : near_bytes) / size_of(program_.compute_dtype);
 }
 
 StripBuilder::ValueId StripBuilder::add_value(DType dtype, std::int32_t base) {

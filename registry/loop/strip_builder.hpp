@@ -19,7 +19,7 @@ class StripBuilder {
   StripBuilder(std::span<const Tensor> operands, int output_count);
 
   /// What an input holds. Read it only before any output that shares its memory is stored.
-  static ValueId load(int operand) { return operand; }
+  ValueId load(int operand) const { return loads_[operand]; }
   ValueId number(const OpdockValue& number, DType dtype);
   /// `value` itself if it has that dtype.
   ValueId convert(ValueId value, DType dtype);
@@ -49,6 +49,9 @@ class StripBuilder {
     alignas(16) std::array<std::byte, 16> element;
   };
 
+  bool is_run(const Tensor& operand) const { return operand.is_contiguous() && operand.numel() == numel_; }
+  void gather_if_tiny(std::span<const Tensor> operands);
+  std::int64_t choose_strip() const;
   ValueId add_value(DType dtype, std::int32_t base);
   ValueId add_instruction(StripProgram::Instruction instruction, std::span<const ValueId> inputs, DType dtype);
   std::int32_t bytes_of(const Strip& value) const;
@@ -59,6 +62,8 @@ class StripBuilder {
   StripProgram program_;  ///< until `finish`, the base of each of its places is a ValueId
   std::vector<Strip> values_;
   std::vector<Number> numbers_;
+  std::vector<ValueId> loads_;  ///< per operand: its own index, unless it is gathered
+  bool gathers_ = false;
 };
 
 }  // namespace opdock::core

@@ -1,7 +1,6 @@
 #include "loop/strip_program.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "support/messages.hpp"
 
@@ -10,9 +9,8 @@ namespace {
 
 using Bases = std::array<std::byte*, StripProgram::Place::kNumbers + 1>;
 
-std::int64_t knob(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; }
-const std::int64_t kStripBytes = knob("STRIP", 1024);
-const std::int64_t kAhead = knob("AHEAD", 0);
+/// The processor's own prefetcher rests while a strip is computed.
+constexpr std::int64_t kPrefetchBytes = 4 << 10;
 
 [[gnu::always_inline]] inline void run_strip(std::span<const StripProgram::Instruction> instructions,
                                              const Bases& bases, std::int64_t count, OperandSet streamed) {
@@ -20,9 +18,10 @@ const std::int64_t kAhead = knob("AHEAD", 0);
   for (const StripProgram::Instruction& next : instructions) {
     const std::uint32_t hints = (streamed & next.may_stream) != 0 ? OPDOCK_HINT_STREAM : 0;
     if (next.block == nullptr) {
-      const OpdockTile from{address(next.inputs[0]), 0, 1, to_c(next.from)};
-      const OpdockTile to{address(next.output), 0, 1, to_c(next.to)};
-      next.copy(&from, &to, 1, count, hints);
+      const std::int64_t columns = next.rows.count == 1 ? count : count / next.rows.count;
+      const OpdockTile from{address(next.inputs[0]), next.rows.stride, next.rows.column_stride, to_c(next.from)};
+      const OpdockTile to{address(next.output), columns, 1, to_c(next.to)};
+      next.copy(&from, &to, next.rows.count, columns, hints);
       continue;
     }
     std::array<const void*, OPDOCK_MAX_OPERANDS> inputs;
@@ -35,9 +34,13 @@ const std::int64_t kAhead = knob("AHEAD", 0);
 
 }  // namespace
 
-std::int64_t StripProgram::strip_for(DType dtype) { return kStripBytes / size_of(dtype); }
-
 void StripProgram::run(std::span<const Tensor> tensors) const {
+  if (is_one_run) {
+    std::array<void*, Tiling::kMaxOperands> pointers;
+    std::ranges::transform(tensors, pointers.begin(), [](const Tensor& tensor) { return tensor.raw_data(); });
+    run(pointers.data(), tensors[0].numel(), 0);
+    return;
+  }
   Tiling tiling(tensors[0]);
   for (const Tensor& output : tensors.subspan(1, output_count - 1)) tiling.add_output(output);
   for (const Tensor& input : tensors.subspan(output_count)) tiling.add_input(Value(input));
@@ -51,9 +54,11 @@ void StripProgram::run(void* const* pointers, std::int64_t count, OperandSet str
   bases[Place::kNumbers] = static_cast<std::byte*>(numbers.raw_data());
   for (std::int64_t start = 0; start < count; start += strip) {
     for (std::size_t operand = 0; operand < operands.size(); ++operand) {
-      bases[operand] = static_cast<std::byte*>(pointers[operand]) + start * size_of(operands[operand].dtype);
-      if (kAhead != 0 && (streamed >> operand & 1) == 0 && count > strip) {
-        for (std::int64_t at = 0; at < strip * size_of(operands[operand].dtype); at += 64) __builtin_prefetch(bases[operand] + kAhead + at);
+      const std::int64_t size = size_of(operands[operand].dtype);
+      bases[operand] = static_cast<std::byte*>(pointers[operand]) + start * size;
+      if (!is_far || count <= strip || (streamed >> operand & 1) != 0) continue;
+      for (std::int64_t byte = 0; byte < strip * size; byte += kAlignment) {
+        __builtin_prefetch(bases[operand] + kPrefetchBytes + byte);
       }
     }
     run_strip(instructions, bases, std::min(strip, count - start), streamed);

@@ -23,6 +23,13 @@ struct StripProgram {
     std::int32_t offset;
   };
 
+  /// How a copy reads its input: as one run, unless it gathers an operand that is all in one strip.
+  struct Rows {
+    std::int64_t count = 1;
+    std::int64_t stride = 0;
+    std::int64_t column_stride = 1;
+  };
+
   struct Instruction {
     OpdockBlockFn block;    ///< null for a copy
     OpdockTileCopyFn copy;  ///< from the one input, which is a `from`, to a `to`
@@ -34,10 +41,8 @@ struct StripProgram {
     int input_count;
     Place output;
     std::array<Place, OPDOCK_MAX_OPERANDS> inputs;
+    Rows rows;
   };
-
-  /// How many elements make a strip, if the widest that is computed on is a `dtype`.
-  static std::int64_t strip_for(DType dtype);
 
   /// `tensors` has the outputs, which are of one shape, and then the inputs. A block's error names its op.
   void run(std::span<const Tensor> tensors) const;
@@ -55,8 +60,8 @@ struct StripProgram {
   Tensor numbers;  ///< a strip of each
   std::int32_t total_cost = 0;
   DType compute_dtype = DType::uint8;
-  /// Whether the operands need no tiling: they are contiguous, of one size, and too small for threads.
-  bool is_one_run = false;
+  bool is_one_run = false;  ///< it needs no tiling, and takes the operands' own addresses
+  bool is_far = false;      ///< the operands do not fit the cache
 };
 
 }  // namespace opdock::core

@@ -28,12 +28,6 @@ constexpr std::int64_t kUnbufferedElements = 64 << 10;
 /// Enough tiles that an odd one out costs little.
 constexpr std::int64_t kTilesPerThread = 8;
 
-/// The stride along the dimension that is `back` from the output's end.
-std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
-  if (tensor == nullptr || back > tensor->ndim) return 0;
-  return tensor->shape[tensor->ndim - back] == 1 ? 0 : tensor->strides[tensor->ndim - back];
-}
-
 }  // namespace
 
 Tiling::Tiling(const Tensor& output) { add_output(output); }

@@ -37,6 +37,12 @@ inline OpdockTile as_run(const OpdockValue& value) {
   return {.data = number, .row_stride = 0, .column_stride = 0, .dtype = to_c(dtype_of_number(value))};
 }
 
+/// The stride along the dimension that is `back` from the output's end.
+inline std::int64_t broadcast_stride(const OpdockTensor* tensor, std::int64_t back) {
+  if (tensor == nullptr || back > tensor->ndim) return 0;
+  return tensor->shape[tensor->ndim - back] == 1 ? 0 : tensor->strides[tensor->ndim - back];
+}
+
 /// The outputs and the inputs of one walk, as tiles of rows and columns under any number of outer dimensions.
 class Tiling {
  public:

@@ -28,7 +28,9 @@ def replayed(function, make_inputs):
     plan = opdock.capture(function, *make_inputs())
     ours, theirs = make_inputs(), make_inputs()
     for _ in range(2):
-        actual, expected = ([each] if isinstance(each, opdock.Tensor) else each for each in (plan(*ours), function(*theirs)))
+        actual, expected = (
+            [each] if isinstance(each, opdock.Tensor) else each for each in (plan(*ours), function(*theirs))
+        )
         assert list(map(bits, [*actual, *ours])) == list(map(bits, [*expected, *theirs])), plan
     return plan
 
@@ -36,7 +38,7 @@ def replayed(function, make_inputs):
 def assert_one_chain(function, make_inputs):
     plan = replayed(function, make_inputs)
     info = plan.info
-    assert (info.steps, info.fused_steps, info.workspace_bytes) == (1, info.recorded_steps, 0), plan
+    assert (info.steps, info.fused_steps, info.workspace_bytes) == (1, info.recorded_steps - info.folded_steps, 0), plan
     return plan
 
 
@@ -63,7 +65,7 @@ LAYOUTS = {
 }
 
 
-@pytest.mark.parametrize("shape", [(3, 5), (700, 3), (70, 100), (301, 517)])
+@pytest.mark.parametrize("shape", [(3, 5), (1, 9), (700, 3), (70, 100), (301, 517)])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_operands_of_any_layout(shape, layout):
     assert_one_chain(five_ops, lambda: [make(shape, seed=1), LAYOUTS[layout](*shape)])
@@ -113,7 +115,16 @@ def into_a_strided_view(x, y):
 @pytest.mark.parametrize("shape", SHAPES[2:])
 @pytest.mark.parametrize(
     "function",
-    [branches, several_outputs, conversions_and_fills, complex_numbers, reshaped, in_place, swapped, into_a_strided_view],
+    [
+        branches,
+        several_outputs,
+        conversions_and_fills,
+        complex_numbers,
+        reshaped,
+        in_place,
+        swapped,
+        into_a_strided_view,
+    ],
 )
 def test_graphs_become_one_step(function, shape):
     assert_one_chain(function, lambda: [make(shape, seed=1), make(shape, seed=2)])

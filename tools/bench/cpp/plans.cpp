@@ -25,9 +25,8 @@ void enter_plan(const std::string& name, Tensor (*function)(const Tensor&, const
     const Tensor y = rand({count});
     return [x, y, plan = capture({.fuse = fuse}, function, x, y)] { benchmark::DoNotOptimize(plan(x, y)); };
   });
-  enter(name + "/eager", [=] {
-    return [=, x = rand({count}), y = rand({count})] { benchmark::DoNotOptimize(function(x, y)); };
-  });
+  enter(name + "/eager",
+        [=] { return [=, x = rand({count}), y = rand({count})] { benchmark::DoNotOptimize(function(x, y)); }; });
 }
 
 }  // namespace

@@ -42,7 +42,9 @@ def report_tiny_ops(arguments: argparse.Namespace) -> None:
     print(f"\nEach of {TINY_OPS} live ops on 16 floats:")
     print_row("", SIDES[:3])
     for program in PROGRAMS:
-        print_row(program.__name__, (f"{each * 1e9:.1f} ns" for each in time_tiny_ops(program, arguments.rounds).values()))
+        print_row(
+            program.__name__, (f"{each * 1e9:.1f} ns" for each in time_tiny_ops(program, arguments.rounds).values())
+        )
 
 
 def report_capture(arguments: argparse.Namespace) -> None:
