@@ -81,8 +81,10 @@ bool has_work(const Call& call) {
       describe_rejections(call.op, call.device, call.dtype, call.layout()), Registry::Access()->describe_refusals());
 }
 
+/// Other processes would take a collective op's second run for their next call.
 bool wants_shadow(const Call& call, const Candidate& candidate) {
-  return !call.device.is_cpu() && candidate.kernel != nullptr && is_shadowing() && recording == nullptr;
+  return !call.device.is_cpu() && candidate.kernel != nullptr && is_shadowing() && recording == nullptr &&
+         !call.op.is(OPDOCK_OP_COLLECTIVE);
 }
 
 void try_candidates(Call& call) {

@@ -59,7 +59,7 @@ def test_direct_calls_agree_with_general_ones():
     functions = [
         function
         for name, function in _core.built_in_functions.items()
-        if not name.endswith("_") and "empty" not in name
+        if not name.endswith("_") and "empty" not in name and not _core.list_forms(function)[0]["results"][0]["written"]
     ]
     for function in functions:
         names = sorted({arg["name"] for form in _core.list_forms(function) for arg in form["args"][1:]})

@@ -42,13 +42,20 @@ class Op:
     def __init__(self, name: str) -> None:
         self.name = name
         self.function = name.partition(".")[0]
-        self.subject = Subject(name)
-        self.flags = Flag(self.subject.flags)
         form = next(each for each in _core.list_forms(_core.list_functions()[self.function]) if each["name"] == name)
         self.parameters = {each["name"]: Parameter(**each) for each in form["args"]}
         self.signature = form["signature"]
         self.returns_sparse = form["results"][0]["sparse"]
         self.checking: dict[str, Any] = json.loads(form["checking"])
+
+    @functools.cached_property
+    def subject(self) -> Subject:
+        """The maker of its cases, which needs its samples."""
+        return Subject(self.name)
+
+    @functools.cached_property
+    def flags(self) -> Flag:
+        return Flag(self.subject.flags)
 
     @functools.cached_property
     def defaults(self) -> dict[str, Any]:
