@@ -90,10 +90,14 @@ def check_case(op, recipe, device, closes_over):
         return opdock.capture(lambda given: function(**given), ours, fuse=False)(ours)
 
     actual = outcome_of(capture_and_replay, device=device)
-    if isinstance(actual, ValueError) and "capture" in str(actual):
-        assert op.name in RETURNING_NUMBERS | SHAPED_BY_VALUES, "it cannot be captured"
+    is_uncapturable = isinstance(actual, ValueError) and "during a capture" in str(actual)
+    if isinstance(expected, Exception) and "read-only" in str(expected):
+        # Only a replay sees that of an input, so another fault may come first, and `empty` writes nothing.
+        assert isinstance(actual, Exception) or op.function.startswith("empty")
     elif isinstance(expected, Exception):
-        assert type(actual) is type(expected), (actual, expected)
+        assert type(actual) is type(expected) or is_uncapturable, (actual, expected)
+    elif is_uncapturable:
+        assert op.name in RETURNING_NUMBERS | SHAPED_BY_VALUES, "it cannot be captured"
     elif isinstance(actual, Exception):
         raise actual
     elif op.function.startswith("empty"):

@@ -291,3 +291,12 @@ def test_a_plan_outlives_its_plugins():
 
 def test_a_c_host_captures_and_replays():
     assert subprocess.check_output(["opdock-replay"], text=True) == "2 5 10\n101 5 10\n"
+
+
+def test_a_plan_tells_of_itself(tmp_path):
+    plan = opdock.capture(lambda x: (x.cumsum(0) * 2).tanh(), numbers(64, 64), fuse=False)
+    assert plan.info == (1, 1, 3, 0, 0, 0, 3, plan.info.workspace_bytes, 0, 6 * 64 * 64, 0)
+    assert repr(plan) == "<opdock.Plan of 3 steps>" and "cumsum" in str(plan)
+    graph = plan.to_graphviz(tmp_path / "plan.dot")
+    assert graph.startswith("digraph") and "cumsum" in graph
+    assert (tmp_path / "plan.dot").read_text() == graph == plan.to_graphviz()
