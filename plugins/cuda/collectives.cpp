@@ -94,6 +94,7 @@ bool is_ready(Link* link) {
   return state == ncclSuccess;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): with a link, the library is open
 void abort(Link* link) noexcept { nccl().abort(as_comm(link)); }
 
 void all_reduce(Link* link, const Reduction& call, void* stream) {

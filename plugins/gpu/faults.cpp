@@ -60,7 +60,7 @@ std::string describe(const FaultRecord& record) {
 }  // namespace
 
 FaultSlot open_fault(const OpdockStream& stream) {
-  const OpdockStream& running = running_stream(stream);
+  const OpdockStream& running = *running_stream(&stream);
   const std::scoped_lock lock(boards().mutex);
   auto found = boards().by_stream.find(&running);
   if (found == boards().by_stream.end()) found = boards().by_stream.emplace(&running, new_board(running)).first;

@@ -100,9 +100,9 @@ constexpr OpdockDeviceGraphDef kGraphs{
 
 const OpdockDeviceGraphDef* graph_def() { return vendor::has_graphs() ? &kGraphs : nullptr; }
 
-const OpdockStream& running_stream(const OpdockStream& stream) {
-  const Recording* const recording = recording_of(stream);
-  return recording != nullptr ? *recording->target : stream;
+const OpdockStream* running_stream(const OpdockStream* stream) {
+  const Recording* const recording = recording_of(*stream);
+  return recording != nullptr ? recording->target : stream;
 }
 
 std::uint64_t* recorded_flag(const OpdockStream& stream) {

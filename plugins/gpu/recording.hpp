@@ -12,7 +12,7 @@ namespace opdock::gpu {
 const OpdockDeviceGraphDef* graph_def();
 
 /// The stream on which work that is queued on `stream` will run: itself, unless it is a recording one.
-const OpdockStream& running_stream(const OpdockStream& stream);
+const OpdockStream* running_stream(const OpdockStream* stream);
 
 /// For a call on a recording stream: a word of device memory that is zero whenever a launch gets there. Else null.
 std::uint64_t* recorded_flag(const OpdockStream& stream);

@@ -22,7 +22,7 @@ class Meeting {
   /// Of the whole group.
   const GroupInfo& group() const { return info_; }
   /// Where this rank stands among those that meet.
-  int place() const { return static_cast<int>(peer_ ? (info_.rank > *peer_ ? 1 : 0) : info_.rank); }
+  int place() const { return static_cast<int>(peer_ ? std::int64_t{info_.rank > *peer_} : info_.rank); }
 
   /// Throws on every rank unless all give the same; for `sent` and `expected`, see `check_agreement`. It must come
   /// before anything that may fail or decline on only some ranks.

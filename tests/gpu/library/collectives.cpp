@@ -8,10 +8,11 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <opdock/error.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "simulator/capture.hpp"
@@ -27,8 +28,9 @@ struct Link {
 
   void send(const void* data, std::size_t bytes, int to) {
     const std::string name = message(rank, to, sent[to]++);
-    std::ofstream(name + ".part", std::ios::binary).write(static_cast<const char*>(data), std::streamsize(bytes));
-    std::rename((name + ".part").c_str(), name.c_str());
+    std::ofstream(name + ".part", std::ios::binary)
+        .write(static_cast<const char*>(data), static_cast<std::streamsize>(bytes));
+    std::filesystem::rename(name + ".part", name);
   }
 
   void receive(void* data, std::size_t bytes, int from) {
@@ -38,10 +40,10 @@ struct Link {
       usleep(200);
     }
     std::ifstream file(name, std::ios::binary);
-    if (!file.read(static_cast<char*>(data), std::streamsize(bytes)) || file.peek() != EOF) {
+    if (!file.read(static_cast<char*>(data), static_cast<std::streamsize>(bytes)) || file.peek() != EOF) {
       fail<DeviceError>("a real library would go wrong: rank ", from, " has sent another size");
     }
-    std::remove(name.c_str());
+    std::filesystem::remove(name);
   }
 
   /// False if the call is to do nothing.
@@ -99,14 +101,14 @@ void reduce(Link& link, const Reduction& call, std::size_t step) {
 std::optional<CardId> card_id(int device_index) {
   if (device_index != 0) return std::nullopt;
   CardId card{};
-  std::snprintf(card.data(), card.size(), "%d", sim::setting("OPDOCK_SIM_ONE_CARD") != 0 ? 0 : getpid());
+  to_text(sim::setting("OPDOCK_SIM_ONE_CARD") != 0 ? 0 : getpid()).copy(card.data(), card.size());
   return card;
 }
 
 LinkId new_link_id() {
   static int made = 0;
   LinkId id{};
-  std::snprintf(id.data(), id.size(), "opdock-link-%d-%d", getpid(), ++made);
+  to_text("opdock-link-", getpid(), "-", ++made).copy(id.data(), id.size());
   return id;
 }
 

@@ -1,5 +1,6 @@
 """Run under mpirun: the GPU plugins' collectives over the simulator's library, against the CPU's."""
 
+import contextlib
 import os
 import sys
 import warnings
@@ -130,14 +131,11 @@ def troubles():
         group = dist.new_group(timeout=0.5 if trouble < 3 else 20)
         dist.barrier()
         os.environ["OPDOCK_SIM_LINK_TROUBLE"] = str(trouble)
-        with pytest.raises(RuntimeError, match=reason):
+        with pytest.raises(RuntimeError, match=reason) if trouble == 1 else contextlib.nullcontext():
             dist.all_reduce(x, group=group)
-            assert trouble > 1
-            x.tolist()
         del os.environ["OPDOCK_SIM_LINK_TROUBLE"]
-        if trouble == 1:
-            with pytest.raises(RuntimeError, match=reason):
-                opdock.synchronize("sim")
+        with pytest.raises(RuntimeError, match=reason):
+            x.tolist()
         with pytest.raises(RuntimeError, match="cannot be used on this device any more"):
             dist.all_reduce(x, group=group)
         compare(dist.all_reduce, numbers("float32", 5))

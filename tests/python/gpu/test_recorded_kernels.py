@@ -1,4 +1,4 @@
-"""Every op gives from a graph what it gives eagerly: no kernel leaves behind host work, or memory that a graph needs."""
+"""Every op gives from a graph what it gives eagerly: no kernel relies on host work, or on memory that it frees."""
 
 import ctypes
 import itertools
@@ -61,8 +61,9 @@ def replay_thrice(op, case, counts):
     try:
         plan = opdock.capture(function)
     except ValueError as error:
-        assert "cannot be read during a capture" in str(error)
-        return None
+        if "cannot be read during a capture" in str(error):
+            return None
+        raise
     opdock.manual_seed(0)
     for _ in range(3):
         for each in kept:
