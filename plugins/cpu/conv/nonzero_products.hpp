@@ -89,15 +89,16 @@ inline void add_packed_tap(TapProduct<float> product, std::span<const std::uint1
   const auto* const next = reinterpret_cast<const std::byte*>(product.panel + product.channels * width);
   if (is_sparse_enough(product, windows)) {
     constexpr std::array kByWidth{add_nonzeros<2>, add_nonzeros<4>, add_nonzeros<6>, add_nonzeros<8>};
-    return kByWidth[width / (2 * kLanes) - 1](product, windows, next);
+    kByWidth[width / (2 * kLanes) - 1](product, windows, next);
+    return;
   }
   WeightsAhead ahead{next, 0, product.channels * width * std::int64_t{sizeof(float)}, 1};
-  for (std::int64_t left = width; left > 0; left -= kTileVectors * kLanes) {
-    if (left < kTileVectors * kLanes) return add_tap<float, 2>(product, windows, ahead);
+  for (std::int64_t left = width; left >= kTileVectors * kLanes; left -= kTileVectors * kLanes) {
     add_tap<float, kTileVectors>(product, windows, ahead);
     product.panel += kTileVectors * kLanes;
     product.sums += kTileVectors * kLanes;
   }
+  if (width % (kTileVectors * kLanes) != 0) add_tap<float, 2>(product, windows, ahead);
 }
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

@@ -87,7 +87,7 @@ class PlannedConvolution {
     constexpr std::int64_t kChannels = 32;
     const Tensor& input = call.reads[input_read_];
     if (!turned_at_) return static_cast<const float*>(input.raw_data());
-    float* const turned = fusing::scratch_at<float>(call, *turned_at_);
+    auto* const turned = fusing::scratch_at<float>(call, *turned_at_);
     const Grids images = Grids::of_images(input, conv_.window.rank, conv_.channels);
     const std::int64_t channels = input.size(1);
     const std::int64_t parts = divide_up(channels, kChannels);

@@ -28,7 +28,7 @@ inline std::int64_t add_scratch(Claim& claim, std::int64_t bytes) {
 
 template <class T>
 T* scratch_at(const FusedCall& call, std::int64_t offset) {
-  return static_cast<T*>(static_cast<void*>(static_cast<std::byte*>(call.scratch) + offset));
+  return reinterpret_cast<T*>(static_cast<std::byte*>(call.scratch) + offset);
 }
 
 /// It is not folded into the weights, which could then overflow or vanish, and would lose the centring.
@@ -101,7 +101,8 @@ class ColumnNorm {
   using Parts = std::array<Tensor, 4>;
 
   static Parts parts_of(const args::batch_norm_inference& norm) {
-    return {norm.running_mean, norm.running_var, norm.weight.value_or(Tensor()), norm.bias.value_or(Tensor())};
+    return {norm.running_mean, norm.running_var, norm.weight ? *norm.weight : Tensor(),
+            norm.bias ? *norm.bias : Tensor()};
   }
 
   /// Writes the centres, then the scales, then the shifts.
