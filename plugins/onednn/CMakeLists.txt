@@ -1,5 +1,6 @@
 find_package(dnnl CONFIG REQUIRED)
-opdock_add_plugin(onednn KERNELS matmul.cpp matmul_fuser.cpp convolution.cpp convolution_fuser.cpp
+opdock_add_plugin(onednn KERNELS matmul.cpp matmul_fuser.cpp convolution.cpp
+  SIMD_KERNELS convolution_fuser.cpp
   SOURCES program.cpp runtime.cpp subnormals.cpp
   SERVES matmul linear addmm baddbmm convolution)
 target_link_libraries(opdock_onednn PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)

@@ -150,7 +150,7 @@ class Epilogue {
         if (!is_plain) return false;
         continue;
       }
-      const Operand& operand = read<Operand>(value);
+      const auto& operand = read<Operand>(value);
       if (operand.is_none() || (operand.is_tensor() && operand.tensor().dtype() != dtype_of<T>)) return false;
       Source& source = step.sources.emplace_back();
       source.is_running = operand.is_tensor() && is_running(operand.tensor());
