@@ -42,7 +42,7 @@ struct Flattened {
     lengths.push_back(items.size());
     for (const Item& item : items) add(item);
   }
-  template <class Tuple, std::size_t = std::tuple_size<Tuple>::value>
+  template <class Tuple>
   void add(const Tuple& tuple) {
     std::apply([this](const auto&... items) { (add(items), ...); }, tuple);
   }
@@ -59,7 +59,7 @@ struct Rebuilder {
     items.resize(*next_length++);
     for (Item& item : items) fill(item);
   }
-  template <class Tuple, std::size_t = std::tuple_size<Tuple>::value>
+  template <class Tuple>
   void fill(Tuple& tuple) {
     std::apply([this](auto&... items) { (fill(items), ...); }, tuple);
   }

@@ -32,7 +32,10 @@ a.sort(stable=True)[k % 2]; a.gather(-1, b.argsort(stable=True)); a.flip(0); a.m
 opdock.zeros_like(a); opdock.full((4, 4), k, device=a.device); opdock.tensor([1.0, 2.0, k, 4.0], device=a.device)
 a.reshape(-1)[:4].clone(); a.tril(); a.roll(k, 0)
 """
-VIEWING = "a.T; a[k % 4]; a[:, k % 4]; a[::-1]; a[1:3]; a[..., :2]; a[None][0]; opdock.broadcast_to(a, (4, 4)); a.diagonal(); a.split(2)[1]"
+VIEWING = """
+a.T; a[k % 4]; a[:, k % 4]; a[::-1]; a[1:3]; a[..., :2]; a[None][0]; opdock.broadcast_to(a, (4, 4))
+a.diagonal(); a.split(2)[1]
+"""
 VIEWING_IF_LAYOUT_ALLOWS = "a.reshape(-1)[k:k + 4]; a.contiguous(); a.reshape(2, -1)"
 WRITING = """
 a.add_(b); a.mul_(0.5); a.relu_(); a.neg_(); a.copy_(b); a.fill_(k); a.fill_(0); a.add_(b).relu_().sub_(c); a.add_(a.T)

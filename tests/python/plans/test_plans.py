@@ -127,7 +127,8 @@ def test_results_are_views_where_eager_ones_are(device, fuse):
     assert same is x
     row.fill_(7)
     column.fill_(9)
-    assert x[1].tolist() == [7, 7] and y[:, 0].tolist() == [9, 9]
+    assert x[1].tolist() == [7, 7]
+    assert y[:, 0].tolist() == [9, 9]
 
 
 @pytest.mark.parametrize("example", ["apart", "same"])
@@ -258,7 +259,8 @@ def test_other_threads_stay_eager_during_a_capture():
     def function(x):
         with ThreadPoolExecutor(1) as pool:
             seen = pool.submit(lambda: (opdock.is_capturing(), (w + 1).tolist(), w[0].item())).result()
-        assert opdock.is_capturing() and seen == (False, expected, expected[0] - 1)
+        assert opdock.is_capturing()
+        assert seen == (False, expected, expected[0] - 1)
         return x
 
     expected = (w + 1).tolist()
@@ -296,7 +298,9 @@ def test_a_c_host_captures_and_replays():
 def test_a_plan_tells_of_itself(tmp_path):
     plan = opdock.capture(lambda x: (x.cumsum(0) * 2).tanh(), numbers(64, 64), fuse=False)
     assert plan.info == (1, 1, 3, 0, 0, 0, 3, plan.info.workspace_bytes, 0, 6 * 64 * 64, 0)
-    assert repr(plan) == "<opdock.Plan of 3 steps>" and "cumsum" in str(plan)
+    assert repr(plan) == "<opdock.Plan of 3 steps>"
+    assert "cumsum" in str(plan)
     graph = plan.to_graphviz(tmp_path / "plan.dot")
-    assert graph.startswith("digraph") and "cumsum" in graph
+    assert graph.startswith("digraph")
+    assert "cumsum" in graph
     assert (tmp_path / "plan.dot").read_text() == graph == plan.to_graphviz()

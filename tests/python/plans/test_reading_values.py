@@ -18,7 +18,8 @@ x.tolist(); x[0].item(); opdock.item(x[0]); x.numpy(); bool(x[0]); int(x[0]); fl
 torch.from_dlpack(x); x.__dlpack__(copy=True); pickle.dumps(x); opdock.save(x, folder / "x.npy"); x.nonzero(); x[x > 0]
 opdock.nonzero(x, as_tuple=True); x.masked_select(x > 0); x.unique(); opdock.allclose(x, x); x.to_sparse_coo()
 opdock.ones(x.argmin()); opdock.ones([x.argmin(), 2]); x.to("float16")[0].item(); opdock.one_hot(x.argsort())
-opdock.tensor(1.0).to(x).add_(x[0]).item(); x.repeat_interleave(x.argsort()); opdock.save({"x": x}, folder / "x.safetensors"); np.ones(4).__iadd__(x)
+opdock.tensor(1.0).to(x).add_(x[0]).item(); x.repeat_interleave(x.argsort())
+opdock.save({"x": x}, folder / "x.safetensors"); np.ones(4).__iadd__(x)
 """
 NAMES = {"np": np, "torch": torch, "pickle": pickle, "opdock": opdock}
 

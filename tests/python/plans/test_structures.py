@@ -46,9 +46,20 @@ def test_inputs_may_nest():
 
 @pytest.mark.parametrize(
     ("captured", "given"),
-    [(2, 3), (2, 2.0), (1, True), (0.0, -0.0), ("a", "b"), (None, 0), (Mode.FAST, Mode.SLOW), (1j, 2j)]
-    + [(np.float32(1), np.float32(2)), (opdock.int8, opdock.bool), (opdock.Generator(), opdock.Generator())]
-    + [(2, numbers(1))],
+    [
+        (2, 3),
+        (2, 2.0),
+        (1, True),
+        (0.0, -0.0),
+        ("a", "b"),
+        (None, 0),
+        (Mode.FAST, Mode.SLOW),
+        (1j, 2j),
+        (np.float32(1), np.float32(2)),
+        (opdock.int8, opdock.bool),
+        (opdock.Generator(), opdock.Generator()),
+        (2, numbers(1)),
+    ],
 )
 def test_a_value_that_is_no_tensor_must_stay_the_same(captured, given):
     plan = opdock.capture(lambda options: options["it"], {"it": captured})
@@ -131,7 +142,8 @@ def test_exceptions_pass_through(error):
     x = numbers(2)
     with pytest.raises(type(error)) as raised:
         opdock.capture(function, x)
-    assert raised.value is error and raised.traceback[-1].name == "function"
+    assert raised.value is error
+    assert raised.traceback[-1].name == "function"
     assert not opdock.is_capturing()
     assert_same(x, numbers(2))
 
