@@ -153,7 +153,7 @@ def test_outside_ops_fuse():
 def test_unrelated_steps_do_not_break_a_chain():
     def function(x, y):
         doubled = x * 2
-        product = y @ y
+        product = y.cumsum(0)
         return (doubled + 1) * product
 
     info = replayed(function, lambda: [make((40, 40), seed=1), make((40, 40), seed=2)]).info
