@@ -11,10 +11,9 @@
 namespace opdock::core {
 namespace {
 
-/// Long strips spread the cost of calls. From main memory they are short, so that loads and arithmetic overlap.
+/// Long strips spread the cost of calls.
 constexpr std::int64_t kStripBytes = 4 << 10;
-constexpr std::int64_t kFarStripBytes = 1 << 10;
-/// With more operands and numbers, strips are half as long, to stay in the first-level cache.
+/// With more operands and numbers, or with the next strip being prefetched, they are half as long to stay in cache.
 constexpr std::size_t kMostLongStrips = 8;
 /// Up to this many elements, tiling costs more than the arithmetic.
 constexpr std::int64_t kTinyElements = 512;
@@ -150,9 +149,8 @@ StripProgram StripBuilder::finish() {
 }
 
 std::int64_t StripBuilder::choose_strip() const {
-  const bool is_crowded = program_.operands.size() + numbers_.size() > kMostLongStrips;
-  const std::int64_t near_bytes = is_crowded ? kStripBytes / 2 : kStripBytes;
-  return (program_.is_far ? kFarStripBytes : near_bytes) / size_of(program_.compute_dtype);
+  const bool is_crowded = program_.is_far || program_.operands.size() + numbers_.size() > kMostLongStrips;
+  return (is_crowded ? kStripBytes / 2 : kStripBytes) / size_of(program_.compute_dtype);
 }
 
 StripBuilder::ValueId StripBuilder::add_value(DType dtype, std::int32_t base) {

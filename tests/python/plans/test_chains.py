@@ -212,7 +212,7 @@ def test_hazards_end_a_chain(function, side):
 
 def test_an_output_does_not_replace_an_operand_that_is_read_later():
     def function(x, y):
-        product = x @ y
+        product = x.cumsum(0)
         first = product + 1
         second = first * product
         return first.sum(0), second.sum(1)

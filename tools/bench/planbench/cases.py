@@ -56,7 +56,7 @@ def pixels(library: Any, image: Any) -> Any:
 
 
 def scramble(_: Any, x: Any, y: Any) -> Any:
-    return ((x * 31 + y) ^ (x >> 3)) & 0xFFFF
+    return ((x * 31 + y) ^ (x - 3)) & 0xFFFF
 
 
 def dense(count: int, dtype: torch.dtype = torch.float32) -> Operands:
