@@ -45,3 +45,9 @@ add_custom_command(
   DEPENDS opdock)
 add_custom_target(benchmarks DEPENDS libopdock.stripped)
 add_dependencies(benchmarks opdock-bench opdock-layer-bench first-add-opdock first-add-libtorch opdock_outside opdock_thousand opdock_idle plugins)
+
+if(OPDOCK_MPI AND OPDOCK_HAS_OPEN_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_library(timed_collectives MODULE collectives.cpp)
+  target_link_libraries(timed_collectives PRIVATE opdock::opdock MPI::MPI_C)
+endif()
