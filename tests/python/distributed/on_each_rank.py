@@ -12,8 +12,8 @@ import numpy as np
 import opdock
 import opdock.distributed as dist
 
-REALS = "bool uint8 int8 int16 int32 int64 uint16 uint32 uint64 float16 bfloat16 float32 float64".split()
-DTYPES = [*REALS, "complex64", "complex128"]
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+DTYPES = ["bool", *INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
 # Empty; carried by the meeting; swapped whole; and in several steps, with a ragged end.
 COUNTS = [0, 5, 9001, 2_200_003]
 COMBINE = {"sum": np.add, "mean": np.add, "product": np.multiply, "min": np.minimum, "max": np.maximum}
