@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -71,7 +72,7 @@ class Translator {
 
   ValueId value_in(const Use& use) const {
     const auto holds = [&](const Content& content) { return chain_.are_same(*content.use, use); };
-    return std::find_if(contents_.rbegin(), contents_.rend(), holds)->value;
+    return std::ranges::find_if(contents_ | std::views::reverse, holds)->value;
   }
 
   /// If so, a copy of it cannot just be another name for it.
@@ -120,6 +121,7 @@ Step make_chain_step(const Graph& graph, const Chain& chain, const LastUses& las
   }
 
   std::vector<Tensor> views;
+  views.reserve(uses.size());
   for (const Use& use : uses) views.push_back(use.view);
   StripBuilder builder(views, output_count);
   Translator translator(chain, uses, output_count, builder);

@@ -14,6 +14,8 @@ namespace {
 
 /// One op's block, as a body for run_tiles.
 struct OneBlock {
+  static constexpr bool kIsLong = false;
+
   std::int32_t cost() const { return op.def.cost; }
   DType dtype(int operand) const { return dtypes[operand]; }
   OpdockTileCopyFn copy(int operand) const { return tile_copy_to(operand == 0 ? output_dtype : dtypes[operand]); }

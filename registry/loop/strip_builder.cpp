@@ -50,7 +50,7 @@ StripBuilder::StripBuilder(std::span<const Tensor> operands, int output_count) :
     program_.is_one_run &= is_run(operand);
     bytes += operand.numel() * size_of(operand.dtype());
   }
-  program_.is_far = bytes > last_level_cache_bytes();
+  program_.is_far = bytes > last_level_cache_bytes() / 4;
   if (!program_.is_one_run) gather_if_tiny(operands);
 }
 

@@ -47,6 +47,7 @@ struct StripProgram {
   /// `tensors` has the outputs, which are of one shape, and then the inputs. A block's error names its op.
   void run(std::span<const Tensor> tensors) const;
 
+  static constexpr bool kIsLong = true;
   std::int32_t cost() const { return total_cost; }
   DType dtype(int operand) const { return operands[operand].dtype; }
   OpdockTileCopyFn copy(int operand) const { return operands[operand].copy; }
@@ -61,7 +62,7 @@ struct StripProgram {
   std::int32_t total_cost = 0;
   DType compute_dtype = DType::uint8;
   bool is_one_run = false;  ///< it needs no tiling, and takes the operands' own addresses
-  bool is_far = false;      ///< the operands do not fit the cache
+  bool is_far = false;      ///< the operands are too large to be found in the nearer caches
 };
 
 }  // namespace opdock::core

@@ -24,7 +24,8 @@ concept TileBody = requires(const Body& body, int operand, void* const* operands
   { body.compute_dtype } -> std::convertible_to<DType>;
   { body.dtype(operand) } -> std::same_as<DType>;            // in which it takes or gives the operand
   { body.copy(operand) } -> std::same_as<OpdockTileCopyFn>;  // gathers that input, or scatters that output
-  body.run(operands, count, OperandSet{});                   // the set has the outputs that suit OPDOCK_HINT_STREAM
+  { Body::kIsLong } -> std::convertible_to<bool>;  // too long for the processor to start on the next row meanwhile
+  body.run(operands, count, OperandSet{});         // the set has the outputs that suit OPDOCK_HINT_STREAM
 };
 
 /// Calls `walk(begin, end, hints)` on ranges of tiles, from as many threads as pay.
@@ -116,11 +117,26 @@ class TileRunner {
   void call_body_by_row(Pointers& pointers, const Tiling::Tiles& tiles, std::int64_t rows, std::int64_t columns,
                         std::uint32_t hints) const {
     for (std::int64_t row = 0; row < rows; ++row) {
+      if (Body::kIsLong && row + 2 < rows) prefetch_row(pointers, tiles, 2, columns, hints);
       call_body(pointers, columns, hints);
       for (int operand = 0; operand < tiling_.operand_count(); ++operand) {
         const auto [dtype, copy] = accesses_[operand];
         const std::int64_t stride = copy == nullptr ? tiles[operand].row_stride : columns;
         pointers[operand] = static_cast<std::byte*>(pointers[operand]) + stride * size_of(dtype);
+      }
+    }
+  }
+
+  /// The start of the row `ahead` of this one, in each operand that is used where it lies.
+  void prefetch_row(const Pointers& pointers, const Tiling::Tiles& tiles, std::int64_t ahead, std::int64_t columns,
+                    std::uint32_t hints) const {
+    constexpr std::int64_t kMostBytes = 2 << 10;
+    for (int operand = hints != 0 ? tiling_.output_count() : 0; operand < tiling_.operand_count(); ++operand) {
+      if (accesses_[operand].copy != nullptr) continue;
+      const std::int64_t size = size_of(accesses_[operand].dtype);
+      const auto* const row = static_cast<std::byte*>(pointers[operand]) + ahead * tiles[operand].row_stride * size;
+      for (std::int64_t byte = 0; byte < std::min(columns * size, kMostBytes); byte += kAlignment) {
+        __builtin_prefetch(row + byte);
       }
     }
   }
