@@ -15,7 +15,7 @@ namespace {
 template <class T>
 using Few = boost::container::small_vector<T, 8>;
 
-std::string describe_type(const Tensor& tensor) {
+std::string describe_input(const Tensor& tensor) {
   std::string text = to_text(tensor.dtype(), " ", tensor.shape(), " on ", tensor.device());
   if (!tensor.is_sparse()) return text;
   return to_text(tensor.layout(), " ", text, " with ", tensor.nnz(), " entries and ", indices_of(tensor).dtype(),
@@ -50,8 +50,8 @@ void OpdockPlan::check_inputs(std::span<const Tensor> inputs) const {
     if (has_type_of(input, example)) continue;
     OpdockStatus status = input.device() != example.device() ? OPDOCK_DEVICE_ERROR : OPDOCK_VALUE_ERROR;
     if (input.dtype() != example.dtype() || input.layout() != example.layout()) status = OPDOCK_TYPE_ERROR;
-    throw_error(status, to_text("the plan was captured with input ", index, " as ", describe_type(example), ", got ",
-                                describe_type(input), "; capture another plan for that"));
+    throw_error(status, to_text("the plan was captured with input ", index, " as ", describe_input(example), ", got ",
+                                describe_input(input), "; capture another plan for that"));
   }
 }
 
@@ -66,7 +66,7 @@ bool OpdockPlan::writes_shared_memory(std::span<const Tensor> parts) const {
     const bool is_input = index < parts.size();
     const Tensor& tensor = is_input ? parts[index] : outer.memory;
     if (outer.is_written && (!is_writable(*tensor.handle()) || repeats_elements(tensor))) {
-      fail<ValueError>("the plan writes ", is_input ? "an input" : "a closed-over tensor", ", ", describe_type(tensor),
+      fail<ValueError>("the plan writes ", is_input ? "an input" : "a closed-over tensor", ", ", describe_input(tensor),
                        ", which is read-only or a broadcast view");
     }
     if (careful_ == nullptr || tensor.numel() == 0 || tensor.device().is_meta()) continue;

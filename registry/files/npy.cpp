@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t kVersionOffset = kNpyMagic.size();
 constexpr std::int64_t kLengthOffset = kVersionOffset + 2;
 constexpr std::int64_t kMaxHeaderBytes = 1 << 20;
-constexpr std::size_t kDataAlignment = 64;
+constexpr std::size_t kHeaderAlignment = 64;
 
 struct Contents {
   NpyHeader header;
@@ -69,7 +69,7 @@ Tensor load_npy(const InputFile& file) {
 void save_npy(const char* path, const Tensor& tensor) {
   std::string header = format_npy_header(tensor.dtype(), tensor.shape());
   const std::size_t unpadded = kLengthOffset + 2 + header.size() + 1;
-  header.append(-unpadded % kDataAlignment, ' ').push_back('\n');
+  header.append(-unpadded % kHeaderAlignment, ' ').push_back('\n');
   // No shape is too long for version 1.0, which every reader knows.
   const std::string version_and_length{1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
 

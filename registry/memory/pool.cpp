@@ -13,6 +13,13 @@ namespace {
 constexpr std::size_t kBytesPerList = std::size_t{128} << 10;
 constexpr std::size_t kFewestBlocksPerList = 4;
 
+// A block that is used again at once would hide a use after free from AddressSanitizer.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kBypassesLists = true;
+#else
+constexpr bool kBypassesLists = false;
+#endif
+
 constinit FreeLists no_lists{};
 
 struct ThreadPool {
@@ -40,6 +47,7 @@ constinit thread_local FreeLists* free_lists = &no_lists;
 
 void* allocate_slowly(std::size_t bytes) {
   if (bytes > kLargestPooled) return take_buffer(class_size(bytes));
+  if (kBypassesLists) return allocate_from_system(bytes);
   per_thread<ThreadPool>();
   return allocate_from_system(class_size(bytes));
 }
