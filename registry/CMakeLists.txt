@@ -18,6 +18,9 @@ target_compile_definitions(opdock PRIVATE BOOST_DLL_USE_STD_FS OPDOCK_VERSION="$
 target_link_libraries(opdock
   PUBLIC opdock::plugin
   PRIVATE opdock_opdefs Boost::headers dlpack::dlpack nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# See support/fork.cpp.
+target_link_options(opdock PRIVATE
+  LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
 # nodelete: threads and tensors may outlive a host's dlclose.
 target_link_options(opdock PRIVATE
   LINKER:--no-undefined LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

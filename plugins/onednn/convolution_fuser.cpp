@@ -8,6 +8,7 @@
 #include <mutex>
 #include <opdock/convolution_layer.hpp>
 #include <opdock/epilogue.hpp>
+#include <opdock/fork_gate.hpp>
 #include <optional>
 
 #include "convolution_layouts.hpp"
@@ -124,6 +125,7 @@ class Layer {
   const Program& program_now() const {
     const int threads = available_threads();
     if (threads == program_.threads()) return program_;
+    const ForkGate::Scope no_fork;
     const std::scoped_lock lock(others_->mutex);
     auto found = others_->by_threads.find(threads);
     if (found == others_->by_threads.end()) found = others_->by_threads.emplace(threads, other_program(threads)).first;

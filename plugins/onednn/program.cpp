@@ -1,4 +1,5 @@
 #include <omp.h>
+#include <opdock/fork_gate.hpp>
 #include <opdock/tensor.hpp>
 
 #include <algorithm>
@@ -23,8 +24,10 @@ class ThreadCountScope {
   int previous_ = omp_get_max_threads();
 };
 
+/// oneDNN has locks of its own, and no fork handlers.
 template <class Work>
 void on_threads(int threads, Work work) {
+  const ForkGate::Scope no_fork;
   const ThreadCountScope scope(threads);
   try {
     work();

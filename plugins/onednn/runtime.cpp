@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <oneapi/dnnl/dnnl_debug.h>
+#include <opdock/fork_gate.hpp>
 #include <opdock/parallel.hpp>
 #include <opdock/tensor.hpp>
 
@@ -47,6 +48,7 @@ class PrimitiveCache {
 };
 
 Program find_or_create(PrimitiveKey key, int threads, const std::function<Description()>& describe) {
+  const ForkGate::Scope no_fork;
   // Never destroyed: a host may still be calling while the process ends.
   static PrimitiveCache& cache = *new PrimitiveCache;
   key.push_back(threads);

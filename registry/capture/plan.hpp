@@ -11,6 +11,7 @@
 
 #include "capture/recorder.hpp"
 #include "capture/replay.hpp"
+#include "support/fork.hpp"
 
 struct OpdockPlan {
  public:
@@ -46,7 +47,7 @@ struct OpdockPlan {
   std::unique_ptr<const opdock::core::Replayer> replayer_;
   /// Null unless the plan writes any of `outer_`. It runs when that shares memory with another of them.
   std::unique_ptr<const opdock::core::Replayer> careful_;
-  mutable std::mutex careful_mutex_;  ///< guards the generators that the captured function made
+  mutable opdock::core::MutexFreedByFork careful_mutex_;  ///< guards the generators that the captured function made
 };
 
 namespace opdock::core {

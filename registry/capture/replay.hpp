@@ -13,6 +13,7 @@
 #include "capture/direct_step.hpp"
 #include "capture/graph.hpp"
 #include "capture/memory_plan.hpp"
+#include "support/fork.hpp"
 
 namespace opdock::core {
 
@@ -75,7 +76,7 @@ class Replayer {
 
   /// The first idle workspace needs no lock.
   mutable std::atomic<Workspace*> idle_{nullptr};
-  mutable std::mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   mutable std::vector<std::unique_ptr<Workspace>> further_idle_;
 };
 

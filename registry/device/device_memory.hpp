@@ -50,6 +50,7 @@ class DeviceMemory {
   void set_cache_limit(std::size_t bytes) noexcept;
   void free_cache() noexcept;
   OpdockMemoryInfo info();
+  void restart_in_child() noexcept;
 
   /// Scopes the queueing of work on the current stream. Declaring what that work reads and writes first makes the
   /// stream wait for any other that must come before it.

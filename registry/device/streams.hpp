@@ -66,6 +66,7 @@ class Streams {
   bool hold(const Stream& stream, const Tensor& host);
   /// Lets go of those whose work is done. Not under a lock, since their deleters are the host's code.
   void release_finished();
+  void restart_in_child() noexcept;
 
  private:
   struct Held {

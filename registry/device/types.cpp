@@ -1,6 +1,7 @@
 #include "device/types.hpp"
 
 #include <opdock/device_graph.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <array>
@@ -20,6 +21,12 @@ constinit std::atomic<std::int32_t> type_count = kFirstPluginType;
 DeviceType* type_numbered(std::int32_t number) {
   return number >= 0 && number < type_count.load(std::memory_order_acquire) ? numbered_types[number] : nullptr;
 }
+
+const int devices_follow_forks = pthread_atfork(nullptr, nullptr, [] {
+  for (std::int32_t number = kFirstPluginType; DeviceType* type = type_numbered(number); ++number) {
+    type->restart_in_child();
+  }
+});
 
 bool is_device_name(std::string_view name) {
   constexpr std::string_view kCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_";
@@ -138,6 +145,7 @@ void check_device(Device device) {
 
 Accelerator& accelerator_of(Device device) {
   DeviceType* const type = type_numbered(device.type);
+  if (type != nullptr && type->is_lost_to_fork()) fail<DeviceError>(type->name(), " ", kLostToFork);
   if (type != nullptr && device.index >= 0 && device.index < type->def().count) return (*type)[device.index];
   check_device(device);
   fail<DeviceError>(device, " has no streams or memory of its own");

@@ -54,12 +54,17 @@ class DeviceType {
   /// Not under the registry's lock, for which a running kernel may be waiting.
   void free_caches() noexcept;
 
+  /// A type that queues work has lost its threads or its driver's state, so none of its functions is called again.
+  void restart_in_child() noexcept;
+  bool is_lost_to_fork() const { return is_lost_to_fork_; }
+
  private:
   OpdockDeviceDef def_;
   std::string name_;
   std::string unloaded_name_;
   std::deque<Accelerator> accelerators_;
   std::atomic<bool> offered_ = false;
+  bool is_lost_to_fork_ = false;
 };
 
 /// The number of `cpu`, `meta` or a type that is on offer now.
@@ -74,7 +79,9 @@ const char* device_type_name(std::int32_t type) noexcept;
 /// Throws DeviceError unless `device` exists.
 void check_device(Device device);
 
-/// Throws DeviceError unless `device` is a plugin's.
+/// Throws DeviceError unless `device` is a plugin's, and usable in this process.
 Accelerator& accelerator_of(Device device);
+
+inline constexpr const char* kLostToFork = "cannot be used in a process forked after it was loaded; spawn one instead";
 
 }  // namespace opdock::core

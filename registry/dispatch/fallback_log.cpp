@@ -16,6 +16,7 @@
 
 #include "device/types.hpp"
 #include "support/environment.hpp"
+#include "support/fork.hpp"
 #include "support/messages.hpp"
 #include "table/routes.hpp"
 
@@ -23,7 +24,7 @@ namespace opdock::core {
 namespace {
 
 struct FallbackLog {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::set<std::pair<const OpdockOp*, std::int32_t>> announced;
   std::map<std::tuple<const OpdockOp*, std::int32_t, DType>, OpdockFallbackInfo> totals;
   std::atomic<std::int32_t> allowed = is_switched_on("OPDOCK_STRICT") ? OPDOCK_FALLBACK_NONE : OPDOCK_FALLBACK_ANY;

@@ -1,5 +1,6 @@
 #include "memory/buffer_cache.hpp"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -34,6 +35,7 @@ class BufferCache {
     }
     if (count_ == buffers_.size()) std::free(remove(0));
     shrink_to(limit_ - bytes);
+    ASAN_POISON_MEMORY_REGION(memory, bytes);
     buffers_[count_++] = {.memory = memory, .bytes = bytes};
     bytes_ += bytes;
   }
@@ -54,8 +56,6 @@ class BufferCache {
     return bytes_;
   }
 
-  std::mutex& mutex() noexcept { return mutex_; }
-
  private:
   struct Buffer {
     void* memory;
@@ -67,6 +67,7 @@ class BufferCache {
     std::copy(buffers_.begin() + index + 1, buffers_.begin() + count_, buffers_.begin() + index);
     --count_;
     bytes_ -= removed.bytes;
+    ASAN_UNPOISON_MEMORY_REGION(removed.memory, removed.bytes);
     return removed.memory;
   }
 
@@ -74,7 +75,7 @@ class BufferCache {
     while (bytes_ > bytes) std::free(remove(0));
   }
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::array<Buffer, 256> buffers_{};  // oldest first
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
@@ -82,7 +83,6 @@ class BufferCache {
 };
 
 constinit BufferCache cache;
-const bool cache_survives_fork = hold_during_fork<[]() -> auto& { return cache.mutex(); }>();
 
 void* try_allocate(std::size_t bytes) {
   const bool huge = bytes >= kHugePage;

@@ -1,17 +1,24 @@
-// Keeping a process-wide lock usable in a forked child, where the thread that held it would be gone.
+// What keeps the core's locks usable in a forked child. Every lock is of one of these kinds:
+//
+// - held briefly: a ForkSafeMutex;
+// - held for long, over data that the child needs: taken inside a ForkGate::Scope;
+// - held for long, over data that the child can do without: made anew by a fork handler, or a MutexFreedByFork.
 #pragma once
 
-#include <pthread.h>
-
-#include <memory>
+#include <atomic>
+#include <cstdint>
+#include <opdock/fork_gate.hpp>
 
 namespace opdock::core {
 
-/// Has `fork` wait for the mutex that `Find()` gives. Of two such mutexes, that registered later is taken first.
-template <auto Find>
-bool hold_during_fork() noexcept {
-  // The child's thread has a new identity, under which it could not unlock a recursive mutex.
-  return pthread_atfork([] { Find().lock(); }, [] { Find().unlock(); }, [] { std::construct_at(&Find()); }) == 0;
-}
+/// `fork` does not wait for it, and in the child it is free.
+class MutexFreedByFork {
+ public:
+  void lock() noexcept;
+  void unlock() noexcept;
+
+ private:
+  std::atomic<std::uint32_t> held_in_generation_ = 0;
+};
 
 }  // namespace opdock::core

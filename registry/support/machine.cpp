@@ -8,22 +8,21 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 #include <opdock/error.hpp>
 #include <string>
 #include <string_view>
 
+#include "support/cgroup.hpp"
 #include "support/environment.hpp"
+#include "support/fork.hpp"
 #include "support/messages.hpp"
 
 namespace opdock::core {
 namespace {
 
 constexpr std::int32_t kMaxThreads = 4096;
-constexpr std::int64_t kUnlimited = std::numeric_limits<std::int32_t>::max();
 
+/// Zero until OpenMP has been started.
 constinit std::atomic<std::int32_t> chosen_thread_count{0};
 
 /// Under GNU's OpenMP runtime a forked child would wait for threads that it does not have, so they are let go first.
@@ -47,42 +46,25 @@ std::int32_t allowed_isa() {
   return static_cast<std::int32_t>(found - kNames.begin());
 }
 
-/// Whole cores, rounded up. An unlimited quota reads "max" (cgroup v2) or -1 (v1).
-std::int64_t cores_in_quota(std::istream& quota_text, std::istream& period_text) {
-  std::int64_t quota = 0;
-  std::int64_t period = 0;
-  quota_text >> quota;
-  period_text >> period;
-  return quota > 0 && period > 0 ? (quota + period - 1) / period : kUnlimited;
-}
-
-/// The tightest CPU quota of this process's control group and those above it.
-std::int64_t cgroup_cores() {
-  std::ifstream v1_quota("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
-  std::ifstream v1_period("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
-  std::int64_t cores = cores_in_quota(v1_quota, v1_period);
-
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    std::filesystem::path folder = "/sys/fs/cgroup";
-    for (const auto& part : std::filesystem::path(line.substr(3))) {
-      folder /= part.relative_path();
-      std::ifstream limit(folder / "cpu.max");
-      cores = std::min(cores, cores_in_quota(limit, limit));
-    }
-  }
-  return cores;
-}
-
 std::int32_t default_thread_count() {
   // Not omp_get_max_threads(): the runtime is shared, and that is whatever another library last set for itself.
   std::int64_t count = std::strtol(std::string(environment_variable("OMP_NUM_THREADS")).c_str(), nullptr, 10);
   if (count < 1) {
     count = omp_get_num_procs();
-    guard([&] { count = std::min(count, cgroup_cores()); });
+    guard([&] { count = std::min(count, cores_in_cgroup_quota("/")); });
   }
   return static_cast<std::int32_t>(std::min<std::int64_t>(count, kMaxThreads));
+}
+
+/// The runtime adds fork handlers as it starts, which take its locks. Threads inside the gate may need those.
+[[gnu::cold]] void start_openmp() noexcept {
+  const ForkGate::Scope no_fork;
+  [[maybe_unused]] static const bool is_started = [] {
+    omp_get_dynamic();
+    ForkGate::guard_forks();
+    chosen_thread_count = default_thread_count();
+    return true;
+  }();
 }
 
 }  // namespace
@@ -99,16 +81,15 @@ std::int64_t last_level_cache_bytes() noexcept {
 }
 
 std::int32_t thread_count() noexcept {
-  const std::int32_t chosen = chosen_thread_count.load(std::memory_order_relaxed);
-  if (chosen > 0) return chosen;
-  static const std::int32_t by_default = default_thread_count();
-  return by_default;
+  if (chosen_thread_count.load(std::memory_order_acquire) == 0) start_openmp();
+  return chosen_thread_count.load(std::memory_order_relaxed);
 }
 
 void set_thread_count(std::int32_t count) {
   if (count < 1 || count > kMaxThreads)
     fail<ValueError>("the thread count must be 1 to ", kMaxThreads, ", got ", count);
-  chosen_thread_count.store(count, std::memory_order_relaxed);
+  start_openmp();
+  chosen_thread_count = count;
 }
 
 void run_in_parallel(std::int64_t count, std::int64_t grain, OpdockRangeFn body, void* context) noexcept {

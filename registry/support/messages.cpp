@@ -21,9 +21,8 @@ struct Log {
   void* context = nullptr;
 };
 
-constinit std::mutex log_mutex;
+constinit ForkSafeMutex log_mutex;
 constinit Log current_log;
-const bool log_survives_fork = hold_during_fork<[]() -> auto& { return log_mutex; }>();
 
 /// Those of the outermost DeferredWarnings, if there is one.
 constinit thread_local std::vector<std::string>* deferred_messages = nullptr;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/fork.hpp"
 #include "support/messages.hpp"
 #include "table/table.hpp"
 
@@ -26,6 +27,7 @@ class Registry {
 
    private:
     DeferredWarnings warnings_;
+    ForkGate::Scope no_fork_;
     Registry& registry_;
     std::scoped_lock<std::recursive_mutex> lock_;
   };
@@ -71,7 +73,6 @@ class Registry {
   template <class Wanted>
   void load_found(Wanted wanted, const Plugin* end = nullptr);
 
-  std::recursive_mutex mutex_;
   Plugin built_in_;
   std::deque<Plugin> plugins_;
   Table table_;

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "support/fork.hpp"
+
 namespace opdock::core {
 namespace {
 
@@ -14,11 +16,14 @@ namespace {
 struct LaneLocks {
   struct alignas(64) Lock : std::mutex {};
 
+  /// The list of running traces changes under them all, and a child needs that whole.
   void lock() {
+    ForkGate::enter_briefly();
     for (Lock& one : each) one.lock();
   }
   void unlock() {
     for (Lock& one : each) one.unlock();
+    ForkGate::leave_briefly();
   }
 
   std::array<Lock, TraceLane::kCount> each;
@@ -53,9 +58,10 @@ std::filesystem::path with_tag(std::filesystem::path path, std::string_view tag)
 
 using namespace opdock::core;
 
+const int OpdockTrace::follows_forks = pthread_atfork(nullptr, nullptr, restart_in_child);
+
 OpdockTrace::OpdockTrace(std::filesystem::path path, std::int64_t max_events)
     : path_(std::move(path)), max_events_(max_events) {
-  [[maybe_unused]] static const int follows_forks = pthread_atfork(nullptr, nullptr, restart_in_child);
   const std::scoped_lock lock(lane_locks);
   watcher_.emplace();
   ++traces_with_room;

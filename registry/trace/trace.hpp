@@ -68,6 +68,7 @@ struct OpdockTrace {
   void add(const opdock::core::Span& span, int lane_number, pid_t thread);
   bool take_room();
   static void restart_in_child() noexcept;
+  static const int follows_forks;
 
   std::filesystem::path path_;
   std::int64_t max_events_;
