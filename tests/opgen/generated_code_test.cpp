@@ -144,7 +144,7 @@ TEST_F(GeneratedCode, DefaultsUnpackInPlace) {
   EXPECT_EQ(args.dtype, opdock::DType::boolean);
   EXPECT_FALSE(args.device);
   EXPECT_TRUE(args.keep);
-  EXPECT_EQ(args.out.category(), opdock::Category::floating);
+  EXPECT_EQ(args.out0.category(), opdock::Category::floating);
   EXPECT_EQ(args.op, -1);
 }
 

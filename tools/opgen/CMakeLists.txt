@@ -8,6 +8,8 @@ add_library(opgen_lib STATIC
 # Not opdock::plugin, which waits for the headers that opgen generates.
 target_include_directories(opgen_lib PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/sdk/include)
 target_link_libraries(opgen_lib PRIVATE yaml-cpp::yaml-cpp fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+include(macros.cmake)
+opgen_list_macros(opgen_lib)
 
 add_executable(opgen main.cpp)
 add_executable(opdock::opgen ALIAS opgen)

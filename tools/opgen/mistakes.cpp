@@ -8,6 +8,21 @@
 #include "text.hpp"
 
 namespace opgen {
+namespace {
+
+/// A cause quotes the YAML, where a value may have megabytes. Its start and its end say what is wrong.
+std::string without_long_middle(const std::string& cause) {
+  constexpr std::size_t kBytesAtEachEnd = 500;
+  if (cause.size() <= 3 * kBytesAtEachEnd) return cause;
+  const auto start_of_letter = [&](std::size_t index) {
+    while (index > 0 && (cause[index] & 0xc0) == 0x80) --index;
+    return index;
+  };
+  return cause.substr(0, start_of_letter(kBytesAtEachEnd)) + "..." +
+         cause.substr(start_of_letter(cause.size() - kBytesAtEachEnd));
+}
+
+}  // namespace
 
 Location Location::after(std::string_view text) const {
   const std::string_view last_line = text.substr(text.rfind('\n') + 1);
@@ -19,7 +34,7 @@ std::string to_text(const Location& at) {
 }
 
 Mistake::Mistake(const Location& at, const std::string& cause)
-    : runtime_error((at.file.empty() ? "" : to_text(at) + ": ") + one_line(cause)) {}
+    : runtime_error((at.file.empty() ? "" : to_text(at) + ": ") + one_line(without_long_middle(cause))) {}
 
 void Mistakes::add(const Mistake& mistake) {
   if (count_++ > 0) report_ += '\n';

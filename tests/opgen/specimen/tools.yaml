@@ -35,7 +35,7 @@
   signature: >-
     (Tensor input, float std, int[2] stride = 3, int[]? dim = [], float[] weights = [1, -inf],
     Choice[a|b-c] mode = 'b-c', DType dtype = bool, Device? device = None, *, bool keep = True,
-    Tensor? values = None, Scalar out = 1.0, int op = -1) -> (Tensor values, Tensor indices)
+    Tensor? values = None, Scalar out0 = 1.0, int op = -1) -> (Tensor values, Tensor indices)
   dtypes: [floating]
   shape: any_shape
   decompose: both_ends

@@ -1,5 +1,6 @@
 // Refuses ops whose generated names would clash.
 #include <map>
+#include <set>
 
 #include "read/read.hpp"
 #include "stubs.hpp"
@@ -10,6 +11,7 @@ namespace {
 class GeneratedNames {
  public:
   void add(const Op& op) {
+    check_members(op);
     // C macros carry the name in upper case.
     claim(structs_, upper_case(op.identifier()), op, op.name.at, "args::" + op.identifier());
     for (const Stub& stub : stubs_of(op)) {
@@ -25,6 +27,25 @@ class GeneratedNames {
  private:
   using Owners = std::map<std::string, const Op*>;
 
+  /// The struct of an op's arguments also holds an enum for each Choice, and C has a constant for each choice.
+  void check_members(const Op& op) {
+    const std::vector<std::string_view> arguments = op.signature.argument_names();
+    std::set<std::string> members(arguments.begin(), arguments.end());
+    members.insert(op.identifier());
+    for (const Argument& argument : op.signature.arguments) {
+      if (argument.type != Type::choice) continue;
+      if (!members.insert(camel_case(argument.name)).second) {
+        refuse(op.name.at, "'{}' cannot name the enum of the Choice '{}': the op has that name already",
+               camel_case(argument.name), argument.name);
+      }
+      if (op.kind == Kind::composite) continue;
+      for (const std::string& choice : argument.choices) {
+        const std::string constant = upper_case(op.identifier() + "_" + argument.name + "_" + enumerator(choice));
+        claim(constants_, constant, op, op.name.at, constant);
+      }
+    }
+  }
+
   static void claim(Owners& owners, const std::string& key, const Op& op, const Location& at, std::string_view shown) {
     const auto [found, is_new] = owners.emplace(key, &op);
     if (is_new) return;
@@ -33,6 +54,7 @@ class GeneratedNames {
            to_text(owner.name.at));
   }
 
+  Owners constants_;
   Owners structs_;
   Owners functions_;
   Owners overloads_;

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <string>
 
+#include "pack.hpp"
+
 namespace opgen {
 namespace {
 
@@ -18,7 +20,12 @@ constexpr std::string_view kCppKeywords =
     " template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq ";
 
-constexpr std::string_view kMacros = " EOF INFINITY NAN NULL alloca assert errno linux offsetof unix ";
+/// Those of the system's headers, which macros.cmake lists; and those that other compilers and dialects add.
+constexpr std::string_view kMacros =
+#include "macros.inc"
+    " assert linux unix ";
+
+constexpr std::string_view kLibraryPrefixes[] = {"HIGHWAY_", "HWY_", "OPDOCK_", "Opdock", "SLEEF_", "Sleef_"};
 
 constexpr std::string_view kPythonKeywords =
     " False None True as async await def del elif except finally from global import in is lambda nonlocal pass raise"
@@ -26,7 +33,7 @@ constexpr std::string_view kPythonKeywords =
 
 constexpr std::string_view kGeneratedNames =
     " Args C Category DType DTypeSet Device Floats Ints Lanes Number Op Operand Optional Randomness Role Scalar Tensor"
-    " Tensors V args detail formula kDTypes kResultCount kSchema rules unpack ";
+    " Tensors V args detail formula int32_t int64_t kDTypes kResultCount kSchema opdock rules unpack ";
 
 bool is_among(std::string_view name, std::string_view words) {
   return words.find(" " + std::string(name) + " ") != std::string_view::npos;
@@ -55,6 +62,10 @@ void check_cpp_name(std::string_view name, std::string_view what, const Location
   check_identifier(name, what, at);
   if (is_cpp_keyword(name)) refuse(at, "'{}' cannot name {}: it is a keyword in C or C++", name, what);
   if (is_among(name, kMacros)) refuse(at, "'{}' cannot name {}: it is a macro in C and C++", name, what);
+  for (const std::string_view prefix : kLibraryPrefixes) {
+    if (name.starts_with(prefix))
+      refuse(at, "'{}' cannot name {}: a library's names start with {}", name, what, prefix);
+  }
 }
 
 void check_public_name(std::string_view name, std::string_view what, const Location& at) {
@@ -64,6 +75,7 @@ void check_public_name(std::string_view name, std::string_view what, const Locat
 }
 
 void check_pack_name(std::string_view name, const Location& at) {
+  if (name == kBuiltInPack) return;
   check_public_name(name, "a pack", at);
   if (name == "std" || name == "hwy") refuse(at, "'{}' cannot name a pack: the generated code uses it", name);
   if (dlsym(RTLD_DEFAULT, std::string(name).c_str()) != nullptr) {

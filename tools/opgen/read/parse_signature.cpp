@@ -27,6 +27,7 @@ class SignatureParser {
     do parse_result(is_tuple);
     while (is_tuple && take(","));
     if (is_tuple) expect(")", "',' or ')'");
+    if (is_tuple && signature_.results.size() == 1) refuse(here(), "a lone result has no parentheses and no name");
     if (!trimmed(rest_).empty()) refuse_unexpected("nothing after the result");
     return std::move(signature_);
   }
@@ -152,6 +153,7 @@ class SignatureParser {
     }
     argument.keyword_only = keyword_only_;
     parse_name(argument, arguments, "an argument");
+    if (argument.name == "out") refuse(at, "'out' cannot name an argument: in Python, out= is where results go");
     if (argument.type == Type::choice) check_public_name(camel_case(argument.name), "the enum of a Choice", at);
     if (take("=")) {
       const Location default_at = here();

@@ -1,4 +1,6 @@
 // Reads the keys that say how an op is checked.
+#include <algorithm>
+
 #include "read/json.hpp"
 #include "read/read.hpp"
 
@@ -8,6 +10,9 @@ namespace {
 /// Checks an example, and writes it as a call.
 std::string read_example(const Node& example, const Signature& signature) {
   std::vector<std::string_view> known = signature.argument_names();
+  if (std::ranges::count(known, "result") > 0) {
+    refuse(example.at, "'result' cannot name an argument of an op with examples: it names what they give");
+  }
   known.emplace_back("result");
   example.check_keys(known);
   Strings given;

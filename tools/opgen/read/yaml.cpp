@@ -178,6 +178,10 @@ class TreeBuilder : public YAML::EventHandler {
 
 std::vector<Node> parse_yaml(std::string source, std::string_view file, Mistakes& mistakes) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  // yaml-cpp would read these, but its positions would then point at other text.
+  if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff") || source.find('\0') < 2) {
+    refuse({file}, "the file is in UTF-16 or UTF-32; save it as UTF-8");
+  }
   // yaml-cpp counts positions from after the mark, and does not know that a lone CR ends a line.
   if (source.starts_with(kByteOrderMark)) source.erase(0, kByteOrderMark.size());
   if (source.find('\n') == std::string::npos) std::ranges::replace(source, '\r', '\n');
