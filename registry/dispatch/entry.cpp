@@ -8,6 +8,7 @@
 #include "dispatch/by_layout.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/copies.hpp"
+#include "dispatch/decompose.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
 #include "dispatch/shadow.hpp"
@@ -107,7 +108,7 @@ void step_generator(Call& call) {
   for (int index = 0; index < count; ++index) {
     if (slots[index].kind != OPDOCK_VALUE_DEFAULT) produced.offer(index, checked_out(slots[index]));
   }
-  produced.receive([&](OpdockValue* offered) { return op.def.decompose(args, offered); });
+  produced.receive([&](OpdockValue* offered) { return decompose(op, args, offered); });
   std::uint32_t unwritten = 0;
   for (int index = 0; index < count; ++index) {
     if (slots[index].kind == OPDOCK_VALUE_DEFAULT) continue;
@@ -126,7 +127,7 @@ void step_generator(Call& call) {
 /// The in-place form of an op that keeps its argument's entries, and changes their values.
 [[gnu::noinline]] void compose_into_sparse_out(const OpdockOp& op, const OpdockValue* args, const OpdockValue& slot) {
   OwnedValues produced(1);
-  produced.receive([&](OpdockValue* slots) { return op.def.decompose(args, slots); });
+  produced.receive([&](OpdockValue* slots) { return decompose(op, args, slots); });
   const Tensor& result = read<Tensor>(produced[0]);
   if (slot.kind != OPDOCK_VALUE_TENSOR || parts_of(slot.as.tensor) == nullptr ||
       !share_indices(result, read<Tensor>(slot))) {
@@ -144,7 +145,7 @@ void compose(const OpdockOp& op, const OpdockValue* args, OpdockValue* slots) {
   } else if (has_any_out(op, slots)) {
     compose_into_outs(op, args, slots);
   } else {
-    check(op.def.decompose(args, slots));
+    check(decompose(op, args, slots));
   }
   if (is_observed()) {
     report_composed(op, slots->kind == OPDOCK_VALUE_TENSOR ? read<Tensor>(*slots).dtype() : DType::boolean);
@@ -162,7 +163,7 @@ OpdockStatus call_composite(const OpdockOp* op, const OpdockValue* args, std::in
   bool plain = count == op->def.arg_count && op->def.result_count == 1 && slots->kind == OPDOCK_VALUE_DEFAULT;
   for (int index = 0; plain && index < count; ++index) plain = is_ready(*op, index, args[index]);
   if (!plain) return call_composite_in_full(op, args, count, slots);
-  const OpdockStatus status = op->def.decompose(args, slots);
+  const OpdockStatus status = decompose(*op, args, slots);
   return status == OPDOCK_OK ? status : blame(op->name, status);
 }
 

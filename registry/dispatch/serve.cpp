@@ -6,6 +6,7 @@
 #include "capture/hooks.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/copies.hpp"
+#include "dispatch/decompose.hpp"
 #include "dispatch/fallback_log.hpp"
 #include "dispatch/host_call.hpp"
 #include "dispatch/kernel_call.hpp"
@@ -17,8 +18,6 @@
 
 namespace opdock::core {
 namespace {
-
-constexpr int kMaxDecompositionDepth = 64;
 
 bool leaves_newer_arguments_alone(const Call& call, const Candidate& candidate) {
   for (int index = candidate.known_arguments; index < call.op.def.arg_count; ++index) {
@@ -142,21 +141,6 @@ bool serve_by_half_kernel(Call& call) {
   return served;
 }
 
-/// A decomposition that calls what its `uses` leaves out could otherwise recurse until the stack ends.
-class DepthGuard {
- public:
-  DepthGuard() {
-    if (depth == kMaxDecompositionDepth) fail<PluginError>("decompositions nest more than ", depth, " deep");
-    ++depth;
-  }
-  DepthGuard(const DepthGuard&) = delete;
-  DepthGuard& operator=(const DepthGuard&) = delete;
-  ~DepthGuard() { --depth; }
-
- private:
-  static inline constinit thread_local int depth = 0;
-};
-
 /// Whether `produced` is just what the core would have allocated, and nobody else's.
 bool can_adopt(const Call& call, int index, const Tensor& produced) {
   const OpdockResultSpec& spec = call.specs[index];
@@ -168,7 +152,6 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
 }
 
 [[gnu::noinline]] void serve_by_decomposition(Call& call, const Candidate& candidate) {
-  const DepthGuard depth;
   OwnedValues produced(call.op.def.result_count);
   {
     const StagedArguments args(call, candidate);
@@ -177,7 +160,7 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
                            can_write_directly(call, candidate, index, ~std::uint32_t{0});
       if (offered) produced.offer(index, call.result(index));
     }
-    produced.receive([&](OpdockValue* slots) { return call.op.def.decompose(args.data(), slots); });
+    produced.receive([&](OpdockValue* slots) { return decompose(call.op, args.data(), slots); });
     args.write_back();
   }
   for (int index = 0; index < call.op.new_results; ++index) {

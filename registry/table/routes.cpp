@@ -1,6 +1,7 @@
 #include "table/routes.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -86,8 +87,7 @@ class Resolver {
   void add_decomposition(DType dtype, Route& route) {
     const Candidate candidate{.kernel = nullptr, .dtype = dtype, .known_arguments = op_.def.arg_count};
     if (reject_if_shadowed(candidate, route)) return;
-    std::unordered_set<const OpdockOp*> visited;
-    if (const std::optional<std::string_view> missing = find_missing_leaf(op_, dtype, visited)) {
+    if (const std::optional<std::string_view> missing = find_missing_leaf(dtype)) {
       reject(candidate, to_text("it needs ", *missing, ", which has no ", dtype, " kernel on ", device_));
     } else {
       route.candidates.push_back(candidate);
@@ -101,14 +101,19 @@ class Resolver {
     });
   }
 
-  std::optional<std::string_view> find_missing_leaf(const OpdockOp& op, DType dtype,
-                                                    std::unordered_set<const OpdockOp*>& visited) {
-    for (const char* name : op.uses()) {
+  /// Depth first, with no recursion, since a plugin decides how long a chain of uses is.
+  std::optional<std::string_view> find_missing_leaf(DType dtype) {
+    std::unordered_set<const OpdockOp*> visited;
+    std::vector<const char*> pending;
+    std::ranges::reverse_copy(op_.uses(), std::back_inserter(pending));
+    while (!pending.empty()) {
+      const char* name = pending.back();
+      pending.pop_back();
       const OpdockOp* used = registry_->find(name);
       if (used == nullptr) return name;
       if (!visited.insert(used).second || is_native(*used, dtype)) continue;
       if (used->def.decompose == nullptr) return name;
-      if (const auto missing = find_missing_leaf(*used, dtype, visited)) return missing;
+      std::ranges::reverse_copy(used->uses(), std::back_inserter(pending));
     }
     return std::nullopt;
   }

@@ -4,6 +4,7 @@
 #include <opdock/error.hpp>
 #include <string>
 #include <unordered_set>
+#include <utility>
 
 namespace opdock::core {
 namespace {
@@ -36,28 +37,40 @@ class CycleSearch {
  public:
   explicit CycleSearch(Find find) : find_(find) {}
 
-  void visit(const OpdockOp& op) {
-    if (op.uses().empty() || cleared_.contains(&op)) return;
-    const auto repeated = std::ranges::find(path_, &op);
-    if (repeated != path_.end()) {
-      std::string cycle;
-      std::for_each(repeated, path_.end(), [&](const OpdockOp* step) { cycle += to_text(step->def.name, " -> "); });
-      fail<PluginError>("its decompositions form a cycle: ", cycle, op.def.name);
+  void visit(const OpdockOp& root) {
+    for (enter(root); !path_.empty();) {
+      auto& [op, rest] = path_.back();
+      if (rest.empty()) {
+        is_cleared_[op] = true;
+        path_.pop_back();
+        continue;
+      }
+      const OpdockOp* used = find_(std::exchange(rest, rest.subspan(1)).front());
+      const bool is_sibling = used == op && op->next_overload != nullptr;
+      if (used != nullptr && !is_sibling) enter(*used);
     }
-    path_.push_back(&op);
-    for (const char* name : op.uses()) {
-      const OpdockOp* used = find_(name);
-      const bool is_sibling = used == &op && op.next_overload != nullptr;
-      if (used != nullptr && !is_sibling) visit(*used);
-    }
-    path_.pop_back();
-    cleared_.insert(&op);
   }
 
  private:
+  struct Stop {
+    const OpdockOp* op;
+    std::span<const char* const> rest;  ///< of its uses
+  };
+
+  void enter(const OpdockOp& op) {
+    if (op.uses().empty()) return;
+    const auto [state, is_new] = is_cleared_.emplace(&op, false);
+    if (is_new) path_.push_back({.op = &op, .rest = op.uses()});
+    if (is_new || state->second) return;
+    std::string cycle;
+    std::for_each(std::ranges::find(path_, &op, &Stop::op), path_.end(),
+                  [&](const Stop& stop) { cycle += to_text(stop.op->def.name, " -> "); });
+    fail<PluginError>("its decompositions form a cycle: ", cycle, op.def.name);
+  }
+
   Find find_;
-  std::vector<const OpdockOp*> path_;
-  std::unordered_set<const OpdockOp*> cleared_;
+  std::vector<Stop> path_;                                ///< on the heap, since a plugin decides how long it gets
+  std::unordered_map<const OpdockOp*, bool> is_cleared_;  ///< false while on the path
 };
 
 void refuse_tie(const Kernel& kernel, std::span<const Kernel* const> rivals) {
