@@ -94,6 +94,8 @@ class Reader final : public Json::json_sax_t {
   }
 
   void finish_entry() {
+    // As a C string, it would be the name of another tensor.
+    if (name_.find('\0') != std::string::npos) fail<FileError>("the name ", quoted_name(name_), " holds a zero byte");
     if (entry_.dtype.empty()) fail<FileError>(quoted_name(name_), " has no dtype");
     if (!std::exchange(has_shape_, false)) fail<FileError>(quoted_name(name_), " has no shape");
     if (offsets_.size() != 2 || offsets_[0] > offsets_[1]) {

@@ -14,6 +14,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "support/printable.hpp"
 #include "table/names.hpp"
 
 namespace opdock::core {
@@ -95,6 +96,11 @@ std::optional<std::string> find_manifest_note(LibraryFile& file, const Elf64_Phd
   return std::nullopt;
 }
 
+/// What a manifest says goes into messages, reports and Python strings.
+void require_printable(const std::string& value) {
+  if (printable(value) != value) fail<PluginError>("its manifest is damaged: it has '", printable(value), "'");
+}
+
 /// Lines of "key: value". Unknown keys are passed over, so that manifests can grow.
 Manifest parse_manifest(const std::string& text) {
   Manifest manifest;
@@ -114,10 +120,16 @@ Manifest parse_manifest(const std::string& text) {
     if (key == "ops:") read_list(manifest.ops);
     if (key == "namespaces:") read_list(manifest.namespaces);
   }
+  require_printable(abi);
   if (abi != OPDOCK_TEXT(OPDOCK_ABI_VERSION)) {
     fail<PluginError>("it was built for ABI ", abi, ", and this library has ABI ", OPDOCK_ABI_VERSION);
   }
   if (manifest.name.empty()) fail<PluginError>("its manifest has no name");
+  require_printable(manifest.name);
+  require_printable(manifest.version);
+  for (const auto* list : {&manifest.devices, &manifest.ops, &manifest.namespaces}) {
+    std::ranges::for_each(*list, require_printable);
+  }
   return manifest;
 }
 

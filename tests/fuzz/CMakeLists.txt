@@ -1,0 +1,45 @@
+# In opdock's build these programs replay files. `tools/dev fuzz` builds this folder alone, with clang and libFuzzer.
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.25)
+  project(opdock_fuzz LANGUAGES CXX)
+  find_package(opdock CONFIG REQUIRED)
+  find_package(fmt CONFIG REQUIRED)
+  find_package(nlohmann_json CONFIG REQUIRED)
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -gline-tables-only ${sanitizers})
+  add_compile_definitions(OPDOCK_LIBFUZZER _GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+else()
+  add_compile_options(-O0)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endif()
+
+cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+include_directories(${root}/registry ${root}/tools/opgen)
+link_libraries(opdock::opdock fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+# The product's sources, compiled five at a time. They are linted with the flags of their own targets.
+function(opdock_add_fuzzed name folder)
+  list(TRANSFORM ARGN PREPEND ${root}${folder}/)
+  add_library(${name} STATIC ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5 EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+opdock_add_fuzzed(fuzzed_files registry/files files.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp
+  quoted.cpp safetensors.cpp safetensors_header.cpp safetensors_index.cpp)
+opdock_add_fuzzed(fuzzed_manifest registry loader/manifest.cpp support/printable.cpp)
+opdock_add_fuzzed(fuzzed_signature tools/opgen dtypes.cpp mistakes.cpp signature.cpp text.cpp
+  read/names.cpp read/parse_default.cpp read/parse_signature.cpp)
+include(${root}tools/opgen/macros.cmake)
+opgen_list_macros(fuzzed_signature)
+add_library(fuzz_entry OBJECT entry.cpp)
+add_library(fuzz_tensor_file OBJECT tensor_file.cpp)
+
+foreach(target IN ITEMS npy safetensors signature manifest)
+  add_executable(fuzz_${target} ${target}.cpp)
+  target_link_libraries(fuzz_${target} PRIVATE fuzz_entry)
+endforeach()
+target_link_libraries(fuzz_npy PRIVATE fuzz_tensor_file fuzzed_files)
+target_link_libraries(fuzz_safetensors PRIVATE fuzz_tensor_file fuzzed_files)
+target_link_libraries(fuzz_signature PRIVATE fuzzed_signature)
+target_link_libraries(fuzz_manifest PRIVATE fuzzed_manifest)
