@@ -86,7 +86,7 @@ int Group::next_sender(int tag) const {
 }
 
 void Group::give_up(const std::string& awaited) {
-  broken_ = any_broken_ = true;
+  broken_ = any_gave_up = true;
   fail<DeviceError>("rank ", rank_, " waited ", limit().count(), " s for ", awaited, " to make this call");
 }
 

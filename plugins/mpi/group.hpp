@@ -95,13 +95,13 @@ class Group {
   int next_sender(int tag) const;
 
   /// Whether a meeting of any group was given up. Such a process cannot finalise MPI.
-  static bool any_is_broken() { return any_broken_; }
+  static bool any_is_broken() { return any_gave_up; }
 
  private:
   [[noreturn]] void give_up(const std::string& awaited);
   [[noreturn]] void end_stalled_job() const;
 
-  static inline constinit std::atomic<bool> any_broken_ = false;
+  static inline constinit std::atomic<bool> any_gave_up = false;
 
   std::unique_ptr<Link> link_;
   int rank_;

@@ -51,7 +51,7 @@ void destroy(const args::destroy_process_group& args, const Tensor& /*result*/) 
 
 void describe(const args::group_info& args, const Tensor& result) {
   const std::shared_ptr<Group> group = World::get().find(args.group);
-  std::int64_t* const facts = result.data<std::int64_t>();
+  auto* const facts = result.data<std::int64_t>();
   facts[0] = group != nullptr ? group->rank() : -1;
   facts[1] = group != nullptr ? group->size() : 0;
   facts[2] = group != nullptr ? std::llround(std::ceil(group->limit().count() * 1000)) : 0;

@@ -60,19 +60,19 @@ void World::leave() {
 
 std::shared_ptr<Group> World::find(std::int64_t number) {
   if (number == 0) return everyone_;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto found = others_.find(number);
   return found != others_.end() ? found->second : nullptr;
 }
 
 std::int64_t World::add(std::shared_ptr<Group> group) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   others_.emplace(++latest_number_, std::move(group));
   return latest_number_;
 }
 
 void World::remove(std::int64_t number) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (number == 0) {
     others_.clear();
   } else if (others_.erase(number) == 0) {

@@ -47,7 +47,7 @@ class Turn {
 
  private:
   std::shared_ptr<Group> group_;
-  std::lock_guard<std::mutex> lock_;
+  std::scoped_lock<std::mutex> lock_;
 };
 
 }  // namespace opdock::mpi

@@ -12,6 +12,7 @@ void* find_symbol(const char* name);
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define OPDOCK_MPI_FUNCTION(name) decltype(&::name) const name = reinterpret_cast<decltype(&::name)>(find_symbol(#name))
 
+// NOLINTBEGIN(readability-identifier-naming): MPI's names
 struct Library {
   OPDOCK_MPI_FUNCTION(MPI_Initialized);
   OPDOCK_MPI_FUNCTION(MPI_Init_thread);
@@ -35,6 +36,8 @@ struct Library {
   MPI_Datatype byte = static_cast<MPI_Datatype>(find_symbol("ompi_mpi_byte"));
   MPI_Errhandler errors_are_fatal = static_cast<MPI_Errhandler>(find_symbol("ompi_mpi_errors_are_fatal"));
 };
+
+// NOLINTEND(readability-identifier-naming)
 
 #undef OPDOCK_MPI_FUNCTION
 
