@@ -53,7 +53,10 @@ class FusionGraph {
   std::span<const Tensor> results(NodeId id) const {
     return detail::borrow_tensors(node(id).results, node(id).result_count);
   }
-  const Tensor& result(NodeId id) const { return results(id).front(); }
+  const Tensor& result(NodeId id) const {
+    if (results(id).empty()) fail<PluginError>("node ", id, " shows no result: it is not offered");
+    return results(id).front();
+  }
 
   /// The arguments of the node, if there is one, it is offered, and it calls the op of `Args`, as in `args::relu`.
   template <class Args>
