@@ -1,4 +1,8 @@
 // Claims the matrix products of a plan: it packs constant weights, and gives those in float32 their epilogue.
+
+// It is compiled once, since oneDNN wins float32 only on the baseline.
+#define OPDOCK_ISA plain
+
 #include <opdock/product_node.hpp>
 
 #include <cstdint>

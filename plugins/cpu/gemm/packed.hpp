@@ -21,6 +21,8 @@ class PackedFactor {
   /// It does not if a Plan would be faster: by packing `left`, by transposing, or by sharing out the depth.
   static bool suits(const MatrixProduct<void>& product) {
     const bool is_mostly_depth = product.depth >= 4096 && product.columns < 256 && product.rows < 32;
+    // A tile of a few narrow registers would wait for its own sums.
+    if (product.rows * kPanelRowBytes < 256) return false;
     return product.left.column_stride == 1 && product.columns >= kWidth<T> &&
            product.depth <= kMostAddedSums * kLongestRun && !is_mostly_depth;
   }

@@ -21,7 +21,7 @@ struct ProductNode {
     if (graph.node(id).is_offered == 0 || graph.node(id).dtype != to_c(dtype)) return std::nullopt;
     if (const auto args = graph.match<args::matmul>(id)) return of(graph, id, *args, args->input, args->other, {});
     if (const auto args = graph.match<args::linear>(id)) {
-      return of(graph, id, *args, args->input, args->weight, args->bias.value_or(Tensor()));
+      return of(graph, id, *args, args->input, args->weight, args->bias ? *args->bias : Tensor());
     }
     if (const auto args = graph.match<args::addmm>(id)) return of_sum(graph, id, *args);
     if (const auto args = graph.match<args::baddbmm>(id)) return of_sum(graph, id, *args);

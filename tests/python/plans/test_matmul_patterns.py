@@ -42,7 +42,8 @@ def test_a_layer_is_one_step(constant, rows, dtype):
         return numbers(rows, 90, seed=seed, dtype=dtype), numbers(rows, 70, seed=seed, dtype=dtype)
 
     plan = check_replay(layer, inputs, 1e-5, constants=weights if constant else [])
-    assert (plan.info.steps, "packed" in str(plan)) == (1, constant)
+    assert plan.info.steps == 1
+    assert rows == 1 or ("packed" in str(plan)) == constant
     assert "linear + batch_norm + add + relu" in str(plan)
 
 
@@ -163,7 +164,7 @@ def test_nan_and_infinity_reach_only_their_row_and_column():
 
 
 def test_packed_sums_keep_the_bound_and_their_bits_at_any_thread_count(threads):
-    weight, x = normal(9000, 260), normal(3, 9000, seed=1)
+    weight, x = normal(9000, 260), normal(4, 9000, seed=1)
     results = []
     for at_capture, at_replay in itertools.product([1, 3], repeat=2):
         threads(at_capture)
@@ -232,7 +233,7 @@ def test_lower_instruction_sets(monkeypatch, isa, plugin):
             opdock.set_num_threads(2)
             plan = opdock.capture(layer, x, constants=[weight] if constant else [])
             if constant or rows > 64:
-                label = "packed " * constant + "linear + batch_norm + add + relu"
+                label = "packed " * (constant and rows > 1) + "linear + batch_norm + add + relu"
                 assert any(label in line and sys.argv[1] in line for line in str(plan).splitlines()), str(plan)
             for threads in (2, 1, 3):
                 opdock.set_num_threads(threads)

@@ -43,7 +43,7 @@ def start_session(graph: bytes, given: Tensor) -> Callable[[], Any]:
 
 
 def own_op(name: str, inputs: list[Tensor], shapes: list[list[int]], **attributes: int) -> Any:
-    """Puts an op of ONNX Runtime's own into the graph that is being exported. The trace sees only its results' shapes."""
+    """Puts an op of ONNX Runtime's own into the exported graph. The trace sees only its results' shapes."""
 
     class Op(torch.autograd.Function):
         @staticmethod
