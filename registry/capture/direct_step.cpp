@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "loop/loop.hpp"
 #include "loop/strip_program.hpp"
@@ -11,8 +12,8 @@
 namespace opdock::core {
 namespace {
 
-/// A number is kept repeated for steps of up to this many elements.
-constexpr std::int64_t kMostRepeats = 256;
+/// For steps of up to this many elements, a number is kept repeated, and other operands are gathered on the stack.
+constexpr std::int64_t kMostBuffered = 256;
 
 bool is_run_of(const Tensor& view, std::int64_t count) {
   return view.is_contiguous() && view.numel() == count && view.device().is_cpu();
@@ -33,6 +34,37 @@ OpdockStatus DirectStep::run_chain(const std::intptr_t* bases) const {
   std::ranges::transform(chain_operands_, pointers.begin(), [&](const Address& address) { return address.in(bases); });
   chain_->run(pointers.data(), count_, 0);
   return OPDOCK_OK;
+}
+
+OpdockStatus DirectStep::gather_and_run(std::array<const void*, kMaxInputs>& inputs, void* output) const {
+  alignas(kAlignment) std::array<std::array<std::byte, kMostBuffered * size_of(DType::complex128)>, kMaxInputs> buffers;
+  for (const Gather& gather : gathers_) {
+    OpdockTile from = gather.from;
+    const OpdockTile to{buffers[gather.input].data(), gather.columns, 1, to_c(gather.dtype)};
+    from.data = const_cast<void*>(std::exchange(inputs[gather.input], to.data));
+    gather.copy(&from, &to, gather.rows, gather.columns, 0);
+  }
+  return block_(inputs.data(), output, count_, args_.data(), 0);
+}
+
+/// False unless the dimensions before the last step as one.
+bool DirectStep::prepare_gather(std::size_t input, const Tensor& view, IntSpan shape, DType dtype) {
+  if (count_ > kMostBuffered) return false;
+  const Dims strides = broadcast_strides(view, shape);
+  const int last = shape.rank() - 1;
+  Gather gather{.input = input,
+                .from = {nullptr, 0, last < 0 ? 0 : strides[last], to_c(view.dtype())},
+                .rows = 1,
+                .columns = last < 0 ? 1 : shape[last],
+                .dtype = dtype,
+                .copy = tile_copy_to(dtype)};
+  for (int dim = last - 1; dim >= 0; --dim) {
+    if (gather.rows == 1) gather.from.row_stride = strides[dim];
+    if (shape[dim] > 1 && strides[dim] != gather.rows * gather.from.row_stride) return false;
+    gather.rows *= shape[dim];
+  }
+  gathers_.push_back(gather);
+  return true;
 }
 
 bool DirectStep::prepare_chain(const Step& step) {
@@ -84,11 +116,12 @@ bool DirectStep::prepare_block(const Step& step, std::vector<Tensor>& repeated) 
     const DType wanted = (op.condition_args >> index & 1) != 0 ? DType::boolean : dtype;
     if (!fits) return;
     if (args_[index].kind == OPDOCK_VALUE_TENSOR) {
-      fits = is_run_of(use->view, count_) && use->view.dtype() == wanted;
+      fits = (is_run_of(use->view, count_) && use->view.dtype() == wanted) ||
+             prepare_gather(input - inputs_.begin(), use->view, output.view.shape(), wanted);
       args_[index] = Value(use->view);
       *input++ = {.storage = use->storage, .offset = use->offset()};
       ++use;
-    } else if (fits = count_ <= kMostRepeats; fits) {
+    } else if (fits = count_ <= kMostBuffered; fits) {
       const Tensor& numbers = repeated.emplace_back(allocate_tensor({count_}, wanted, kCpu));
       run_copy(numbers, args_[index]);
       input++->offset = reinterpret_cast<std::intptr_t>(numbers.raw_data());

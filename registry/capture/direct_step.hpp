@@ -1,4 +1,4 @@
-// Steps on small contiguous CPU tensors, which a replay runs on bare addresses.
+// Steps on small CPU tensors, which a replay runs on bare addresses.
 #pragma once
 
 #include <array>
@@ -27,6 +27,7 @@ class DirectStep {
     }
     std::array<const void*, kMaxInputs> inputs;
     for (std::size_t index = 0; index < kMaxInputs; ++index) inputs[index] = inputs_[index].in(bases);
+    if (!gathers_.empty()) return gather_and_run(inputs, output_.in(bases));
     return block_(inputs.data(), output_.in(bases), count_, args_.data(), 0);
   }
 
@@ -42,6 +43,18 @@ class DirectStep {
     std::intptr_t offset = 0;
   };
 
+  /// How an input that is broadcast, strided or of another dtype becomes a run.
+  struct Gather {
+    std::size_t input;
+    OpdockTile from;  ///< without its address
+    std::int64_t rows;
+    std::int64_t columns;
+    DType dtype;
+    OpdockTileCopyFn copy;
+  };
+
+  OpdockStatus gather_and_run(std::array<const void*, kMaxInputs>& inputs, void* output) const;
+  bool prepare_gather(std::size_t input, const Tensor& view, IntSpan shape, DType dtype);
   /// Throws its errors, which name their ops.
   OpdockStatus run_chain(const std::intptr_t* bases) const;
   bool prepare_chain(const Step& step);
@@ -53,6 +66,7 @@ class DirectStep {
   std::vector<OpdockValue> args_;
   Address output_;
   std::array<Address, kMaxInputs> inputs_{};
+  std::vector<Gather> gathers_;
   OpdockTileCopyFn copy_ = nullptr;
   const StripProgram* chain_ = nullptr;
   std::vector<Address> chain_operands_;
