@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from capped import AWKWARD, BUILD, python_output, run_capped
+from capped import AWKWARD, BUILD, python_output, refusal, run_capped
 
 SOURCE = Path(__file__).parent / "awkward" / "awkward.yaml"
 TEXT = yaml.safe_load(SOURCE.read_bytes())[0]["doc"]
@@ -84,3 +84,9 @@ def test_the_name_of_a_yaml_file(tmp_path):
     code = subprocess.run(command, input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
     assert "inline Tensor f(" in code
     assert f"# 1 {json.dumps(str(path), ensure_ascii=False)}" in code
+
+
+@pytest.mark.parametrize("name", ["a>b.yaml", "a\n#error b.yaml"])
+def test_a_file_name_that_cpp_cannot_include(tmp_path, name):
+    (tmp_path / name).touch()
+    assert "its name has a '>' or a line break" in refusal("gen", "--pack", "acme", "-o", tmp_path, tmp_path / name)
