@@ -1,6 +1,8 @@
 // The one way into an op's decomposition, or a composite's function.
 #pragma once
 
+#include <opdock/error.hpp>
+
 #include "support/messages.hpp"
 #include "table/op.hpp"
 
@@ -28,7 +30,10 @@ inline OpdockStatus decompose(const OpdockOp& op, const OpdockValue* args, Opdoc
   const DecompositionDepth depth;
   if (depth.is_past_limit()) [[unlikely]]
     return record_error(OPDOCK_PLUGIN_ERROR, DecompositionDepth::kRefusal);
-  return op.def.decompose(args, slots);
+  const OpdockStatus status = guard([&] { return op.def.decompose(args, slots); });
+  if (status == OPDOCK_OK && slots->kind == OPDOCK_VALUE_DEFAULT) [[unlikely]]
+    return record_error(OPDOCK_PLUGIN_ERROR, "it returned no result");
+  return status;
 }
 
 }  // namespace opdock::core

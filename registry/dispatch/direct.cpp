@@ -116,8 +116,9 @@ template <bool Converted>
   if (has_out && !(is_plain_like(*slots, model, result_dtype) && is_safe_output(*op, args, *slots->as.tensor))) {
     return in_full();
   }
-  const OpdockStatus status = has_out ? block(inputs.data(), slots->as.tensor->data, model.numel, args, 0)
-                                      : run_into_new(block, inputs.data(), model, result_dtype, args, *slots);
+  const OpdockStatus status =
+      has_out ? guard([&] { return block(inputs.data(), slots->as.tensor->data, model.numel, args, 0); })
+              : run_into_new(block, inputs.data(), model, result_dtype, args, *slots);
   return status == OPDOCK_OK ? status : blame(op->name, status);
 }
 
@@ -160,13 +161,16 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
     return in_full();
   }
   const OpdockTile from = as_run(source);
-  if (is_plain(args[0])) {
-    const OpdockTile to = as_run(args[0]);
-    copy(&from, &to, 1, target.numel, 0);
-  } else {
-    const OpdockTile to{target.data, target.strides[0], target.strides[target.ndim - 1], target.dtype};
-    copy(&from, &to, target.ndim == 2 ? target.shape[0] : 1, target.shape[target.ndim - 1], 0);
-  }
+  const OpdockStatus status = guard([&] {
+    if (is_plain(args[0])) {
+      const OpdockTile to = as_run(args[0]);
+      copy(&from, &to, 1, target.numel, 0);
+    } else {
+      const OpdockTile to{target.data, target.strides[0], target.strides[target.ndim - 1], target.dtype};
+      copy(&from, &to, target.ndim == 2 ? target.shape[0] : 1, target.shape[target.ndim - 1], 0);
+    }
+  });
+  if (status != OPDOCK_OK) return blame(op->name, status);
   retain(&target);
   slots->kind = OPDOCK_VALUE_TENSOR;
   slots->as.tensor = &target;

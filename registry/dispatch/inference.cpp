@@ -64,7 +64,11 @@ void infer_by_rule(Call& call) {
                             .spare_integers = call.spare_integers.data()};
   check(op.def.shape(&inference));
   for (int index = 0; index < op.new_results; ++index) {
-    if (call.specs[index].ndim < 0) fail<PluginError>("its shape rule did not declare result ", index);
+    const OpdockResultSpec& spec = call.specs[index];
+    if (spec.ndim < 0) fail<PluginError>("its shape rule did not declare result ", index);
+    if (spec.ndim > OPDOCK_MAX_RANK || spec.dtype < 0 || spec.dtype >= kDTypeCount) {
+      fail<PluginError>("its shape rule gave result ", index, " the rank ", spec.ndim, " and the dtype ", spec.dtype);
+    }
   }
   call.dtype = checked_dtype(inference.dtype);
   if (!op.dtypes().contains(call.dtype)) refuse_dtype(op, call.dtype);

@@ -27,6 +27,26 @@ const fs::path* locate_bundled_folder() noexcept {
 /// Worked out as the library loads: the system may know it by a relative path, and the host may change directory.
 const fs::path* const bundled_folder = locate_bundled_folder();
 
+/// Null if the working directory has been deleted.
+const fs::path* locate_working_directory() noexcept {
+  try {
+    return new fs::path(fs::current_path());
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+/// Discovery waits for the first op, and by then the host may have moved into a folder that nobody named.
+const fs::path* const first_working_directory = locate_working_directory();
+
+fs::path anchored(const fs::path& place) {
+  if (place.is_absolute()) return place;
+  if (first_working_directory == nullptr) {
+    fail<PluginError>("cannot look for plugins in '", place.string(), "': the working directory has been deleted");
+  }
+  return *first_working_directory / place;
+}
+
 }  // namespace
 
 std::vector<fs::path> plugin_files_at(const fs::path& place) {
@@ -47,7 +67,7 @@ std::vector<fs::path> find_plugin_files() {
   std::error_code absent;
   const auto add = [&](const fs::path& place, const char* source) {
     const OpdockStatus status =
-        guard([&] { std::ranges::move(plugin_files_at(fs::absolute(place)), std::back_inserter(files)); });
+        guard([&] { std::ranges::move(plugin_files_at(anchored(place)), std::back_inserter(files)); });
     if (status != OPDOCK_OK) warn(to_text(source, error_message()));
   };
   if (bundled_folder != nullptr && fs::exists(*bundled_folder, absent)) add(*bundled_folder, "");

@@ -11,6 +11,9 @@
 #include <system_error>
 #include <vector>
 
+#include "loader/dependencies.hpp"
+#include "support/messages.hpp"
+
 namespace opdock::core {
 namespace {
 
@@ -22,6 +25,25 @@ std::string spelling_for_build(const std::filesystem::path& file, std::size_t nu
   std::string path = (file.parent_path() / "").string();
   for (; number != 0; number >>= 1) path += (number & 1) != 0 ? "./" : ".//";
   return path + file.filename().string();
+}
+
+boost::dll::shared_library map_library(const std::filesystem::path& path) {
+  // The system would hand such a library back as if it were whole.
+  static auto& half_constructed = *new std::map<std::filesystem::path, std::string>;
+  const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  std::error_code error;
+  boost::dll::shared_library library;
+  if (!half_constructed.contains(path)) {
+    const OpdockStatus status = guard([&] { library.load(path, error, mode); });
+    if (status == OPDOCK_MEMORY_ERROR) check(status);
+    if (status != OPDOCK_OK) half_constructed.emplace(path, error_message());
+  }
+  if (const auto thrown = half_constructed.find(path); thrown != half_constructed.end()) {
+    fail<PluginError>("a static constructor threw, so restart the process without it: ", thrown->second);
+  }
+  // Boost's own code for every failure is "Bad file descriptor".
+  if (error) fail<PluginError>("the system cannot load it: ", dlerror());  // NOLINT(concurrency-mt-unsafe): per thread
+  return library;
 }
 
 }  // namespace
@@ -46,11 +68,8 @@ PluginEntry open_library(const std::filesystem::path& file, const FileVersion& v
                       "linkers, `install` and `mv` do and `cp` does not");
   }
 
-  const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  std::error_code error;
-  const boost::dll::shared_library library(spelling_for_build(file, build - builds.begin()), error, mode);
-  // Boost's own code for every failure is "Bad file descriptor".
-  if (error) fail<PluginError>("the system cannot load it: ", dlerror());  // NOLINT(concurrency-mt-unsafe): per thread
+  if (build == builds.end()) require_whole_dependencies(file);
+  const boost::dll::shared_library library = map_library(spelling_for_build(file, build - builds.begin()));
   if (build == builds.end()) builds.push_back(version);
   if (!library.has(kEntryName)) fail<PluginError>("it has a manifest but does not export ", kEntryName);
   return library.get<OpdockStatus(const OpdockApi*, OpdockRegistrar*)>(kEntryName);

@@ -4,81 +4,23 @@
 #include <opdock/plugin.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
-#include <cstring>
-#include <fstream>
 #include <iterator>
 #include <opdock/error.hpp>
 #include <optional>
 #include <sstream>
-#include <system_error>
 
+#include "loader/elf_file.hpp"
 #include "support/printable.hpp"
 #include "table/names.hpp"
 
 namespace opdock::core {
 namespace {
 
-#ifdef __x86_64__
-constexpr Elf64_Half kMachine = EM_X86_64;
-#else
-constexpr Elf64_Half kMachine = EM_AARCH64;
-#endif
 constexpr std::string_view kNoteOwner{"opdock\0", 7};
 constexpr std::uint64_t kMaxNoteBytes = 1 << 20;
 
-/// Reads parts of a file, each checked against its length.
-class LibraryFile {
- public:
-  explicit LibraryFile(const std::filesystem::path& path) {
-    // This also refuses folders, and pipes, on which opening would block.
-    std::error_code error;
-    size_ = std::filesystem::file_size(path, error);
-    if (error) fail<PluginError>("cannot read it: ", error.message());
-    stream_.open(path, std::ios::binary);
-    if (!stream_) fail<PluginError>("cannot read it: ", std::generic_category().message(errno));
-  }
-
-  std::uint64_t size() const { return size_; }
-
-  void require(std::uint64_t offset, std::uint64_t bytes) const {
-    if (offset > size_ || bytes > size_ - offset) {
-      fail<PluginError>("it is truncated: it has ", size_, " bytes and needs ", offset + bytes);
-    }
-  }
-
-  std::string text(std::uint64_t offset, std::uint64_t bytes) {
-    require(offset, bytes);
-    std::string content(bytes, '\0');
-    stream_.seekg(static_cast<std::streamoff>(offset)).read(content.data(), static_cast<std::streamsize>(bytes));
-    if (!stream_) fail<PluginError>("reading it failed at byte ", offset);
-    return content;
-  }
-
-  template <class Record>
-  Record record(std::uint64_t offset) {
-    Record result{};
-    std::memcpy(&result, text(offset, sizeof result).data(), sizeof result);
-    return result;
-  }
-
- private:
-  std::ifstream stream_;
-  std::uint64_t size_ = 0;
-};
-
-Elf64_Ehdr read_header(LibraryFile& file) {
-  if (file.size() < SELFMAG || file.text(0, SELFMAG) != ELFMAG) fail<PluginError>("it is not a shared library");
-  const auto header = file.record<Elf64_Ehdr>(0);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != kMachine) {
-    fail<PluginError>("it was built for another architecture (ELF machine ", header.e_machine, ", not ", kMachine, ")");
-  }
-  if (header.e_type != ET_DYN) fail<PluginError>("it is not a shared library");
-  return header;
-}
-
-std::optional<std::string> find_manifest_note(LibraryFile& file, const Elf64_Phdr& segment) {
+std::optional<std::string> find_manifest_note(ElfFile& file, const Elf64_Phdr& segment) {
   const std::uint64_t alignment = segment.p_align == 8 ? 8 : 4;
   const auto padded = [&](std::uint64_t offset) { return (offset + alignment - 1) / alignment * alignment; };
   const std::uint64_t end = segment.p_offset + std::min(segment.p_filesz, kMaxNoteBytes);
@@ -149,13 +91,10 @@ bool Manifest::defines(std::string_view op) const { return lists(namespaces, nam
 bool Manifest::claims_device(std::string_view device) const { return lists(devices, device); }
 
 Manifest read_manifest(const std::filesystem::path& file) {
-  LibraryFile library(file);
-  const Elf64_Ehdr header = read_header(library);
+  ElfFile library(file);
+  const Elf64_Ehdr header = library.header();
   std::optional<std::string> text;
-  for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
-    const auto segment = library.record<Elf64_Phdr>(header.e_phoff + (index * header.e_phentsize));
-    // The system loader maps a segment without this check, and the process then dies of SIGBUS.
-    library.require(segment.p_offset, segment.p_filesz);
+  for (const Elf64_Phdr& segment : library.segments(header)) {
     if (segment.p_type == PT_NOTE && !text) text = find_manifest_note(library, segment);
   }
   library.require(header.e_shoff, std::uint64_t{header.e_shnum} * header.e_shentsize);

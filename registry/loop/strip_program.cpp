@@ -25,7 +25,8 @@ using Bases = std::array<std::byte*, StripProgram::Place::kNumbers + 1>;
   inputs[0] = address(next.inputs[0]);
   inputs[1] = address(next.inputs[1]);
   for (int input = 2; input < next.input_count; ++input) inputs[input] = address(next.inputs[input]);
-  const OpdockStatus status = next.block(inputs.data(), address(next.output), count, next.args, hints);
+  const OpdockStatus status =
+      guard([&] { return next.block(inputs.data(), address(next.output), count, next.args, hints); });
   if (status != OPDOCK_OK) check(blame(next.op->name, status));
 }
 

@@ -63,6 +63,7 @@ std::optional<int> Kernel::known_arguments(const OpdockOp& op) const {
   const auto [new_args, new_results] = split_schema(op.def.schema);
   if (old_results != new_results || !new_args.starts_with(to_text(old_args, ", "))) return std::nullopt;
   const int known = static_cast<int>(std::ranges::count(old_args, ',')) + 1;
+  if (known > op.def.arg_count) return std::nullopt;
   const bool rest_have_defaults = std::all_of(op.args.begin() + known, op.args.end(), [](const OpdockArgDef& arg) {
     return arg.default_value.kind != OPDOCK_VALUE_DEFAULT;
   });

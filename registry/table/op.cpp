@@ -55,6 +55,8 @@ void require(const OpdockOpDef& def, bool condition, const char* need) {
 
 void check_definition(const OpdockOpDef& def) {
   require(def, def.name != nullptr && def.schema != nullptr, "a name and a schema");
+  require(def, !without_label(def.name).empty() && !without_label(def.name).ends_with(':'), "a name");
+  require(def, def.cost >= 0, "a cost that is not negative");
   require(def, def.signature != nullptr && def.doc != nullptr, "a signature and a doc");
   require(def, def.arg_count >= 0 && def.arg_count <= OPDOCK_MAX_ARGS && (def.args != nullptr || def.arg_count == 0),
           "at most " OPDOCK_TEXT(OPDOCK_MAX_ARGS) " arguments");
@@ -65,6 +67,40 @@ void check_definition(const OpdockOpDef& def) {
   } else {
     require(def, (def.flags & OPDOCK_OP_ELEMENTWISE) != 0 || def.shape != nullptr, "a shape rule");
   }
+}
+
+bool has_fitting_default(const OpdockArgDef& arg) {
+  const OpdockValue& value = arg.default_value;
+  switch (value.kind) {
+    case OPDOCK_VALUE_DEFAULT: return true;
+    case OPDOCK_VALUE_TENSOR:
+    case OPDOCK_VALUE_GENERATOR: return false;
+    case OPDOCK_VALUE_INTS:
+    case OPDOCK_VALUE_REALS:
+      return arg.type == (value.kind == OPDOCK_VALUE_INTS ? OPDOCK_TYPE_INTS : OPDOCK_TYPE_FLOATS) &&
+             (value.count == 0 || (value.count > 0 && value.as.integers != nullptr));
+    case OPDOCK_VALUE_DTYPE:
+      return arg.type == OPDOCK_TYPE_DTYPE && value.as.integer >= 0 && value.as.integer < kDTypeCount;
+    default:
+      if (arg.type != OPDOCK_TYPE_CHOICE || value.kind != OPDOCK_VALUE_INT) {
+        return (ready_kinds_of(arg) & kind_bit(value.kind)) != 0;
+      }
+      return static_cast<std::uint64_t>(value.as.integer) < up_to_null(arg.choices).size();
+  }
+}
+
+/// Or a result.
+void check_argument(const OpdockOpDef& def, const OpdockArgDef& arg) {
+  require(def, arg.name != nullptr && arg.type >= 0 && arg.type <= OPDOCK_TYPE_GENERATOR,
+          "named arguments of types that this library knows");
+  const auto require_of_it = [&](bool condition, const char* need) {
+    if (!condition) require(def, false, to_text(need, " for '", arg.name, "'").c_str());
+  };
+  require_of_it(arg.type != OPDOCK_TYPE_CHOICE || !up_to_null(arg.choices).empty(), "choices");
+  require_of_it(arg.repeat >= 0 && arg.repeat <= OPDOCK_MAX_RANK, "a repeat of 0 to the highest rank");
+  require_of_it(arg.if_none >= OPDOCK_LIMIT_UNSET && arg.if_none <= OPDOCK_LIMIT_INF, "a known if_none");
+  require_of_it((arg.flags & OPDOCK_ARG_WRITTEN) == 0 || holds_tensors(arg), "tensors to write to");
+  require_of_it(has_fitting_default(arg), "a default of the right type");
 }
 
 void check_sparse_argument(const OpdockOpDef& def, const OpdockArgDef& arg) {
@@ -89,8 +125,8 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
 
   for (int index = 0; index < def.arg_count; ++index) {
     const OpdockArgDef& arg = args[index];
-    require(def, arg.name != nullptr && arg.type >= 0 && arg.type <= OPDOCK_TYPE_GENERATOR,
-            "named arguments of types that this library knows");
+    check_argument(def, arg);
+    require(def, arg.type != OPDOCK_TYPE_TENSORS || !is(OPDOCK_OP_ELEMENTWISE), "no list of tensors, if elementwise");
     ready_kinds[index] = ready_kinds_of(arg);
     arg_layouts[index] = layouts_of(arg);
     if (arg_layouts[index] != kStrided) {
@@ -108,6 +144,7 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
       generator_arg = index;
     }
   }
+  for (const OpdockArgDef& result : results) check_argument(def, result);
   const bool returns_argument = (results.front().flags & OPDOCK_ARG_WRITTEN) != 0;
   require(def, !returns_argument || (written_args != 0 && def.result_count == 1), "a written argument to return");
   new_results = returns_argument ? 0 : def.result_count;

@@ -6,6 +6,11 @@ set(binaries)
 function(opdock_install_binary target destination)
   file(RELATIVE_PATH to_lib /prefix/${destination} /prefix/lib)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+  # Else CMake makes room for that path with empty entries, each of which stands for the working directory. The build
+  # folder is laid out as an installation is, but for the Python modules.
+  if(destination MATCHES "^(bin|lib)")
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  endif()
   # Arithmetic helpers come from the static libgcc, since the system's libgcc_s may be too old to have them.
   target_link_libraries(${target} PRIVATE gcc)
   install(TARGETS ${target} ${ARGN} DESTINATION ${destination})

@@ -1,6 +1,7 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
 
 opdock_add_plugin(puppet SOURCES plugins/puppet.c)
+opdock_add_plugin(unruly SOURCES plugins/unruly.cpp)  # for tests/python/reliability
 opdock_add_plugin(lab OPS plugins/lab.yaml)
 add_dependencies(generated lab_generated)
 

@@ -2,7 +2,7 @@
 
 It reads the files itself, because importing `importlib.metadata` takes several times as long as importing opdock.
 """
-# ruff: noqa: PTH112, PTH118, PTH120, PTH123, PTH208  # So does importing pathlib.
+# ruff: noqa: PTH112, PTH118, PTH120, PTH121, PTH123, PTH208  # So does importing pathlib.
 
 import os
 import sys
@@ -10,15 +10,28 @@ import sys
 from opdock import _core
 
 _SECTION = "[opdock.plugins]"
+_HOME = os.path.dirname(os.path.dirname(__file__))
+
+
+def _is_searched(place: str) -> bool:
+    """Python puts the working directory on its path unasked. That counts only if opdock itself is installed there."""
+    try:
+        return not os.path.samefile(place, os.curdir) or os.path.samefile(place, _HOME)
+    except OSError:  # Also for "".
+        return False
+
+
+def _search_path() -> list[str]:
+    return list(filter(_is_searched, sys.path))
 
 
 def _metadata_folders() -> list[str]:
     """Of two installations of one distribution, the first on `sys.path` counts."""
     folders: dict[str, str] = {}
-    for place in sys.path:
+    for place in _search_path():
         try:
             names = os.listdir(place)
-        except OSError:  # Also for "", which stands for the working directory.
+        except OSError:
             continue
         for name in sorted(name for name in names if name.endswith((".dist-info", ".egg-info"))):
             folders.setdefault(name.rpartition(".")[0].partition("-")[0].lower(), os.path.join(place, name))
@@ -50,7 +63,7 @@ def _folders_of(package: str, metadata_folder: str) -> list[str]:
     if os.path.isdir(beside := os.path.join(os.path.dirname(metadata_folder), *parts)):
         return [beside]
     # An editable installation lies elsewhere.
-    specs = (finder.find_spec(top, list(filter(None, sys.path))) for finder in sys.meta_path)
+    specs = (finder.find_spec(top, _search_path()) for finder in sys.meta_path)
     spec = next(filter(None, specs), None)
     folders = (os.path.join(folder, *rest) for folder in (spec and spec.submodule_search_locations) or [])
     return list(filter(os.path.isdir, folders))
