@@ -14,7 +14,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def npy():
-    arrays = [np.arange(6).reshape(2, 3).astype(code) for code in "? u1 >i2 u4 i8 f2 >f4 f8 c8 >c16 S2 M8[s]".split()]
+    codes = ["?", "u1", ">i2", "u4", "i8", "f2", ">f4", "f8", "c8", ">c16", "S2", "M8[s]"]
+    arrays = [np.arange(6).reshape(2, 3).astype(code) for code in codes]
     arrays += [np.ones((2, 1, 3), order="F"), np.ones(()), np.ones((2**40, 0), "u1"), np.ones((1,) * 32)]
     for index, array in enumerate([*arrays, np.zeros(1, [("field", "f4")])]):
         file = io.BytesIO()
