@@ -137,6 +137,8 @@ class Epilogue {
   bool read_operands(const OpdockNode& node, Claim& claim, IntSpan shape, int column_dim, IsRunning is_running,
                      Step& step) {
     const OpdockOpDef& op = *opdock_api->op_def(node.op);
+    // With `out=`, a step may convert its block's bools to T.
+    if ((op.flags & OPDOCK_OP_RETURNS_BOOL) != 0) return false;
     step.block = node.block;
     step.settings.assign(node.args, node.args + op.arg_count);
     const auto* next_arg = reinterpret_cast<const std::byte*>(op.args);

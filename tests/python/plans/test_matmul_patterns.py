@@ -100,6 +100,12 @@ def test_random_layers_give_what_eager_calls_do(constant, threads):
     assert sum(check_one().info.fused_steps > 0 for _ in range(300)) > 100
 
 
+@pytest.mark.parametrize("step", [lambda y: y.gt_(0), lambda y: opdock.isnan(y, out=y)], ids=["gt_", "isnan"])
+def test_bools_written_to_floats_are_converted(constant, step):
+    weight = numbers(32, 64)
+    check_replay(lambda x: step(x @ weight), lambda seed: [numbers(8, 32, seed=seed)], constants=[weight] * constant)
+
+
 @pytest.mark.parametrize(
     ("left", "right"),
     [((40,), (40, 50)), ((50, 40), (40,)), ((40,), (40,)), ((3, 5, 40), (3, 40, 20)), ((40,), (3, 40, 20)),
