@@ -157,6 +157,7 @@ class Layer {
 };
 
 void fuse(FusionGraph& graph) {
+  if (!fusing::has_large_convolution(graph)) return;
   fusing::keep_channels_last(graph);
   for (NodeId id = 0; id < graph.size(); ++id) {
     const auto args = fusing::match_convolution(graph, id);

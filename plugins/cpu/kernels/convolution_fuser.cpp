@@ -62,6 +62,7 @@ void claim_convolution(FusionGraph& graph, NodeId id, const args::convolution& a
 }
 
 void fuse(FusionGraph& graph) {
+  if (!fusing::has_large_convolution(graph)) return;
   fusing::keep_channels_last(graph);
   // All are chosen first, as a claim hides the relu that the next layer reads.
   std::vector<NodeId> chosen;

@@ -11,6 +11,7 @@
 #include <opdock/convolution.hpp>
 #include <opdock/fusion.hpp>
 #include <optional>
+#include <string_view>
 
 namespace opdock::fusing {
 
@@ -38,6 +39,23 @@ inline std::optional<args::convolution> match_convolution(const FusionGraph& gra
 inline bool repays_packing(const FusionGraph& graph, const Convolution& conv, const args::convolution& args) {
   return graph.constant(args.weight).defined() || args.weight.numel() <= 1 << 16 ||
          conv.batch * conv.window.total(&WindowAxis::count) >= 512;
+}
+
+/// A claim costs microseconds, and so do the changes of layout around it, which a plan of only small convolutions does
+/// not win back. One that an earlier fuser has claimed counts as large.
+inline bool has_large_convolution(const FusionGraph& graph) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const OpdockNode& node = graph.node(id);
+    if (node.op == nullptr || std::string_view(opdock_api->op_def(node.op)->name) != "convolution") continue;
+    if (node.is_offered == 0) return true;
+    const auto args = match_convolution(graph, id);
+    if (!args) continue;
+    const Convolution conv(*args, graph.result(id));
+    // With one channel to a group, a multiplication takes about four times as long.
+    const double work = conv.multiplications() * (conv.channels == 1 ? 4 : 1);
+    if (work >= (graph.constant(args->weight).defined() ? 1 << 20 : 1 << 22)) return true;
+  }
+  return false;
 }
 
 /// Whether the node is as fast in channels-last, and has an operand that lies so.

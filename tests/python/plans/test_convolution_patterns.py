@@ -30,6 +30,18 @@ def claims_of(plan):
     return re.findall(r"'(convolution[^']*)' of the plugin '(\w+)'", str(plan))
 
 
+class BesideLarge:
+    """A plan of `fn` and of one large convolution, without which the fusers would leave small ones alone."""
+
+    def __init__(self, fn, x, constants=()):
+        images, filters = opdock.ones(1, 16, 32, 32), opdock.ones(16, 16, 3, 3)
+        self.plan = opdock.capture(lambda x: (opdock.conv2d(images, filters), fn(x)), x, constants=[filters, constants])
+        self.claims = claims_of(self.plan)[1:]
+
+    def __call__(self, x):
+        return self.plan(x)[1]
+
+
 def assert_close(actual, expected):
     for ours, theirs in zip(actual, expected, strict=True):
         assert ours.shape == theirs.shape
@@ -125,7 +137,7 @@ class Network:
 def test_random_networks_replay_as_they_run(seed):
     network = Network(seed)
     constants = [each for each in network.weights if seed % 3 == 0 or (seed % 3 == 1 and network.rng.random() < 0.5)]
-    plan = opdock.capture(network, network.input(0), constants=constants)
+    plan = BesideLarge(network, network.input(0), constants)
     for x in map(network.input, (1, 2)):
         assert_close(plan(x), network(x))
         for weight in network.weights:
@@ -195,8 +207,8 @@ def test_every_kind_of_convolution_is_claimed(shape, weight, options):
     def layer(x):
         return [opdock.silu(opdock.convolution(x, filters, **options))]
 
-    plan = opdock.capture(layer, x, constants=[filters])
-    assert [label for label, _ in claims_of(plan)] == ["convolution + silu"]
+    plan = BesideLarge(layer, x, [filters])
+    assert [label for label, _ in plan.claims] == ["convolution + silu"]
     assert_close(plan(x), layer(x))
 
 
@@ -209,20 +221,26 @@ def test_a_batch_is_convolved_in_parts(batch):
         return [opdock.relu(opdock.conv2d(x, filters) + other)]
 
     for each in (x, channels_last(x)):
-        assert_close(opdock.capture(layer, each)(each), layer(each))
+        assert_close(BesideLarge(layer, each)(each), layer(each))
 
 
 def test_large_weights_for_few_windows_are_claimed_only_as_constants(constant):
     x, filters = opdock.ones(1, 128, 7, 7), opdock.ones(128, 128, 3, 3)
-    plan = opdock.capture(lambda x: opdock.conv2d(opdock.relu(x), filters), x, constants=[filters] * constant)
-    assert len(claims_of(plan)) == constant
+    plan = BesideLarge(lambda x: opdock.conv2d(opdock.relu(x), filters), x, [filters] * constant)
+    assert len(plan.claims) == constant
+
+
+def test_a_plan_of_small_convolutions_keeps_their_kernels(constant):
+    x, filters = opdock.ones(1, 8, 8, 8), opdock.ones(8, 8, 3, 3)
+    plan = opdock.capture(lambda x: opdock.conv2d(x, filters).relu(), x, constants=[filters] * constant)
+    assert claims_of(plan) == []
 
 
 def test_a_plan_outlives_onednn():
     run_alone("""
         import opdock
 
-        x, filters = opdock.ones(1, 3, 8, 8), opdock.ones(16, 3, 3, 3)
+        x, filters = opdock.ones(1, 3, 64, 64), opdock.ones(16, 3, 3, 3)
         plan = opdock.capture(lambda x: opdock.conv2d(x, filters).relu_(), x, constants=[filters])
         assert "of the plugin 'onednn'" in str(plan)
         opdock.unload_plugin("onednn")
@@ -258,9 +276,9 @@ def test_a_weight_that_is_not_finite_meets_zeros_and_padding(constant, channels,
     def layer(x):
         return [opdock.conv2d(opdock.relu(x), filters, padding=1)]
 
-    plan = opdock.capture(layer, x)
+    plan = BesideLarge(layer, x)
     filters[5, 1, 0, 0] = value
-    plan = opdock.capture(layer, x, constants=[filters]) if constant else plan
+    plan = BesideLarge(layer, x, [filters]) if constant else plan
     assert np.isnan(plan(x)[0].numpy()[0, 5, 0]).all()
     assert_close(plan(x), layer(x))
 
@@ -278,9 +296,9 @@ def test_extreme_scales_neither_overflow_nor_vanish(channels, inputs, weights, s
     def layer(x):
         return [opdock.batch_norm(opdock.conv2d(opdock.relu(x), filters, padding=1), *norm).relu_()]
 
-    plan = opdock.capture(layer, x, constants=[filters, *norm])
+    plan = BesideLarge(layer, x, [filters, *norm])
     expected = layer(x)[0].numpy()
-    assert len(claims_of(plan)) == 1
+    assert len(plan.claims) == 1
     assert 0 < expected.max() < np.inf
     np.testing.assert_allclose(plan(x)[0].numpy(), expected, rtol=0, atol=1e-4 * expected.max())
 
