@@ -1,7 +1,6 @@
 #include "capture/chain.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <opdock/overlap.hpp>
 #include <utility>
 
@@ -14,25 +13,6 @@ namespace {
 /// Keeps a chain's numbers in cache, and bounds the time that a step takes to add.
 constexpr std::size_t kLongestChain = 256;
 
-bool has_distinct_elements(const Tensor& view) {
-  if (view.is_contiguous()) return true;
-  std::int64_t reach = 0;
-  for (const std::int64_t dim : innermost_first(*view.handle())) {
-    const std::int64_t stride = std::abs(view.strides()[dim]);
-    if (view.shape()[dim] > 1 && stride <= reach) return false;
-    reach += (view.shape()[dim] - 1) * stride;
-  }
-  return true;
-}
-
-bool may_meet(const Use& a, const Use& b) {
-  if (a.storage != b.storage) return false;
-  const ByteRange first = byte_range(a.view.shape(), a.view.strides().data(), a.view.dtype());
-  const ByteRange second = byte_range(b.view.shape(), b.view.strides().data(), b.view.dtype());
-  const std::int64_t distance = b.offset() - a.offset();
-  return first.begin < distance + second.end && distance + second.begin < first.end;
-}
-
 /// Adds a later touch. False if it is another view of memory that one of the two writes.
 bool add_touch(const Chain& chain, std::vector<Chain::Touch>& touches, const Chain::Touch& added) {
   Chain::Touch* same = nullptr;
@@ -40,7 +20,7 @@ bool add_touch(const Chain& chain, std::vector<Chain::Touch>& touches, const Cha
     if (touch.use->storage != added.use->storage) continue;
     if (chain.are_same(*touch.use, *added.use)) {
       same = &touch;
-    } else if ((touch.written || added.written) && may_meet(*touch.use, *added.use)) {
+    } else if ((touch.written || added.written) && may_overlap(touch.use->view, added.use->view)) {
       return false;
     }
   }
@@ -58,7 +38,7 @@ Chain Chain::of(const Graph& graph, std::int64_t index) {
   const Step& step = graph.steps[index];
   if ((step.kind != StepKind::block && step.kind != StepKind::copy) || step.has_effects()) return {};
   const Use& target = target_of(step);
-  if (target.view.numel() == 0 || !has_distinct_elements(target.view)) return {};
+  if (target.view.numel() == 0 || may_repeat_elements(target.view)) return {};
 
   Chain chain{.steps = {index}, .touches = {}, .walked = &target.view};
   const auto add = [&](const Use& use, bool writes) {

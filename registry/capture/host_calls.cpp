@@ -116,7 +116,7 @@ OpdockStatus record(CallFn entry, const OpdockOp& op, std::span<const OpdockValu
   for (int index = 0; index < op.def.result_count; ++index) {
     if ((out_slots >> index & 1) != 0) continue;
     slots[index] = std::exchange(made[index], {});
-    if (slots[index].kind == OPDOCK_VALUE_TENSOR && op.written_args != 0) stand_ins.restore(slots[index].as.tensor);
+    if (slots[index].kind == OPDOCK_VALUE_TENSOR) stand_ins.restore(slots[index].as.tensor);
   }
   return OPDOCK_OK;
 }

@@ -1,6 +1,7 @@
 // Replaying a plan on inputs that may differ from its examples, in strides or in what memory they share.
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
+#include <exception>
 #include <tuple>
 
 #include "capture/hooks.hpp"
@@ -103,12 +104,19 @@ bool OpdockPlan::writes_shared_memory(std::span<const Tensor> parts) const {
     staged[index] = view_like(*bytes.handle(), *use.view.handle(), use.offset());
     copy_into(staged[index], Value(parts[index]));
   }
-  replayer_->run(staged, results);
+  // After a failure too, the inputs have the writes that came before it.
+  std::exception_ptr failure;
+  try {
+    replayer_->run(staged, results);
+  } catch (...) {
+    failure = std::current_exception();
+  }
   for (std::size_t index = 0; index < parts.size(); ++index) {
     if (outer_[index].is_written && staged[index].handle() != parts[index].handle()) {
       copy_into(parts[index], Value(staged[index]));
     }
   }
+  if (failure) std::rethrow_exception(failure);
   for (std::size_t index = 0; index < results.size(); ++index) {
     const auto storage = static_cast<std::size_t>(graph.result_uses[index].storage);
     if (storage < parts.size() && !outer_[storage].is_viewed) results[index] = parts[storage];

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <opdock/sparse.hpp>
+#include <unordered_set>
 
 #include "capture/hooks.hpp"
 #include "device/types.hpp"
@@ -49,28 +50,12 @@ Tensor same_view_of(const Tensor& placeholder, const Tensor& tensor, const Tenso
   return view;
 }
 
-bool has_all_of(const Tensor& constant, const Tensor& part) {
-  if (is_same_view(constant, part)) return true;
-  const std::int64_t shift = distance(constant.raw_data(), part.raw_data());
-  const ByteRange wanted = span_of(part);
-  return has_no_gaps(constant) && shift + wanted.begin >= 0 && shift + wanted.end <= span_of(constant).end;
-}
-
 }  // namespace
 
 RecorderScope::RecorderScope(Recorder* new_capturing, Recorder* new_recording)
     : outer_(std::exchange(capturing, new_capturing), std::exchange(recording, new_recording)) {}
 
 RecorderScope::~RecorderScope() { std::tie(capturing, recording) = outer_; }
-
-Recorder::Recorder(std::span<const Tensor> constants) {
-  for (const Tensor& constant : constants) {
-    if (constant.is_placeholder()) refuse_stray_placeholder();
-    for_each_part(constant, [&](const Tensor& part) {
-      if (part.numel() > 0 && !part.device().is_meta()) constants_.emplace(part.raw_data(), Outer{.memory = part});
-    });
-  }
-}
 
 std::vector<Tensor> Recorder::begin(std::span<const Tensor> examples) {
   for (const Tensor& example : examples) {
@@ -86,8 +71,14 @@ std::vector<Tensor> Recorder::begin(std::span<const Tensor> examples) {
 }
 
 Recording Recorder::end(std::span<const Tensor> results) {
+  refuse_lasting_literals(results);
   Step returning{.kind = StepKind::call, .device = kCpu};
   for (const Tensor& result : results) add_uses(returning, Value(stand_in(result)), true, false);
+  for (const Use& use : returning.uses) {
+    // A write through the result would change later replays.
+    const Storage& storage = made_.graph.storages[use.storage];
+    if (storage.home == Home::constant) storage.memory.handle()->flags |= OPDOCK_TENSOR_READ_ONLY;
+  }
   const OpdockValue list = Tensors(results);
   made_.graph.results = HeldArgs({&list, 1});
   made_.graph.result_uses = std::move(returning.uses);
@@ -155,17 +146,27 @@ void* Recorder::elements_to_fill(const Tensor& placeholder) {
 }
 
 Tensor Recorder::stand_in_for_constant(const Tensor& tensor) {
-  // Constants seldom overlap, so the nearest ones that start no later are the only ones tried.
-  const auto after = constants_.upper_bound(tensor.raw_data());
-  if (after == constants_.begin() || tensor.numel() == 0) return {};
-  for (auto place = constants_.lower_bound(std::prev(after)->first); place != after; ++place) {
-    Outer& constant = place->second;
-    if (constant.memory.device() != tensor.device() || !has_all_of(constant.memory, tensor)) continue;
-    const Tensor bytes = bytes_in(constant.memory, span_of(constant.memory));
-    if (!constant.placeholder.defined()) constant.placeholder = add_constant(snapshot_of(bytes));
-    return same_view_of(constant.placeholder, tensor, bytes);
+  Constants::Constant* const constant = constants_.holder_of(tensor);
+  if (constant == nullptr) return {};
+  const Tensor bytes = bytes_in(constant->memory, span_of(constant->memory));
+  if (!constant->placeholder.defined()) constant->placeholder = add_constant(snapshot_of(bytes));
+  return same_view_of(constant->placeholder, tensor, bytes);
+}
+
+/// Such as a counter that the function makes at its first call: every replay would start it afresh.
+void Recorder::refuse_lasting_literals(std::span<const Tensor> results) {
+  std::unordered_set<const TensorRecord*> returned;
+  for (const Tensor& result : results) {
+    for_each_part(result, [&](const Tensor& part) { returned.insert(&owner_of(*part.handle())); });
   }
-  return {};
+  for (const auto& [owner, outer] : outer_) {
+    if (!outer.is_literal || !outer.placeholder.defined() || owner->references == 1 || returned.contains(owner))
+      continue;
+    if (progress_[use_of(outer.placeholder, false, false).storage].is_written) {
+      fail<ValueError>(
+          "a tensor that the captured function made and wrote outlives it; make that one before the capture");
+    }
+  }
 }
 
 /// The host may fill a literal again between two uses.
@@ -211,16 +212,19 @@ Tensor Recorder::stand_in(const Tensor& tensor) {
 Use Recorder::use_of(const Tensor& tensor, bool reads, bool writes) {
   const Tensor placeholder = stand_in(tensor);
   const StorageId storage = placeholders_.storage_of(placeholder).value_or(0);
-  if (writes && made_.graph.storages[storage].home == Home::constant) {
-    fail<ValueError>("it would write a tensor that was given to the capture as a constant");
-  }
-  progress_[storage].is_used |= reads || writes;
-  progress_[storage].is_written |= writes;
-  return {.view = make_bare_view(tensor.shape(), tensor.strides(), tensor.dtype(), tensor.device(),
+  Use use{.view = make_bare_view(tensor.shape(), tensor.strides(), tensor.dtype(), tensor.device(),
                                  placeholder.handle()->byte_offset),
           .storage = storage,
           .reads = reads,
           .writes = writes};
+  const Storage& memory = made_.graph.storages[storage];
+  if (writes && (memory.home == Home::constant ||
+                 (memory.home == Home::closed_over && constants_.surely_meet(real_view(memory, use))))) {
+    fail<ValueError>("it would write a tensor that was given to the capture as a constant");
+  }
+  progress_[storage].is_used |= reads || writes;
+  progress_[storage].is_written |= writes;
+  return use;
 }
 
 void Recorder::add_uses(Step& step, const OpdockValue& value, bool reads, bool writes) {

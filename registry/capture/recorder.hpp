@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "capture/constants.hpp"
 #include "capture/graph.hpp"
 #include "capture/hooks.hpp"
 #include "capture/placeholder.hpp"
@@ -36,7 +37,7 @@ class RecorderScope {
 
 class Recorder {
  public:
-  explicit Recorder(std::span<const Tensor> constants);
+  explicit Recorder(std::span<const Tensor> constants) : constants_(constants) {}
 
   /// The placeholders for the captured function's inputs.
   std::vector<Tensor> begin(std::span<const Tensor> examples);
@@ -87,6 +88,7 @@ class Recorder {
   Tensor add_input(const Tensor& example);
   void start_with(const Tensor& placeholder, Tensor bytes);
   Tensor stand_in_for_constant(const Tensor& tensor);
+  void refuse_lasting_literals(std::span<const Tensor> results);
   void refresh(Outer& literal);
   Use use_of(const Tensor& tensor, bool reads, bool writes);
 
@@ -94,7 +96,7 @@ class Recorder {
   Placeholders placeholders_;
   std::vector<Progress> progress_;  ///< per storage
   std::unordered_map<const TensorRecord*, Outer> outer_;
-  std::multimap<const void*, Outer> constants_;  ///< by address
+  Constants constants_;
   std::vector<Tensor> inputs_;
 };
 

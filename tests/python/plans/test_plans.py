@@ -95,6 +95,74 @@ def test_a_constant_cannot_be_written():
     assert_same(w, numbers(4))
 
 
+def test_a_constant_is_not_written_through_a_larger_view_or_a_result():
+    w = numbers(2, 4)
+    with pytest.raises(ValueError, match="constant"):
+        opdock.capture(lambda x: (w.add_(1), x + w[1]), numbers(4), constants=[w[1]])
+    opdock.capture(lambda x: w[0].add_(x + w[1]), numbers(4), constants=[w[1]])
+    plan = opdock.capture(lambda: (w, w[1]), constants=[w])
+    for result in plan():
+        with pytest.raises(ValueError, match="read-only"):
+            result.fill_(9)
+    assert_same(plan(), (w, w[1]))
+
+
+@pytest.mark.parametrize(
+    ("constants", "view", "is_snapshot"),
+    [
+        ("w, w[1]", "w[2]", True),
+        ("w[::-1]", "w[1:, ::2]", True),
+        ("w[:, :3]", "w[:, :3].T", True),
+        ("w[:, :3]", "w[:3, :3].diagonal()", True),
+        ("w[:, ::2]", "w.reshape(-1)[::2]", True),
+        ("w[:, :3], w[:, 3:]", "w[1:, 1:3]", True),
+        ("w[:, :3]", "w[:, 3:]", False),
+        ("w[:, :3]", "w[1:3, 2:4]", False),
+        ("w[:, :3]", "w.diagonal()", False),
+        ("w[:, ::2]", "w[1, :3]", False),
+        ("w[1:3]", "w[2:]", False),
+    ],
+)
+def test_a_view_is_constant_if_a_constant_has_all_its_elements(constants, view, is_snapshot):
+    w = opdock.ones(4, 6)
+    part = eval(view)
+    plan = opdock.capture(lambda: part * 1, constants=eval(f"[{constants}]"))
+    w.fill_(2)
+    assert_same(plan(), opdock.full_like(part, 1 if is_snapshot else 2))
+
+
+def test_a_conversion_that_changes_nothing_gives_the_closed_over_tensor_itself():
+    state = {"w": numbers(4)}
+
+    def function(x):
+        state["w"] = state["w"].to(x.device).to(x.dtype).contiguous()
+        return x + state["w"]
+
+    check_replay(function, lambda seed: [numbers(4, seed=seed)])
+    assert_same(state["w"], numbers(4))
+
+
+def test_state_made_at_the_first_call_is_refused():
+    state = []
+
+    def count(x):
+        state.extend([] if state else [opdock.tensor(0.0)])
+        return x + state[0].add_(1)
+
+    with pytest.raises(ValueError, match="outlives"):
+        opdock.capture(count, numbers(2))
+    plan = opdock.capture(count, numbers(2))
+    assert [plan(opdock.zeros(2))[0].item() for _ in range(2)] == [1, 2]
+
+
+def test_an_input_with_other_strides_has_the_writes_before_an_error():
+    x, zeros = (opdock.zeros(2, 2, dtype=opdock.int32) for _ in range(2))
+    plan = opdock.capture(lambda x, divisor: x.add_(1) // divisor, x, zeros)
+    with pytest.raises(ValueError, match="division by zero"):
+        plan(x.T, zeros)
+    assert_same(x, zeros + 1)
+
+
 def test_results_survive_later_replays_and_the_plan(device, fuse):
     w = numbers(4, device=device)
 
