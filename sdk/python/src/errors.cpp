@@ -1,5 +1,8 @@
 #include "errors.hpp"
 
+#include <pthread.h>
+
+#include <memory>
 #include <mutex>
 #include <opdock/error.hpp>
 #include <string>
@@ -10,7 +13,14 @@ namespace opdock::python {
 namespace {
 
 constinit std::mutex warnings_mutex;
-constinit std::vector<std::string> waiting_warnings;
+/// Never destroyed: other threads may warn as the process ends.
+std::vector<std::string>& waiting_warnings = *new std::vector<std::string>;
+
+/// The old ones are the parent's to issue, and a thread that is now gone may have been adding to them.
+void restart_in_child() {
+  std::construct_at(&warnings_mutex);
+  std::construct_at(&waiting_warnings);
+}
 
 PyObject* exception_type(OpdockStatus status) {
   switch (status) {
@@ -64,7 +74,7 @@ void issue_waiting_warnings() {
   has_waiting_warnings = false;
   lock.unlock();
   for (const std::string& text : texts) {
-    if (PyErr_WarnFormat(PyExc_UserWarning, 1, "%s", text.c_str()) != 0) nb::raise_python_error();
+    if (PyErr_WarnEx(PyExc_UserWarning, nb::borrow<nb::str>(decode(text)).c_str(), 1) != 0) nb::raise_python_error();
   }
 }
 
@@ -76,6 +86,7 @@ void route_errors_and_warnings() {
       raise_error(error);
     }
   });
+  pthread_atfork(nullptr, nullptr, restart_in_child);
   opdock_api->set_log(keep_warning, nullptr);
 }
 
