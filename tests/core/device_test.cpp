@@ -11,24 +11,6 @@
 namespace opdock::test {
 namespace {
 
-/// The three required functions, over the host's heap.
-OpdockDeviceDef plain_device(const char* name) {
-  OpdockDeviceDef def{};
-  def.struct_size = sizeof def;
-  def.name = name;
-  def.count = 1;
-  def.allocate = [](const OpdockStream*, std::size_t bytes, void** memory) -> OpdockStatus {
-    *memory = ::operator new(bytes);
-    return OPDOCK_OK;
-  };
-  def.free = [](const OpdockStream*, void* memory, std::size_t) { ::operator delete(memory); };
-  def.copy = [](const OpdockStream*, void* to, const void* from, std::size_t bytes, std::int32_t) -> OpdockStatus {
-    std::memcpy(to, from, bytes);
-    return OPDOCK_OK;
-  };
-  return def;
-}
-
 void add_plain_device(Registrar& registrar, OpdockRegistrar& /*raw*/) { registrar.add_device(plain_device("plain")); }
 
 TEST_F(Npu, ItsMemoryIsOutOfTheHostsReach) {
@@ -218,8 +200,8 @@ TEST(Environment, ReportRanksMissingKernelsByTimeLost) {
   use_fresh_processes();
   const auto host = [] {
     load_plugin(built("examples/libopdock_npu.so"));
-    const Tensor small = ones({2}, DType::float32, "npu");
-    cos(small);
+    set_cache_limit("npu", 0);  // LeakSanitizer cannot follow the chip's addresses.
+    cos(ones({2}, DType::float32, "npu"));
     for (int round = 0; round < 3; ++round) tan(ones({1 << 21}, DType::float32, "npu"));
     std::exit(0);
   };
@@ -239,6 +221,7 @@ TEST(Environment, ShadowModeNamesTheFirstOpThatDiffers) {
   const auto host = [] {
     setenv("OPDOCK_SHADOW", "1", 1);
     load_plugin(built("examples/libopdock_npu.so"));
+    set_cache_limit("npu", 0);
     softmax(matmul(to(sin(counting({9, 500})), Device("npu")), to(cos(counting({500, 7})), Device("npu"))));
     {
       const Puppet plain("faulty", "devices: plain\n", add_faulty_device);

@@ -1,11 +1,30 @@
-// The fixture of the tests that run on the simulated accelerator.
+// Devices for tests: the plainest that there can be, and the fixture of those that run on the simulated accelerator.
 #pragma once
 
 #include <cstdlib>
+#include <cstring>
 
 #include "support.hpp"
 
 namespace opdock::test {
+
+/// The three required functions, over the host's heap.
+inline OpdockDeviceDef plain_device(const char* name) {
+  OpdockDeviceDef def{};
+  def.struct_size = sizeof def;
+  def.name = name;
+  def.count = 1;
+  def.allocate = [](const OpdockStream*, std::size_t bytes, void** memory) -> OpdockStatus {
+    *memory = ::operator new(bytes);
+    return OPDOCK_OK;
+  };
+  def.free = [](const OpdockStream*, void* memory, std::size_t) { ::operator delete(memory); };
+  def.copy = [](const OpdockStream*, void* to, const void* from, std::size_t bytes, std::int32_t) -> OpdockStatus {
+    std::memcpy(to, from, bytes);
+    return OPDOCK_OK;
+  };
+  return def;
+}
 
 class Npu : public testing::Test {
  protected:

@@ -1,6 +1,7 @@
 # libopdock twice more: under AddressSanitizer with UBSan, and under ThreadSanitizer. Only registry/ is compiled again.
 # Each has the real one's SONAME, so that preloading puts it under any host: see build/sanitized/KIND/run.
 set(registry ${PROJECT_SOURCE_DIR}/registry)
+set(npu ${PROJECT_SOURCE_DIR}/sdk/examples/npu)
 set(flags_address -fsanitize=address,undefined -fno-sanitize-recover=all --param=asan-instrumentation-with-call-threshold=0)
 set(flags_thread -fsanitize=thread)
 
@@ -35,7 +36,40 @@ foreach(kind IN ITEMS address thread)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${initial}san.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   configure_file(run.in ${home}/run @ONLY)
+
+  # The simulated accelerator has threads of its own, whose atomics ThreadSanitizer must see.
+  file(GLOB npu_sources CONFIGURE_DEPENDS ${npu}/*.c ${npu}/kernels/*.c)
+  opdock_add_plugin(npu_${kind} SOURCES ${npu_sources})
+  target_compile_options(opdock_npu_${kind} PRIVATE ${flags_${kind}} -Og -g1 -w)
+  target_link_libraries(opdock_npu_${kind} PRIVATE ${flags_${kind}} pthread)
+  set_target_properties(opdock_npu_${kind} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${home} OUTPUT_NAME opdock_npu EXPORT_COMPILE_COMMANDS OFF)
+
+  opdock_add_test(threads_test_${kind} LIBRARIES ${core}
+    SOURCES threads_test.cpp cgroup_test.cpp ../core/support.cpp ${registry}/support/cgroup.cpp)
+  target_include_directories(threads_test_${kind} PRIVATE ${registry})
+  set_target_properties(threads_test_${kind} PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD ON)
+  add_dependencies(threads_test_${kind} opdock_puppet opdock_lab opdock_npu_${kind})
+  target_compile_definitions(threads_test_${kind} PRIVATE NPU_PLUGIN="sanitized/${kind}/libopdock_npu.so")
+
+  add_executable(opening_host_${kind} opening_host.c)
+  target_compile_options(opening_host_${kind} PRIVATE -fsanitize=${kind} -g1)
+  target_link_options(opening_host_${kind} PRIVATE -fsanitize=${kind})
+  add_dependencies(opening_host_${kind} ${core})
+  add_test(NAME opening_host_${kind} COMMAND opening_host_${kind} $<TARGET_FILE:${core}>)
 endforeach()
+
+add_executable(opening_host opening_host.c)
+add_dependencies(opening_host opdock plugins)
+add_test(NAME opening_host COMMAND opening_host $<TARGET_FILE:opdock>)
+foreach(host IN ITEMS opening_host opening_host_address opening_host_thread)
+  target_link_libraries(${host} PRIVATE opdock::plugin pthread ${CMAKE_DL_LIBS})
+  set_target_properties(${host} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endforeach()
+
+# The test left out expects a small block to be used again at once, which this core never does.
+add_test(NAME core_test_address COMMAND ${PROJECT_BINARY_DIR}/sanitized/address/run $<TARGET_FILE:core_test>
+  --gtest_brief=1 --gtest_filter=-Allocator.ReusesFreedMemoryUpToItsLimit)
 
 target_link_libraries(opdock_address PRIVATE OpenMP::OpenMP_CXX)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/sanitized/address ${PROJECT_BINARY_DIR}/sanitized/thread/opdock)
