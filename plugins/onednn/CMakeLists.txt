@@ -1,5 +1,5 @@
 find_package(dnnl CONFIG REQUIRED)
-opdock_add_plugin(onednn KERNELS forks.cpp matmul.cpp matmul_fuser.cpp convolution.cpp
+opdock_add_plugin(onednn KERNELS caches.cpp forks.cpp matmul.cpp matmul_fuser.cpp convolution.cpp
   SIMD_KERNELS convolution_fuser.cpp
   SOURCES program.cpp runtime.cpp subnormals.cpp
   SERVES matmul linear addmm baddbmm convolution)

@@ -2,63 +2,12 @@
 
 #include <omp.h>
 #include <oneapi/dnnl/dnnl_debug.h>
-#include <opdock/fork_gate.hpp>
 #include <opdock/parallel.hpp>
 #include <opdock/tensor.hpp>
 
-#include <algorithm>
-#include <map>
-#include <mutex>
-#include <optional>
 #include <string_view>
 
 namespace opdock::onednn {
-namespace {
-
-constexpr std::size_t kCachedPrimitives = 256;
-
-/// Keeps the programs that were used last.
-class PrimitiveCache {
- public:
-  std::optional<Program> find(const PrimitiveKey& key) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = entries_.find(key);
-    if (found == entries_.end()) return std::nullopt;
-    found->second.last_use = ++clock_;
-    return found->second.program;
-  }
-
-  void add(PrimitiveKey key, const Program& program) {
-    const std::scoped_lock lock(mutex_);
-    if (entries_.size() == kCachedPrimitives) {
-      entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
-    }
-    entries_.emplace(std::move(key), Entry{program, ++clock_});
-  }
-
- private:
-  struct Entry {
-    Program program;
-    std::uint64_t last_use;
-  };
-
-  std::mutex mutex_;
-  std::map<PrimitiveKey, Entry> entries_;
-  std::uint64_t clock_ = 0;
-};
-
-Program find_or_create(PrimitiveKey key, int threads, const std::function<Description()>& describe) {
-  const ForkGate::Scope no_fork;
-  // Never destroyed: a host may still be calling while the process ends.
-  static PrimitiveCache& cache = *new PrimitiveCache;
-  key.push_back(threads);
-  if (const std::optional<Program> cached = cache.find(key)) return *cached;
-  const Program program(threads, describe);
-  cache.add(std::move(key), program);
-  return program;
-}
-
-}  // namespace
 
 const dnnl::engine& engine() {
   static const dnnl::engine& cpu = *new dnnl::engine(dnnl::engine::kind::cpu, 0);
@@ -88,8 +37,16 @@ dnnl::primitive_attr strict_attributes() {
 
 int available_threads() { return omp_in_parallel() != 0 ? 1 : num_threads(); }
 
+LruCache<PrimitiveKey, Program>& recent_programs() {
+  constexpr std::int64_t kMostPrograms = 256;
+  static auto& cache = *new LruCache<PrimitiveKey, Program>(kMostPrograms);
+  return cache;
+}
+
 bool run(PrimitiveKey key, const std::function<Description()>& describe, std::span<const Argument> arguments) {
-  const Program program = find_or_create(std::move(key), available_threads(), describe);
+  const int threads = available_threads();
+  key.push_back(threads);
+  const Program program = recent_programs().find_or_make(key, [&] { return Program(threads, describe); });
   if (program) program.execute(arguments, Tensor::allocate({program.scratch_bytes()}, DType::uint8).raw_data());
   return static_cast<bool>(program);
 }

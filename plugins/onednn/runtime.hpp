@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <opdock/lru_cache.hpp>
 #include <opdock/tensor.hpp>
 #include <span>
 #include <utility>
@@ -87,6 +88,9 @@ int available_threads();
 
 /// Everything that tells one primitive from another. It never holds an address.
 using PrimitiveKey = std::vector<std::int64_t>;
+
+/// It lasts as long as the process, since a host may still be calling as that ends.
+LruCache<PrimitiveKey, Program>& recent_programs();
 
 /// Runs the primitive that `key` stands for on the core's threads. `describe` is called if it is not cached, and may
 /// give an empty descriptor. Does nothing and gives false if oneDNN has only its slow reference code, or none.

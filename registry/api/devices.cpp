@@ -8,7 +8,6 @@
 #include "device/types.hpp"
 #include "dispatch/copies.hpp"
 #include "dispatch/fallback_log.hpp"
-#include "memory/buffer_cache.hpp"
 #include "table/registry.hpp"
 
 namespace opdock::core::api {
@@ -42,16 +41,6 @@ OpdockStatus memory_info(OpdockDevice device, OpdockMemoryInfo* info) {
     OpdockMemoryInfo known = accelerator_of(device).memory.info();
     known.struct_size = std::min(known.struct_size, required(info, "info")->struct_size);
     std::memcpy(info, &known, known.struct_size);
-  });
-}
-
-OpdockStatus set_device_cache_limit(OpdockDevice device, std::size_t bytes) {
-  return guard([&] {
-    if (Device(device) == kCpu) {
-      set_cache_limit(bytes);
-    } else {
-      accelerator_of(device).memory.set_cache_limit(bytes);
-    }
   });
 }
 

@@ -1,6 +1,7 @@
 // The functions of OpdockApi. Each checks what only C can get wrong, and turns exceptions into statuses.
 #pragma once
 
+#include <opdock/caches.h>
 #include <opdock/capture.h>
 
 #include <cstddef>
@@ -40,12 +41,15 @@ OpdockStatus tensor_elements(OpdockTensor* tensor, void** out);
 // plans.cpp
 extern const OpdockPlanApi kPlans;
 
+// caches.cpp
+extern const OpdockCacheApi kCaches;
+OpdockStatus set_device_cache_limit(OpdockDevice device, std::size_t bytes);
+
 // devices.cpp
 OpdockStatus find_device(const char* name, OpdockDevice* out);
 OpdockStatus list_devices(OpdockDeviceFn visit, void* context);
 OpdockStatus synchronize(OpdockDevice device);
 OpdockStatus memory_info(OpdockDevice device, OpdockMemoryInfo* info);
-OpdockStatus set_device_cache_limit(OpdockDevice device, std::size_t bytes);
 OpdockStatus set_fallback(std::int32_t allowed);
 OpdockStatus list_fallbacks(std::int32_t reset, OpdockFallbackFn visit, void* context);
 OpdockStatus create_stream(OpdockDevice device, void* handle, const OpdockStream** out);

@@ -19,6 +19,7 @@ std::int32_t public_state(const Plugin& plugin) {
 
 void free_caches_of(const Offer* withdrawn) {
   if (withdrawn == nullptr) return;
+  for (const Cache& cache : withdrawn->caches) cache.def.empty(cache.def.context);
   for (const auto& type : withdrawn->devices) type->free_caches();
 }
 

@@ -65,7 +65,7 @@ constexpr OpdockApi kApi{
     .num_threads = thread_count,
     .set_num_threads = [](std::int32_t count) { return guard([&] { set_thread_count(count); }); },
     .cpu_isa = cpu_isa,
-    .set_cache_limit = set_cache_limit,
+    .set_cache_limit = [](std::size_t bytes) { api::set_device_cache_limit(kCpu, bytes); },
     .cached_bytes = cached_bytes,
     .load_tensor = api::load_tensor,
     .list_tensors = api::list_tensors,
@@ -94,10 +94,8 @@ constexpr OpdockApi kApi{
     .tensor_is_writable = [](const OpdockTensor* tensor) -> std::int32_t { return is_writable(*tensor) ? 1 : 0; },
     .tensor_elements = api::tensor_elements,
     .plans = &api::kPlans,
-
     .trace = &kTraceApi,
-
-    .caches = nullptr,
+    .caches = &api::kCaches,
 };
 
 }  // namespace

@@ -36,8 +36,6 @@ Replayer::Replayer(Graph graph) : graph_(std::move(graph)), memory_(graph_) {
   }
 }
 
-Replayer::~Replayer() { delete idle_.load(); }
-
 std::unique_ptr<Workspace> Replayer::make_workspace() const {
   auto workspace = std::make_unique<Workspace>();
   workspace->holders.resize(graph_.storages.size());
@@ -58,24 +56,6 @@ std::unique_ptr<Workspace> Replayer::make_workspace() const {
   }
   workspace->device_graphs = DeviceGraphs::of(graph_, *workspace);
   return workspace;
-}
-
-std::unique_ptr<Workspace> Replayer::take_workspace() const {
-  std::unique_ptr<Workspace> workspace(idle_.exchange(nullptr, std::memory_order_acquire));
-  if (workspace != nullptr) return workspace;
-  if (const std::scoped_lock lock(mutex_); !further_idle_.empty()) {
-    workspace = std::move(further_idle_.back());
-    further_idle_.pop_back();
-    return workspace;
-  }
-  return make_workspace();
-}
-
-void Replayer::give_back(std::unique_ptr<Workspace> workspace) const {
-  workspace.reset(idle_.exchange(workspace.release(), std::memory_order_acq_rel));
-  if (workspace == nullptr) return;
-  const std::scoped_lock lock(mutex_);
-  further_idle_.push_back(std::move(workspace));
 }
 
 void Replayer::allocate_results(Workspace& workspace) const {
@@ -129,7 +109,8 @@ void Replayer::run_steps(Workspace& workspace) const {
 
 // After an error the workspace is destroyed, and lets go of the caller's tensors that way.
 void Replayer::run(std::span<const Tensor> inputs, std::span<Tensor> results) const {
-  std::unique_ptr<Workspace> workspace = take_workspace();
+  std::unique_ptr<Workspace> workspace = idle_.take();
+  if (workspace == nullptr) workspace = make_workspace();
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     const Use& use = graph_.input_uses[index];
     workspace->place(use.storage, inputs[index], -use.offset());
@@ -140,7 +121,7 @@ void Replayer::run(std::span<const Tensor> inputs, std::span<Tensor> results) co
     results[index] = workspace->bind(graph_.result_uses[index]);
   for (const Use& use : graph_.input_uses) workspace->holders[use.storage] = {};
   for (const NewResult& result : new_results_) workspace->holders[result.storage] = {};
-  give_back(std::move(workspace));
+  idle_.keep(std::move(workspace), workspace_bytes_);
 }
 
 }  // namespace opdock::core

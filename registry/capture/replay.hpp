@@ -1,10 +1,8 @@
 // A graph made ready to run, and the memory in which it runs.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,8 +10,8 @@
 #include "capture/device_graphs.hpp"
 #include "capture/direct_step.hpp"
 #include "capture/graph.hpp"
+#include "capture/idle_workspaces.hpp"
 #include "capture/memory_plan.hpp"
-#include "support/fork.hpp"
 
 namespace opdock::core {
 
@@ -28,6 +26,7 @@ struct Workspace {
   std::vector<std::intptr_t> bases;  ///< a zero, and then the start of each storage
   std::vector<Tensor> tensors;       ///< per use of the steps that are not direct; those that move, only in their step
   std::unique_ptr<DeviceGraphs> device_graphs;  ///< may be null
+  IdleWorkspaces::Share share;
 };
 
 class Replayer {
@@ -35,7 +34,7 @@ class Replayer {
   explicit Replayer(Graph graph);
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
-  ~Replayer();
+  ~Replayer() = default;
 
   const Graph& graph() const { return graph_; }
   const MemoryPlan& memory() const { return memory_; }
@@ -61,8 +60,6 @@ class Replayer {
     return home == Home::input || home == Home::result;
   }
   std::unique_ptr<Workspace> make_workspace() const;
-  std::unique_ptr<Workspace> take_workspace() const;
-  void give_back(std::unique_ptr<Workspace> workspace) const;
   void allocate_results(Workspace& workspace) const;
   void run_with_tensors(const Instruction& instruction, Workspace& workspace) const;
   void run_steps(Workspace& workspace) const;
@@ -74,10 +71,8 @@ class Replayer {
   std::vector<Tensor> repeated_numbers_;
   std::vector<NewResult> new_results_;
 
-  /// The first idle workspace needs no lock.
-  mutable std::atomic<Workspace*> idle_{nullptr};
-  mutable ForkSafeMutex mutex_;
-  mutable std::vector<std::unique_ptr<Workspace>> further_idle_;
+  std::int64_t workspace_bytes_ = memory_.total_bytes();
+  mutable IdleWorkspaces idle_;
 };
 
 }  // namespace opdock::core

@@ -174,6 +174,11 @@ void DeviceMemory::wait_for(void* handle) {
   }
 }
 
+std::int64_t DeviceMemory::cache_limit() noexcept {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<std::int64_t>(std::min<std::size_t>(cache_limit_, INT64_MAX));
+}
+
 void DeviceMemory::set_cache_limit(std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   cache_limit_ = bytes;

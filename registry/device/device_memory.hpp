@@ -47,6 +47,7 @@ class DeviceMemory {
   /// Makes the current stream wait for the work so far of the stream `handle`, which may be another library's.
   void wait_for(void* handle);
 
+  std::int64_t cache_limit() noexcept;
   void set_cache_limit(std::size_t bytes) noexcept;
   void free_cache() noexcept;
   OpdockMemoryInfo info();

@@ -44,6 +44,7 @@ void GraphRecorder::refuse() {
 }
 
 DeviceBuffer* GraphRecorder::take_scratch(const DeviceMemory& memory, std::size_t bytes) {
+  scratch_.reserve(scratch_.size() + ++buffers_taken_);  // so that `keep` finds room
   GraphScratch::value_type* best = nullptr;
   for (auto& buffer : scratch_) {
     const bool fits = buffer->owner == &memory && buffer->bytes >= bytes && !buffer->lent;

@@ -63,6 +63,7 @@ class GraphRecorder {
 
   Accelerator& accelerator_;
   GraphScratch& scratch_;
+  std::size_t buffers_taken_ = 0;
   DeviceMemory::Access no_other_work_;
   Stream stream_;
   bool spoilt_ = false;  ///< even if a kernel has swallowed the error

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace opdock::core {
 namespace {
@@ -85,12 +86,17 @@ void DeviceType::require_room(std::size_t count) {
   }
 }
 
-void DeviceType::offer() {
-  if (accelerators_.empty()) {
+void DeviceType::prepare(std::int32_t earlier) {
+  if (is_numbered_) return;
+  accelerators_.clear();
+  for (std::int32_t index = 0; index < def_.count; ++index) {
+    accelerators_.emplace_back(def_, OpdockDevice{.type = type_count + earlier, .index = index}, offered_);
+  }
+}
+
+void DeviceType::offer() noexcept {
+  if (!std::exchange(is_numbered_, true)) {
     const std::int32_t number = type_count;
-    for (std::int32_t index = 0; index < def_.count; ++index) {
-      accelerators_.emplace_back(def_, OpdockDevice{.type = number, .index = index}, offered_);
-    }
     numbered_types[number] = this;
     type_count.store(number + 1, std::memory_order_release);
   }

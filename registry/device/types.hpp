@@ -48,7 +48,9 @@ class DeviceType {
 
   /// These need the registry's lock. The first throws unless `count` more types can be numbered.
   static void require_room(std::size_t count);
-  void offer();
+  /// Allocates what `offer` needs. `earlier` other types will be offered first.
+  void prepare(std::int32_t earlier);
+  void offer() noexcept;
   void withdraw() noexcept;
 
   /// Not under the registry's lock, for which a running kernel may be waiting.
@@ -63,6 +65,7 @@ class DeviceType {
   std::string name_;
   std::string unloaded_name_;
   std::deque<Accelerator> accelerators_;
+  bool is_numbered_ = false;
   std::atomic<bool> offered_ = false;
   bool is_lost_to_fork_ = false;
 };

@@ -6,19 +6,20 @@
 #include <bit>
 #include <cerrno>
 #include <opdock/error.hpp>
-#include <system_error>
+
+#include "support/system_errors.hpp"
 
 namespace opdock::core {
 
 static_assert(std::endian::native == std::endian::little, "tensor files are read and written in the machine's order");
 
-/// Makes a system call, again if a signal interrupts it. Throws FileError if it fails.
+/// Makes a system call, again if a signal interrupts it. Throws FileError or MemoryError if it fails.
 template <class Call>
 auto system_call(Call call) {
   while (true) {
     const auto result = call();
     if (result >= 0) return result;
-    if (errno != EINTR) throw FileError(std::generic_category().message(errno));
+    if (errno != EINTR) fail_with_errno<FileError>(errno);
   }
 }
 

@@ -16,7 +16,7 @@ struct FileStamp {
   std::int64_t size;
   std::int64_t changed_ns;
 
-  bool operator==(const FileStamp&) const = default;
+  auto operator<=>(const FileStamp&) const = default;
 };
 
 /// How a tensor gets its elements. A mapping changes, or faults, when another program rewrites the file.

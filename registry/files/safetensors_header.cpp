@@ -127,12 +127,16 @@ SafetensorsHeader parse_safetensors_header(const std::string& json) {
 }
 
 std::string format_safetensors_header(const SafetensorsHeader& header) {
-  Json json = Json::object();
-  for (const auto& [name, entry] : header) {
-    json[name] = {{"dtype", entry.dtype}, {"shape", entry.shape}, {"data_offsets", {entry.begin, entry.end}}};
-  }
+  // No tree is built: its destructor allocates, and would end the process if it could not.
   try {
-    return json.dump();
+    std::string json = "{";
+    for (const auto& [name, entry] : header) {
+      json += to_text(json.size() > 1 ? "," : "", Json(name).dump(), R"(:{"data_offsets":[)", entry.begin, ",",
+                      entry.end, R"(],"dtype":")", entry.dtype, R"(","shape":[)");
+      for (const std::int64_t size : entry.shape) json += to_text(json.ends_with('[') ? "" : ",", size);
+      json += "]}";
+    }
+    return json + "}";
   } catch (const Json::type_error&) {
     fail<FileError>("the name of a tensor is not valid UTF-8");
   }

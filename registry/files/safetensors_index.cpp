@@ -1,23 +1,19 @@
 #include "files/safetensors_index.hpp"
 
 #include <algorithm>
-#include <array>
+#include <opdock/lru_cache.hpp>
 #include <vector>
 
 #include "files/quoted.hpp"
-#include "support/per_thread.hpp"
 
 namespace opdock::core {
 namespace {
 
-struct RecentIndexes {
-  struct Slot {
-    FileStamp stamp;
-    std::shared_ptr<const SafetensorsIndex> index;
-  };
-  std::array<Slot, 8> slots{};
-  std::size_t added = 0;
-};
+auto& index_cache() {
+  constexpr std::int64_t kMostIndexes = 32;
+  static auto& cache = *new LruCache<FileStamp, std::shared_ptr<const SafetensorsIndex>>(kMostIndexes);
+  return cache;
+}
 
 /// The tensors must cover the data exactly. With no checksum, that is what shows a damaged offset or length.
 void check_coverage(const SafetensorsIndex& index, const InputFile& file) {
@@ -54,13 +50,10 @@ std::shared_ptr<const SafetensorsIndex> read_index(const InputFile& file) {
 }  // namespace
 
 std::shared_ptr<const SafetensorsIndex> index_of(const InputFile& file) {
-  auto* recent = per_thread<RecentIndexes>();
-  if (recent == nullptr || !file.is_settled()) return read_index(file);
-  const auto* known = std::ranges::find(recent->slots, file.stamp(), &RecentIndexes::Slot::stamp);
-  if (known != recent->slots.end()) return known->index;
-  auto index = read_index(file);
-  recent->slots[recent->added++ % recent->slots.size()] = {.stamp = file.stamp(), .index = index};
-  return index;
+  const auto read = [&] { return read_index(file); };
+  return file.is_settled() ? index_cache().find_or_make(file.stamp(), read) : read();
 }
+
+OpdockCacheDef recent_indexes() { return cache_def("files.headers", "entries", index_cache()); }
 
 }  // namespace opdock::core

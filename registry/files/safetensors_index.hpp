@@ -1,6 +1,8 @@
 // Where the tensors of a safetensors file lie.
 #pragma once
 
+#include <opdock/caches.h>
+
 #include <cstdint>
 #include <memory>
 
@@ -18,8 +20,9 @@ struct SafetensorsIndex {
   std::int64_t data_offset;
 };
 
-/// Checked against the file's size. Each thread remembers the last few, so that loading a file's tensors one by one
+/// Checked against the file's size. The last few are remembered, so that loading a file's tensors one by one
 /// parses its header once.
 std::shared_ptr<const SafetensorsIndex> index_of(const InputFile& file);
+OpdockCacheDef recent_indexes();
 
 }  // namespace opdock::core

@@ -65,6 +65,7 @@ bool is_mapped(const std::string& name) {
 /// Like the system loader, it passes over files that it cannot read and those for other machines.
 std::optional<std::filesystem::path> find_library(const std::string& name, const std::string& folders) {
   std::istringstream list(folders);
+  list.exceptions(std::ios::badbit);
   for (std::string folder; std::getline(list, folder, ':');) {
     const std::filesystem::path path = std::filesystem::path(folder) / name;
     std::error_code absent;

@@ -1,7 +1,10 @@
 #include "loader/discovery.hpp"
 
+#include <dirent.h>
+
 #include <algorithm>
 #include <boost/dll/runtime_symbol_info.hpp>
+#include <memory>
 #include <opdock/error.hpp>
 #include <sstream>
 #include <string>
@@ -9,6 +12,7 @@
 
 #include "support/environment.hpp"
 #include "support/messages.hpp"
+#include "support/system_errors.hpp"
 
 namespace opdock::core {
 namespace {
@@ -53,11 +57,17 @@ std::vector<fs::path> plugin_files_at(const fs::path& place) {
   std::error_code error;
   if (fs::is_regular_file(place, error)) return {place};
   std::vector<fs::path> files;
-  for (fs::directory_iterator entry(place, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    if (entry->path().extension() == ".so") files.push_back(entry->path());
+  // Not directory_iterator, which allocates in a noexcept function.
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(place.c_str()), ::closedir);
+  while (folder != nullptr) {
+    errno = 0;
+    const dirent* const entry = ::readdir(folder.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+    if (entry == nullptr) break;
+    if (fs::path(entry->d_name).extension() == ".so") files.push_back(place / entry->d_name);
   }
-  if (error) fail<PluginError>("cannot look for plugins in '", place.string(), "': ", error.message());
+  if (const int code = errno; code != 0) {
+    fail_with_errno<PluginError>(code, "cannot look for plugins in '", place.string(), "': ");
+  }
   std::ranges::sort(files);
   return files;
 }
@@ -68,11 +78,13 @@ std::vector<fs::path> find_plugin_files() {
   const auto add = [&](const fs::path& place, const char* source) {
     const OpdockStatus status =
         guard([&] { std::ranges::move(plugin_files_at(anchored(place)), std::back_inserter(files)); });
+    if (status == OPDOCK_MEMORY_ERROR) check(status);
     if (status != OPDOCK_OK) warn(to_text(source, error_message()));
   };
   if (bundled_folder != nullptr && fs::exists(*bundled_folder, absent)) add(*bundled_folder, "");
 
   std::istringstream entries{std::string(environment_variable("OPDOCK_PLUGIN_PATH"))};
+  entries.exceptions(std::ios::badbit);
   for (std::string entry; std::getline(entries, entry, ':');) {
     // To a shell an empty entry means the working directory, and it is usually an accident.
     if (!entry.empty()) add(entry, "OPDOCK_PLUGIN_PATH: ");
@@ -83,6 +95,7 @@ std::vector<fs::path> find_plugin_files() {
 fs::path resolved(const fs::path& file) {
   std::error_code error;
   const fs::path path = fs::weakly_canonical(file, error);
+  if (error == std::errc::not_enough_memory) throw std::bad_alloc();
   return error ? file : path;
 }
 

@@ -4,6 +4,8 @@
 #include <opdock/error.hpp>
 #include <system_error>
 
+#include "support/system_errors.hpp"
+
 namespace opdock::core {
 namespace {
 
@@ -24,9 +26,9 @@ ElfFile::ElfFile(const std::filesystem::path& path) {
   if (error == std::errc::no_such_file_or_directory && std::filesystem::is_symlink(path, ignored)) {
     fail<PluginError>("it is a link to ", std::filesystem::read_symlink(path, ignored).native(), ", which is missing");
   }
-  if (error) fail<PluginError>("cannot read it: ", error.message());
+  if (error) fail_with_errno<PluginError>(error.value(), "cannot read it: ");
   stream_.open(path, std::ios::binary);
-  if (!stream_) fail<PluginError>("cannot read it: ", std::generic_category().message(errno));
+  if (!stream_) fail_with_errno<PluginError>(errno, "cannot read it: ");
 }
 
 Elf64_Ehdr ElfFile::header() {

@@ -1,6 +1,7 @@
 #include "loader/library.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -18,6 +19,25 @@ namespace opdock::core {
 namespace {
 
 constexpr const char* kEntryName = "opdock_plugin_entry";
+
+/// The system loader has the same words for a mapping that is forbidden as for one that does not fit.
+bool lacked_memory(std::string_view complaint) {
+  if (complaint.ends_with("Cannot allocate memory") || complaint.ends_with("out of memory")) return true;
+  if (!complaint.ends_with("failed to map segment from shared object") && !complaint.ends_with("zero-fill pages")) {
+    return false;
+  }
+  constexpr std::size_t kLargeLibrary = std::size_t{1} << 30;
+  void* const room = ::mmap(nullptr, kLargeLibrary, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room != MAP_FAILED) ::munmap(room, kLargeLibrary);
+  return room == MAP_FAILED;
+}
+
+[[noreturn]] void fail_to_open() {
+  const char* const given = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread
+  const std::string_view complaint = given != nullptr ? given : "out of memory";
+  throw_error(lacked_memory(complaint) ? OPDOCK_MEMORY_ERROR : OPDOCK_PLUGIN_ERROR,
+              to_text("the system cannot load it: ", complaint));
+}
 
 /// The system loader hands back the old code for a path that it has seen. So build N of a file is opened through a
 /// spelling of its folder that encodes N in "./" and ".//", under which $ORIGIN still resolves.
@@ -42,7 +62,7 @@ boost::dll::shared_library map_library(const std::filesystem::path& path) {
     fail<PluginError>("a static constructor threw, so restart the process without it: ", thrown->second);
   }
   // Boost's own code for every failure is "Bad file descriptor".
-  if (error) fail<PluginError>("the system cannot load it: ", dlerror());  // NOLINT(concurrency-mt-unsafe): per thread
+  if (error) fail_to_open();
   return library;
 }
 
@@ -60,6 +80,7 @@ FileVersion version_of(const std::filesystem::path& file) {
 PluginEntry open_library(const std::filesystem::path& file, const FileVersion& version) {
   static auto& mapped = *new std::map<std::filesystem::path, std::vector<FileVersion>>;
   std::vector<FileVersion>& builds = mapped[file];
+  builds.reserve(builds.size() + 1);  // Once a build is mapped, it must not go unnoted.
   const auto build = std::ranges::find_if(builds, [&](const FileVersion& earlier) {
     return earlier.device == version.device && earlier.inode == version.inode;
   });

@@ -47,9 +47,12 @@ void require_printable(const std::string& value) {
 Manifest parse_manifest(const std::string& text) {
   Manifest manifest;
   std::string abi;
+  // A stream would otherwise take a lack of memory for the end of its text.
   std::istringstream lines(text);
+  lines.exceptions(std::ios::badbit);
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
+    words.exceptions(std::ios::badbit);
     std::string key;
     words >> key >> std::ws;
     const auto read_list = [&](std::vector<std::string>& list) {

@@ -1,6 +1,7 @@
 #include "loader/offer.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <exception>
 #include <opdock/error.hpp>
 
@@ -18,7 +19,7 @@ class Collector : public OpdockRegistrar {
                         .add_kernel = receive<OpdockKernelDef>,
                         .add_device = receive<OpdockDeviceDef>,
                         .add_fuser = receive<OpdockFuserDef>,
-                        .add_cache = nullptr},
+                        .add_cache = receive<OpdockCacheDef>},
         plugin_(plugin) {}
 
   /// The first refusal counts even if the initialiser went on and returned OPDOCK_OK.
@@ -79,6 +80,19 @@ class Collector : public OpdockRegistrar {
     if (!plugin_.manifest.claims_device(fuser.device)) {
       fail<PluginError>("it has a fuser for ", fuser.device, ", which its manifest does not claim");
     }
+  }
+
+  void add(const OpdockCacheDef& def) {
+    if (def.name == nullptr || *def.name == '\0' || std::strchr(def.name, '.') != nullptr || def.unit == nullptr) {
+      fail<PluginError>("a cache needs a name with no dot, and a unit");
+    }
+    if (def.limit == nullptr || def.set_limit == nullptr || def.empty == nullptr) {
+      fail<PluginError>("its cache '", def.name, "' needs limit, set_limit and empty");
+    }
+    const std::string name = to_text(plugin_.manifest.name, ".", def.name);
+    if (std::ranges::count(offer_.caches, name, &Cache::name) > 0)
+      fail<PluginError>("two caches are named '", name, "'");
+    offer_.caches.push_back({.name = name, .unit = def.unit, .def = def});
   }
 
   const Plugin& plugin_;

@@ -8,6 +8,7 @@
 
 #include "device/types.hpp"
 #include "loader/library.hpp"
+#include "table/cache.hpp"
 #include "table/fuser.hpp"
 #include "table/kernel.hpp"
 #include "table/op.hpp"
@@ -20,6 +21,7 @@ struct Offer {
   std::vector<std::unique_ptr<Kernel>> kernels;
   std::vector<std::unique_ptr<DeviceType>> devices;
   std::vector<Fuser> fusers;
+  std::vector<Cache> caches;
 };
 
 /// Throws if the initialiser fails, or offers anything that is malformed or outside the plugin's claims.

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <opdock/error.hpp>
+#include <opdock/lru_cache.hpp>
 
 #include "memory/pool.hpp"
 #include "support/fork.hpp"
@@ -51,7 +52,12 @@ class BufferCache {
     shrink_to(bytes);
   }
 
-  std::size_t bytes() {
+  std::size_t limit() {
+    const std::scoped_lock lock(mutex_);
+    return limit_;
+  }
+
+  std::size_t size() {
     const std::scoped_lock lock(mutex_);
     return bytes_;
   }
@@ -107,7 +113,7 @@ void* take_buffer(std::size_t bytes) {
 }
 
 void return_buffer(void* memory, std::size_t bytes) noexcept { cache.keep(memory, bytes); }
-void set_cache_limit(std::size_t bytes) noexcept { cache.set_limit(bytes); }
-std::size_t cached_bytes() noexcept { return cache.bytes(); }
+OpdockCacheDef cpu_buffers() { return cache_def("cpu", "bytes", cache); }
+std::size_t cached_bytes() noexcept { return cache.size(); }
 
 }  // namespace opdock::core

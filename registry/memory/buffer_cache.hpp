@@ -1,6 +1,8 @@
 // Large freed buffers, kept up to a limit: fresh pages cost more to fault in than most ops cost to run.
 #pragma once
 
+#include <opdock/caches.h>
+
 #include <cstddef>
 
 namespace opdock::core {
@@ -12,7 +14,7 @@ void* allocate_from_system(std::size_t bytes);
 void* take_buffer(std::size_t bytes);
 void return_buffer(void* memory, std::size_t bytes) noexcept;
 
-void set_cache_limit(std::size_t bytes) noexcept;
+OpdockCacheDef cpu_buffers();
 std::size_t cached_bytes() noexcept;
 
 }  // namespace opdock::core

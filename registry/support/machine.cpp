@@ -42,7 +42,9 @@ std::int32_t allowed_isa() {
   const std::string_view wanted = environment_variable("OPDOCK_ISA");
   if (wanted.empty()) return OPDOCK_ISA_AVX512;
   const auto* found = std::ranges::find(kNames, wanted);
-  if (found == kNames.end()) warn(to_text("OPDOCK_ISA must be baseline, avx2 or avx512; ignoring '", wanted, "'"));
+  if (found == kNames.end()) {
+    guard([&] { warn(to_text("OPDOCK_ISA must be baseline, avx2 or avx512; ignoring '", wanted, "'")); });
+  }
   return static_cast<std::int32_t>(found - kNames.begin());
 }
 

@@ -11,10 +11,10 @@
 namespace opdock::core {
 namespace {
 
-/// Empty if there was no memory to record it.
 struct LatestError {
   std::string message;
 };
+constinit thread_local bool had_no_memory_for_error = false;
 
 struct Log {
   OpdockTextFn write = [](void* /*context*/, const char* text) { (void)std::fprintf(stderr, "opdock: %s\n", text); };
@@ -34,26 +34,30 @@ void write_to_log(const std::string& message) noexcept {
   if (log.write != nullptr) log.write(log.context, message.c_str());
 }
 
+/// False if there is no memory for it.
 template <class Edit>
-void edit_latest_error(Edit edit) noexcept {
+bool edit_latest_error(Edit edit) noexcept {
   auto* latest = per_thread<LatestError>();
-  if (latest == nullptr) return;
+  if (latest == nullptr) return false;
   try {
     edit(latest->message);
+    return true;
   } catch (const std::bad_alloc&) {
-    latest->message.clear();
+    return false;
   }
 }
 
 }  // namespace
 
 const char* error_message() noexcept {
+  if (had_no_memory_for_error) return "out of memory";
   const LatestError* latest = per_thread<LatestError>();
   return latest == nullptr || latest->message.empty() ? "no cause was recorded" : latest->message.c_str();
 }
 
 OpdockStatus record_error(OpdockStatus status, const char* message) noexcept {
-  edit_latest_error([&](std::string& latest) { latest = message != nullptr ? message : ""; });
+  had_no_memory_for_error =
+      !edit_latest_error([&](std::string& latest) { latest = message != nullptr ? message : ""; });
   return status;
 }
 

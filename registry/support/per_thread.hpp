@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <new>
+#include <utility>
 
 namespace opdock::core {
 
@@ -19,7 +20,7 @@ T* per_thread() noexcept {
   auto* state = static_cast<T*>(pthread_getspecific(key));
   if (state == nullptr) {
     state = new (std::nothrow) T();
-    pthread_setspecific(key, state);
+    if (pthread_setspecific(key, state) != 0) delete std::exchange(state, nullptr);
   }
   return state;
 }

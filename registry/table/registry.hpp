@@ -38,6 +38,7 @@ class Registry {
   const Offer* load(const std::filesystem::path& file);
   const Offer* unload(std::string_view name);
   const std::deque<Plugin>& plugins(bool load_all);
+  void load_if_found(std::string_view name);
 
   /// Null if there is none.
   const OpdockOp* find(std::string_view name);
@@ -68,6 +69,7 @@ class Registry {
   Plugin* find_build(const std::filesystem::path& path);
   Plugin& add(const std::filesystem::path& path);
   void require_free_name(const Plugin& plugin) const;
+  /// If it throws, the plugin is refused; or, for lack of memory, left to be tried again.
   void load_now(Plugin& plugin);
   /// Loads each plugin that is only found, stands before `end`, and is `wanted`.
   template <class Wanted>

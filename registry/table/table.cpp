@@ -108,6 +108,17 @@ void refuse_taken_devices(const Offer& offer) {
   DeviceType::require_room(offer.devices.size());
 }
 
+/// It never takes room away, as a map's `reserve` may.
+template <class Container>
+void reserve_more(Container& container, std::size_t count) {
+  const std::size_t needed = container.size() + count;
+  if constexpr (requires { container.capacity(); }) {
+    if (needed > container.capacity()) container.reserve(2 * needed);
+  } else {
+    if (needed >= container.bucket_count()) container.reserve(2 * needed);
+  }
+}
+
 }  // namespace
 
 const OpdockOp* Table::find(std::string_view name) const { return find_or_null(ops_by_name_, name); }
@@ -117,19 +128,29 @@ std::span<const Kernel* const> Table::kernels_for(std::string_view op_name) cons
   return found != kernels_by_op_.end() ? std::span(found->second) : std::span<const Kernel* const>();
 }
 
-Table::OpsByName Table::name_ops(const Offer& offer) const {
-  OpsByName named;
+Table::Entries Table::entries_of(const Offer& offer) {
+  Entries entries;
   for (const auto& op : offer.ops) {
     const auto add_name = [&](std::string_view name) {
-      if (const OpdockOp* taken = find(name)) {
-        fail<PluginError>("it defines '", name, "', as the plugin '", taken->plugin->manifest.name, "' does");
-      }
-      if (!named.emplace(name, op.get()).second) fail<PluginError>("it defines '", name, "' twice");
+      if (!entries.ops.emplace(name, op.get()).second) fail<PluginError>("it defines '", name, "' twice");
     };
     add_name(op->def.name);
     std::ranges::for_each(op->aliases(), add_name);
   }
-  return named;
+  for (const auto& kernel : offer.kernels) entries.kernels[kernel->op_name()].push_back(kernel.get());
+  return entries;
+}
+
+void Table::refuse_taken_names(const Offer& offer) const {
+  const auto refuse_if_taken = [&](std::string_view name) {
+    if (const OpdockOp* taken = find(name)) {
+      fail<PluginError>("it defines '", name, "', as the plugin '", taken->plugin->manifest.name, "' does");
+    }
+  };
+  for (const auto& op : offer.ops) {
+    refuse_if_taken(op->def.name);
+    std::ranges::for_each(op->aliases(), refuse_if_taken);
+  }
 }
 
 void Table::refuse_cycles(const Offer& offer, const OpsByName& offered) const {
@@ -140,30 +161,49 @@ void Table::refuse_cycles(const Offer& offer, const OpsByName& offered) const {
   for (const auto& op : offer.ops) search.visit(*op);
 }
 
-void Table::refuse_ties(const Offer& offer) const {
-  decltype(kernels_by_op_) offered;
+void Table::refuse_ties(const Offer& offer, const KernelsByOp& offered) const {
   for (const auto& kernel : offer.kernels) {
-    std::vector<const Kernel*>& siblings = offered[kernel->op_name()];
-    refuse_tie(*kernel, siblings);
+    const std::vector<const Kernel*>& siblings = offered.at(kernel->op_name());
+    refuse_tie(*kernel, std::span(siblings.begin(), std::ranges::find(siblings, kernel.get())));
     refuse_tie(*kernel, kernels_for(kernel->op_name()));
-    siblings.push_back(kernel.get());
   }
   for (const Fuser& fuser : offer.fusers) refuse_tie(fuser, fusers_);
 }
 
 void Table::accept(const Offer& offer) {
-  OpsByName named = name_ops(offer);
+  refuse_taken_names(offer);
+  Entries entries = entries_of(offer);
   link_overloads(offer);
-  refuse_cycles(offer, named);
-  refuse_ties(offer);
+  refuse_cycles(offer, entries.ops);
+  refuse_ties(offer, entries.kernels);
   refuse_taken_devices(offer);
+  make_room(offer, entries);
+  add(offer, entries);
+}
 
+void Table::make_room(const Offer& offer, const Entries& entries) {
+  for (std::int32_t index = 0; index < std::ssize(offer.devices); ++index) offer.devices[index]->prepare(index);
+  for (const auto& [name, kernels] : entries.kernels) {
+    const auto known = kernels_by_op_.find(name);
+    if (known != kernels_by_op_.end()) reserve_more(known->second, kernels.size());
+  }
+  reserve_more(kernels_by_op_, entries.kernels.size());
+  reserve_more(fusers_, offer.fusers.size());
+  reserve_more(ops_by_name_, entries.ops.size());
+  reserve_more(ops_, offer.ops.size());
+}
+
+void Table::add(const Offer& offer, Entries& entries) noexcept {
   for (const auto& type : offer.devices) type->offer();
-  for (const auto& kernel : offer.kernels) kernels_by_op_[kernel->op_name()].push_back(kernel.get());
+  // Not `merge`, which may rehash.
+  while (!entries.kernels.empty()) {
+    auto [place, is_new, own] = kernels_by_op_.insert(entries.kernels.extract(entries.kernels.begin()));
+    if (!is_new) place->second.insert(place->second.end(), own.mapped().begin(), own.mapped().end());
+  }
   for (const Fuser& fuser : offer.fusers) {
     fusers_.insert(std::ranges::upper_bound(fusers_, &fuser, chooses_before), &fuser);
   }
-  ops_by_name_.merge(named);
+  while (!entries.ops.empty()) ops_by_name_.insert(entries.ops.extract(entries.ops.begin()));
   for (const auto& op : offer.ops) ops_.push_back(op.get());
   forget_routes();
   for (const auto& op : offer.ops) {
@@ -184,11 +224,12 @@ void Table::withdraw(const Offer& offer) {
 }
 
 void Table::replace(const Offer* old, const Offer& offer) {
+  Entries old_entries = old != nullptr ? entries_of(*old) : Entries();
   if (old != nullptr) withdraw(*old);
   try {
     accept(offer);
   } catch (...) {
-    if (old != nullptr) accept(*old);
+    if (old != nullptr) add(*old, old_entries);
     throw;
   }
 }

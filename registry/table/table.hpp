@@ -22,7 +22,7 @@ class Table {
   /// Highest priority first, then by the name of the plugin.
   std::span<const Fuser* const> fusers() const { return fusers_; }
 
-  /// Takes all of `offer`, which must then never be freed, or throws PluginError and takes nothing.
+  /// Takes all of `offer`, which must then never be freed, or throws and takes nothing.
   void accept(const Offer& offer);
   void withdraw(const Offer& offer);
   /// Withdraws `old`, if not null, and accepts `offer`, or throws and leaves `old` in place.
@@ -33,17 +33,27 @@ class Table {
 
  private:
   using OpsByName = std::unordered_map<std::string_view, const OpdockOp*>;
+  using KernelsByOp = std::unordered_map<std::string_view, std::vector<const Kernel*>>;
+  /// An offer's part of the maps, made in advance so that adding it needs no memory.
+  struct Entries {
+    OpsByName ops;
+    KernelsByOp kernels;
+  };
 
-  OpsByName name_ops(const Offer& offer) const;
+  static Entries entries_of(const Offer& offer);
+  void refuse_taken_names(const Offer& offer) const;
   void refuse_cycles(const Offer& offer, const OpsByName& offered) const;
-  void refuse_ties(const Offer& offer) const;
+  void refuse_ties(const Offer& offer, const KernelsByOp& offered) const;
+  void make_room(const Offer& offer, const Entries& entries);
+  /// There must be room, as there still is for an offer that was withdrawn.
+  void add(const Offer& offer, Entries& entries) noexcept;
   void lead_old_handles(std::string_view schema, const OpdockOp* op) const;
 
   std::vector<OpdockOp*> ops_;
   /// By schema, the ops that have ever been withdrawn.
   std::unordered_map<std::string_view, std::unordered_set<OpdockOp*>> withdrawn_;
   OpsByName ops_by_name_;
-  std::unordered_map<std::string_view, std::vector<const Kernel*>> kernels_by_op_;
+  KernelsByOp kernels_by_op_;
   std::vector<const Fuser*> fusers_;
 };
 

@@ -1,0 +1,12 @@
+foreach(name IN ITEMS out_of_memory flat_memory)
+  add_executable(${name} ${name}.cpp)
+  target_compile_options(${name} PRIVATE -O1)
+  target_link_libraries(${name} PRIVATE opdock::opdock dlpack::dlpack)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_dependencies(${name} plugins opdock_npu)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+
+target_sources(out_of_memory PRIVATE allocator.cpp scenarios.cpp)
+set_target_properties(out_of_memory PROPERTIES ENABLE_EXPORTS ON)
+add_dependencies(out_of_memory opdock_lab opdock_rebuilt1 opdock_rebuilt2)
