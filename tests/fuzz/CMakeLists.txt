@@ -27,7 +27,7 @@ endfunction()
 
 opdock_add_fuzzed(fuzzed_files registry/files files.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp
   quoted.cpp safetensors.cpp safetensors_header.cpp safetensors_index.cpp)
-opdock_add_fuzzed(fuzzed_manifest registry loader/manifest.cpp support/printable.cpp)
+opdock_add_fuzzed(fuzzed_manifest registry loader/elf_file.cpp loader/manifest.cpp support/printable.cpp)
 opdock_add_fuzzed(fuzzed_signature tools/opgen dtypes.cpp mistakes.cpp signature.cpp text.cpp
   read/names.cpp read/parse_default.cpp read/parse_signature.cpp)
 include(${root}tools/opgen/macros.cmake)
