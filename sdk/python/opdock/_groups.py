@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from datetime import timedelta
     from typing import Final
 
-_BACKENDS = (None, "mpi", "nccl", "gloo")
+_BACKENDS = ("mpi", "nccl", "gloo")
 _initialized = False
 
 
@@ -49,7 +49,8 @@ def _seconds(timeout: timedelta | float | None) -> float | None:
 
 
 def _check_backend(backend: str | None) -> None:
-    if backend not in _BACKENDS:
+    """As in torch, it may name one for each device: "cpu:gloo,cuda:nccl"."""
+    if backend is not None and any(each.split(":")[-1] not in _BACKENDS for each in str(backend).lower().split(",")):
         raise ValueError(f"'backend' is one of {_BACKENDS}, got {backend!r}")
 
 
@@ -93,18 +94,20 @@ def init_process_group(
     timeout: timedelta | float | None = None,
     world_size: int = -1,
     rank: int = -1,
-    *,
+    store: None = None,
+    group_name: str = "",
+    pg_options: object = None,
     device_id: object = None,
 ) -> None:
     """Joins the job, and sets how long a call waits for the other ranks: 300 seconds by default.
 
-    A tensor's device chooses the library, whatever `backend` and `device_id` say. The launcher sets the world's size
-    and the rank, so those arguments are only checked.
+    A tensor's device chooses the library, whatever `backend`, `pg_options` and `device_id` say. The launcher sets the
+    world's size and the rank, so those arguments are only checked.
     """
     global _initialized
     _check_backend(backend)
-    if init_method not in (None, "env://"):
-        raise ValueError(f"processes find each other through mpirun, not through {init_method!r}")
+    if store is not None or init_method not in (None, "env://"):
+        raise ValueError(f"processes find each other through mpirun, not through {store or init_method!r}")
     opdock.init_process_group(_seconds(timeout))
     for name, given, actual in (("world_size", world_size, get_world_size()), ("rank", rank, get_rank())):
         if given not in (-1, actual):
@@ -124,12 +127,20 @@ def new_group(
     ranks: Iterable[int] | None = None,
     timeout: timedelta | float | None = None,
     backend: str | None = None,
-    *,
+    pg_options: object = None,
+    use_local_synchronization: bool = False,
     group_desc: str | None = None,
+    device_id: object = None,
+    sort_ranks: bool = True,
 ) -> ProcessGroup:
     """Every rank of the world calls it. Those not in `ranks` get `GroupMember.NON_GROUP_MEMBER`."""
     _check_backend(backend)
-    members = sorted(range(get_world_size()) if ranks is None else ranks)
+    given = list(range(get_world_size()) if ranks is None else ranks)
+    members = sorted(given)
+    if use_local_synchronization:
+        raise ValueError("'use_local_synchronization' is not supported: every rank of the world makes a group")
+    if not sort_ranks and given != members:
+        raise ValueError(f"a group's ranks are in rising order, so sort_ranks=False cannot keep {given}")
     number = int(opdock.new_group(members, _seconds(timeout)))
     made = ProcessGroup(number, members)
     if made.rank() >= 0:

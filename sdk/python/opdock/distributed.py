@@ -43,6 +43,7 @@ __all__ = [
     "Work",
     "all_gather",
     "all_gather_into_tensor",
+    "all_gather_single",
     "all_reduce",
     "all_to_all",
     "all_to_all_single",
@@ -61,6 +62,7 @@ __all__ = [
     "new_group",
     "recv",
     "reduce_scatter",
+    "reduce_scatter_single",
     "reduce_scatter_tensor",
     "send",
 ]
@@ -125,6 +127,11 @@ def reduce_scatter_tensor(
     if (number := number_of(group)) is not None:
         opdock.reduce_scatter(output, input, op, number)
     return Work() if async_op else None
+
+
+# Their newer names in torch.
+all_gather_single = all_gather_into_tensor
+reduce_scatter_single = reduce_scatter_tensor
 
 
 def broadcast(
