@@ -1,47 +1,59 @@
 // The C++ functions of collectives.yaml. A rule cannot know a group's size, so kernels check what depends on that.
 #pragma once
 
+#include <opdock/capture.h>
+
 #include <cstdint>
 #include <opdock/collectives.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plan.hpp>
+#include <utility>
 #include <vector>
 
 namespace opdock::rules {
 
 inline void any_written_tensor(const auto& /*args*/, Plan& /*plan*/) {}
 
+/// Other ranks wait for a call that runs, but not for one on `meta` or in a capture.
+template <class Checks>
+auto checked_on(const Tensor& tensor, std::int64_t group, Checks checks) {
+  if (tensor.device().is_meta() || opdock_api->plans->is_capturing() != 0) return checks();
+  return checked_for_group(group, checks);
+}
+
 inline void output_of_input_dtype(const auto& args, Plan& /*plan*/) {
-  if (args.output.dtype() != args.input.dtype()) {
-    fail<TypeError>("'output' is ", args.output.dtype(), ", and 'input' is ", args.input.dtype());
-  }
+  if (args.output.dtype() == args.input.dtype()) return;
+  checked_on(args.input, args.group,
+             [&] { fail<TypeError>("'output' is ", args.output.dtype(), ", and 'input' is ", args.input.dtype()); });
 }
 
 template <class Reduce>
-void require_reducible(Reduce reduce, DType dtype) {
+void require_reducible(Reduce reduce, const Tensor& tensor, std::int64_t group) {
+  const DType dtype = tensor.dtype();
   if (reduce == Reduce::mean && category(dtype) < Category::floating) {
-    fail<TypeError>("a mean takes floats; got ", dtype);
+    checked_on(tensor, group, [&] { fail<TypeError>("a mean takes floats; got ", dtype); });
   }
   if ((reduce == Reduce::min || reduce == Reduce::max) && category(dtype) == Category::complex) {
-    fail<TypeError>("complex numbers have no order; got ", dtype);
+    checked_on(tensor, group, [&] { fail<TypeError>("complex numbers have no order; got ", dtype); });
   }
 }
 
 inline void reducible(const args::all_reduce& args, Plan& /*plan*/) {
-  require_reducible(args.reduce, args.tensor.dtype());
+  require_reducible(args.reduce, args.tensor, args.group);
 }
 
 inline void reducible_into_output(const args::reduce_scatter& args, Plan& plan) {
   output_of_input_dtype(args, plan);
-  require_reducible(args.reduce, args.input.dtype());
+  require_reducible(args.reduce, args.input, args.group);
 }
 
 inline void rows_of_one_shape(const args::all_to_all& args, Plan& plan) {
   output_of_input_dtype(args, plan);
-  if (row_shape(args.output) != row_shape(args.input)) {
+  if (row_shape(args.output) == row_shape(args.input)) return;
+  checked_on(args.input, args.group, [&] {
     fail<ValueError>("the shapes ", args.output.shape(), " and ", args.input.shape(),
                      " may differ only in their first dimension");
-  }
+  });
 }
 
 inline void sendable(const args::send& args, Plan& plan) { plan.result({0}, args.tensor.dtype()); }
@@ -72,13 +84,15 @@ class PackedList {
   }
 
   /// Where each has the shape of `model` too.
-  const Tensor& of_parts_like(const Tensor& model) const {
-    for (const Tensor& tensor : list_) {
-      if (tensor.shape() != model.shape()) {
-        fail<ValueError>("each tensor of the list must have the shape ", model.shape(), ", got ", tensor.shape());
+  static PackedList of_parts_like(const Tensors& list, const Tensor& model, std::int64_t group) {
+    return checked_on(model, group, [&] {
+      for (const Tensor& tensor : list) {
+        if (tensor.shape() != model.shape()) {
+          fail<ValueError>("each tensor of the list must have the shape ", model.shape(), ", got ", tensor.shape());
+        }
       }
-    }
-    return flat;
+      return PackedList(list, model);
+    });
   }
 
   enum class Toward : std::uint8_t { flat, list };
@@ -101,24 +115,24 @@ class PackedList {
 };
 
 inline std::vector<Tensor> gather_into_list(const args::all_gather_list& args) {
-  const PackedList outputs(args.outputs, args.input);
-  all_gather(outputs.of_parts_like(args.input), args.input, args.group);
+  const auto outputs = PackedList::of_parts_like(args.outputs, args.input, args.group);
+  all_gather(outputs.flat, args.input, args.group);
   outputs.copy(PackedList::Toward::list);
   return {args.outputs.begin(), args.outputs.end()};
 }
 
 inline Tensor scatter_from_list(const args::reduce_scatter_list& args) {
   constexpr const char* kNames[] = {"sum", "product", "min", "max", "mean"};
-  const PackedList inputs(args.inputs, args.output);
+  const auto inputs = PackedList::of_parts_like(args.inputs, args.output, args.group);
   inputs.copy(PackedList::Toward::flat);
-  return reduce_scatter(args.output, inputs.of_parts_like(args.output), kNames[static_cast<int>(args.reduce)],
-                        args.group);
+  return reduce_scatter(args.output, inputs.flat, kNames[static_cast<int>(args.reduce)], args.group);
 }
 
 inline std::vector<Tensor> exchange_lists(const args::all_to_all_list& args) {
   if (args.inputs.empty() || args.outputs.empty()) fail<ValueError>("each list needs a tensor for each rank");
-  const PackedList inputs(args.inputs, args.inputs[0]);
-  const PackedList outputs(args.outputs, args.inputs[0]);
+  const Tensor& model = args.inputs[0];
+  const auto [inputs, outputs] = checked_on(
+      model, args.group, [&] { return std::pair(PackedList(args.inputs, model), PackedList(args.outputs, model)); });
   if (!inputs.flat.device().is_meta()) check_agreement(Ints(), inputs.digests, outputs.digests, {}, args.group);
   inputs.copy(PackedList::Toward::flat);
   all_to_all(outputs.flat, inputs.flat, outputs.counts, inputs.counts, args.group);

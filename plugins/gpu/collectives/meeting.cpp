@@ -63,10 +63,6 @@ void Meeting::agree_on(Collective op, DType dtype, IntSpan shape, std::initializ
   check_agreement(IntSpan(values), sent, expected, peer_, group_, tag_);
 }
 
-void Meeting::refuse() const noexcept {
-  guard([&] { agree_on(Collective::refused, DType::boolean, {}, {}); });
-}
-
 bool Meeting::copies_if_alone(const Tensor& output, const Tensor& input) const {
   if (is_alone()) copy_(output.as_strided(input.shape(), contiguous_strides(input.shape())), input);
   return is_alone();

@@ -12,7 +12,7 @@
 
 namespace opdock::gpu {
 
-enum class Collective : std::uint8_t { all_reduce, reduce_scatter, all_gather, broadcast, all_to_all, send, refused };
+enum class Collective : std::uint8_t { all_reduce, reduce_scatter, all_gather, broadcast, all_to_all, send };
 
 class Meeting {
  public:
@@ -28,8 +28,6 @@ class Meeting {
   /// before anything that may fail or decline on only some ranks.
   void agree_on(Collective op, DType dtype, IntSpan shape, std::initializer_list<std::int64_t> more, Ints sent = {},
                 Ints expected = {}) const;
-  /// In place of `agree_on`, for a rank whose own arguments are wrong: the others then fail too, instead of waiting.
-  void refuse() const noexcept;
 
   bool is_alone() const { return info_.size == 1; }
   /// If so, it does all there is to do for two contiguous tensors with the same number of elements.

@@ -1,6 +1,7 @@
 // The collective ops that only move bytes, and so serve every dtype alike.
 #include <opdock/args/collectives.hpp>
 #include <opdock/gpu/register.hpp>
+#include <utility>
 #include <vector>
 
 #include "collectives/meeting.hpp"
@@ -50,15 +51,10 @@ Outcome broadcast_from_root(Queue& queue, const args::broadcast& args) {
 Outcome exchange_all(Queue& queue, const args::all_to_all& args) {
   Meeting meeting(queue, args.group);
   if (meeting.group().size == 0) fail<ValueError>("there is no group ", args.group);
-  std::vector<std::int64_t> sent;
-  std::vector<std::int64_t> expected;
-  try {
-    sent = split_counts(args.input, args.input_split_sizes, meeting.group().size);
-    expected = split_counts(args.output, args.output_split_sizes, meeting.group().size);
-  } catch (const Error&) {
-    meeting.refuse();
-    throw;
-  }
+  const auto [sent, expected] = checked_for_group(args.group, [&] {
+    return std::pair(split_counts(args.input, args.input_split_sizes, meeting.group().size),
+                     split_counts(args.output, args.output_split_sizes, meeting.group().size));
+  });
   meeting.agree_on(Collective::all_to_all, args.input.dtype(), row_shape(args.input), {}, sent, expected);
   if (meeting.copies_if_alone(args.output, args.input)) return Outcome::done;
   if (!meeting.connect()) return Outcome::declined;

@@ -20,6 +20,19 @@ inline GroupInfo describe_group(std::int64_t group) {
   return {.rank = values[0], .size = values[1], .timeout_ms = values[2]};
 }
 
+/// Runs checks that come before the ranks compare their calls. If they throw, the other ranks' call fails too, instead
+/// of pairing with this rank's next one.
+template <class Checks>
+auto checked_for_group(std::int64_t group, Checks checks) {
+  try {
+    return checks();
+  } catch (...) {
+    // Lists of unequal lengths are wrong in any group.
+    guard([&] { check_agreement(Ints(), Ints{0}, Ints(), {}, group); });
+    throw;
+  }
+}
+
 /// 64 bits that stand for a list of integers, such as a shape, when ranks compare their calls.
 inline std::int64_t shape_digest(IntSpan values) {
   std::uint64_t digest = values.size();

@@ -127,6 +127,10 @@ def check_strides_and_overlap():
         whole = opdock.full([SIZE, count], float(RANK))
         dist.all_gather_into_tensor(whole, whole[RANK])
         assert whole[:, -1].tolist() == list(range(SIZE))
+        dist.all_to_all_single(whole, whole)
+        assert whole[:, -1].tolist() == [RANK] * SIZE
+        dist.reduce_scatter_single(whole[0], whole)
+        assert whole[0, -1].item() == sum(range(SIZE))
     dist.all_reduce(array := np.ones((2, 3)).T)
     dist.all_reduce(lone := opdock.tensor(1))
     assert (array.sum(), lone.item()) == (6 * SIZE, SIZE)
@@ -241,6 +245,9 @@ def check_wrong_arguments():
         (ValueError, "itself", lambda: dist.send(ones, RANK)),
         (ValueError, "'tag'", lambda: dist.recv(ones, tag=-1)),
         (ValueError, "twice", lambda: dist.new_group([0, 0])),
+        (ValueError, "rising order", lambda: dist.new_group([1, 0], sort_ranks=False)),
+        (ValueError, "every rank", lambda: dist.new_group([0], use_local_synchronization=True)),
+        (ValueError, "'backend'", lambda: dist.new_group(backend="cpu:gloo,xpu:xccl")),
         (ValueError, "positive", lambda: dist.new_group(timeout=0)),
         (ValueError, "'world_size' is 9", lambda: dist.init_process_group(timeout=60, world_size=9)),
     ]:
@@ -288,6 +295,27 @@ def check_disagreements():
     each_op(5, "int32")
 
 
+def check_a_call_that_one_rank_refuses_pairs_with_no_later_one():
+    ones, rows, wide = opdock.ones(2), opdock.ones(SIZE, 2), opdock.ones(SIZE, 3)
+    for kind, words, function, usual, unusual in [
+        (ValueError, "must have the shape", dist.all_gather, (list(rows), ones), (list(rows), wide[0])),
+        (ValueError, "must have the shape", dist.reduce_scatter, (ones, list(rows)), (ones, list(wide))),
+        (ValueError, "first dimension", dist.all_to_all_single, (rows, rows), (rows, wide)),
+        (TypeError, "both", dist.all_to_all, (list(rows), list(rows)), (list(rows.to(dtype="int8")), list(rows))),
+        (TypeError, "'output' is", dist.all_gather_single, (rows, ones), (rows, ones.to(dtype="int8"))),
+        (TypeError, "a mean takes", dist.all_reduce, (ones, "mean"), (ones.to(dtype="int8"), "mean")),
+    ]:
+        with refused(kind, words) if RANK == 0 else refused(ValueError, "rank 0 has wrong arguments"):
+            function(*(unusual if RANK == 0 else usual))
+        function(*usual)
+    if RANK == 0:  # These do not run, so the others must not hear of them.
+        with refused(TypeError, "a mean takes"):
+            dist.all_reduce(opdock.ones(1, dtype="int8", device="meta"), "mean")
+        with refused(TypeError, "a mean takes"):
+            opdock.capture(lambda x: opdock.all_reduce(x, "mean"), opdock.tensor(1))
+    dist.barrier()
+
+
 def check_a_forked_child():
     warnings.filterwarnings("ignore", ".*multi-threaded")
     if SIZE > 1 and (child := os.fork()) == 0:
@@ -298,11 +326,13 @@ def check_a_forked_child():
 
 
 if __name__ == "__main__":
-    dist.init_process_group(timeout=60)
+    dist.init_process_group("cpu:gloo,cuda:NCCL", timeout=60)
     assert int(sys.argv[1]) == SIZE
     for check in [value for name, value in globals().items() if name.startswith("check_")]:
         check()
     dist.destroy_process_group()
-    dist.barrier()
+    assert not dist.is_initialized()
+    dist.init_process_group(timeout=60)
+    each_op(5, "int32", dist.new_group())
     if RANK == 0:
         print("passed")

@@ -42,7 +42,7 @@ def failure_of(job):
     return job.stdout + job.stderr
 
 
-@pytest.mark.parametrize("ranks", [0, 2, 4])
+@pytest.mark.parametrize("ranks", [0, 2, 3, 4])
 def test_collectives(ranks):
     assert output_of(run(ranks, sys.executable, HERE / "on_each_rank.py", str(ranks or 1))) == "passed\n"
 
