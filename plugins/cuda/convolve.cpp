@@ -1,6 +1,8 @@
 // Convolutions through cuDNN, where its headers were at hand for the build and its library is at run time.
 #include "library/convolve.hpp"
 
+#include "plan_caches.hpp"
+
 #if __has_include(<cudnn_graph.h>)
 
 #include <array>
@@ -9,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <opdock/lru_cache.hpp>
 #include <optional>
 #include <vector>
 
@@ -17,18 +20,23 @@
 namespace opdock::gpu {
 namespace {
 
-constexpr std::size_t kMostPlans = 1024;
 constexpr std::size_t kWorkspaceAlignment = 256;
 
 /// All that a plan depends on.
 std::vector<std::int64_t> key_of(const VendorConvolution& call) {
-  std::vector<std::int64_t> key{to_c(call.input.dtype()), call.transposed ? 1 : 0, call.adds ? 1 : 0};
+  std::vector<std::int64_t> key{call.input.device().index, to_c(call.input.dtype()), call.transposed ? 1 : 0,
+                                call.adds ? 1 : 0};
   for (const WindowAxis& axis : call.window.axes)
     key.insert(key.end(), {axis.stride, axis.dilation, axis.before, axis.after});
   for (const Tensor* tensor : {&call.input, &call.weight, &call.result}) {
     for (const IntSpan list : {tensor->shape(), tensor->strides()}) key.insert(key.end(), list.begin(), list.end());
   }
   return key;
+}
+
+auto& plans() {
+  static auto& cache = *new LruCache<std::vector<std::int64_t>, std::optional<CudnnPlan>>(kMostPlans);
+  return cache;
 }
 
 /// cuDNN on one device, which must be the current one. Threads take turns with it.
@@ -50,11 +58,7 @@ class Session {
   bool convolve(const Queue& queue, const VendorConvolution& call) {
     const std::scoped_lock lock(mutex_);
     library_.check(library_.set_stream(handle_, static_cast<cudaStream_t>(queue.stream())), "choosing a stream");
-    if (plans_.size() > kMostPlans) plans_.clear();
-    const std::vector<std::int64_t> key = key_of(call);
-    auto found = plans_.find(key);
-    if (found == plans_.end()) found = plans_.emplace(key, CudnnPlan::find(handle_, call)).first;
-    const std::optional<CudnnPlan>& plan = found->second;
+    const auto plan = plans().find_or_make(key_of(call), [&] { return CudnnPlan::find(handle_, call); });
     return plan && run(queue, *plan, call);
   }
 
@@ -81,10 +85,13 @@ class Session {
   cudnnHandle_t handle_ = nullptr;
   bool started_;
   std::mutex mutex_;
-  std::map<std::vector<std::int64_t>, std::optional<CudnnPlan>> plans_;
 };
 
 }  // namespace
+
+void add_convolution_plans(Registrar& registrar) {
+  add_cache(registrar, cache_def("convolutions", "entries", plans()));
+}
 
 bool has_convolution(const Queue& queue) {
   return Cudnn::get() != nullptr && Session::on(queue.device()).has_started();
@@ -98,6 +105,7 @@ bool convolve(const Queue& queue, const VendorConvolution& call) {
 
 #else
 
+void opdock::gpu::add_convolution_plans(Registrar& /*registrar*/) {}
 bool opdock::gpu::has_convolution(const Queue& /*queue*/) { return false; }
 bool opdock::gpu::convolve(const Queue& /*queue*/, const VendorConvolution& /*call*/) { return false; }
 

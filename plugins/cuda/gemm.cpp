@@ -1,4 +1,4 @@
-// Matrix products through cuBLASLt. Each thread remembers the descriptors and the algorithm of the shapes it has met.
+// Matrix products through cuBLASLt. The descriptors and the algorithm of the latest shapes are remembered.
 #include "library/gemm.hpp"
 
 #include <cuComplex.h>
@@ -10,14 +10,15 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <opdock/lru_cache.hpp>
 
 #include "cublas_lt.hpp"
 #include "gemm_descriptors.hpp"
+#include "plan_caches.hpp"
 
 namespace opdock::gpu {
 namespace {
 
-constexpr std::size_t kMostPlans = 1024;
 constexpr std::size_t kWorkspaceAlignment = 256;
 
 /// One for each device, which must be the current one. Threads may share it, and it lasts as long as the process.
@@ -73,6 +74,7 @@ class Plan {
       workspace = scratch.raw_data();
       std::align(kWorkspaceAlignment, best_.workspaceSize, workspace, room);
     }
+    const std::scoped_lock lock(mutex_);
     if (call.bias != nullptr) described_.set_bias(call.bias);
 
     const Factor alpha(call.alpha);
@@ -89,6 +91,7 @@ class Plan {
  private:
   const CublasLt& library_;
   cublasLtHandle_t handle_;
+  std::mutex mutex_;  ///< for the bias in `described_`
   GemmDescriptors described_;
   cublasLtMatmulHeuristicResult_t best_{};
   bool found_ = false;
@@ -108,7 +111,14 @@ Key key_of(int device, const Gemm& call) {
   return key;
 }
 
+auto& plans() {
+  static auto& cache = *new LruCache<Key, std::shared_ptr<Plan>>(kMostPlans);
+  return cache;
+}
+
 }  // namespace
+
+void add_product_plans(Registrar& registrar) { add_cache(registrar, cache_def("products", "entries", plans())); }
 
 bool has_gemm(const Queue& /*queue*/, DType dtype) {
   return category(dtype) >= Category::floating && CublasLt::get() != nullptr;
@@ -116,10 +126,9 @@ bool has_gemm(const Queue& /*queue*/, DType dtype) {
 
 bool gemm(const Queue& queue, const Gemm& call) {
   if (!is_aligned_enough(call)) return false;
-  thread_local std::map<Key, Plan> plans;
-  if (plans.size() > kMostPlans) plans.clear();
   const int device = queue.device().index;
-  return plans.try_emplace(key_of(device, call), *CublasLt::get(), device, call).first->second.run(queue, call);
+  const auto make = [&] { return std::make_shared<Plan>(*CublasLt::get(), device, call); };
+  return plans().find_or_make(key_of(device, call), make)->run(queue, call);
 }
 
 }  // namespace opdock::gpu
