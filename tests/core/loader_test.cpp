@@ -6,6 +6,9 @@
 #include <iostream>
 #include <stdexcept>
 
+#include <opdock/caches.hpp>
+#include <opdock/lru_cache.hpp>
+
 #include "support.hpp"
 
 namespace opdock::test {
@@ -20,6 +23,27 @@ void override_neg(Registrar& registrar, OpdockRegistrar& /*raw*/) {
 }
 
 float neg_of_one() { return floats(neg(ones({1}))).front(); }
+
+TEST(Loader, PutsAPluginsCacheInTheHostsHands) {
+  static LruCache<int, int> squares(2);
+  int made = 0;
+  const auto square = [&](int side) { return squares.find_or_make(side, [&] { return ++made, side * side; }); };
+  const Puppet keeper("keeper", "",
+                      [](Registrar& to, auto&) { add_cache(to, cache_def("squares", "entries", squares)); });
+  keeper.load();
+  for (const int side : {1, 2, 1, 3, 1}) EXPECT_EQ(square(side), side * side);
+  EXPECT_EQ(made, 3);
+  set_cache_limit("keeper.squares", 1);
+  EXPECT_THAT(caches(), testing::Contains(testing::FieldsAre("keeper.squares", "entries", 1, 1)));
+  unload_plugin("keeper");
+  EXPECT_EQ(squares.size(), 0);
+  EXPECT_ERROR(ValueError, "no cache 'keeper.squares'", empty_cache("keeper.squares"));
+
+  const Puppet twice("twice", "", [](Registrar& to, auto&) {
+    for (const char* name : {"a", "a"}) add_cache(to, cache_def(name, "entries", squares));
+  });
+  EXPECT_ERROR(PluginError, "two caches are named 'twice.a'", twice.load());
+}
 
 TEST(Loader, RefusesAFileThatIsNoWholePluginAndSaysWhy) {
   const Folder folder;

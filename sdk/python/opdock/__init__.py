@@ -5,6 +5,7 @@ Every built-in op is a function here, and most are methods of `Tensor`. Those of
 
 from opdock import _core, _entry_points, distributed, ops
 from opdock._core import (
+    CacheInfo,
     Candidate,
     Event,
     FallbackInfo,
@@ -19,6 +20,7 @@ from opdock._core import (
     Trace,
     TraceRow,
     cached_bytes,
+    caches,
     capture,
     copy_async,
     default_generator,
@@ -26,6 +28,7 @@ from opdock._core import (
     devices,
     discover_plugins,
     dtype,
+    empty_cache,
     empty_pinned,
     explain,
     fallbacks,
@@ -56,6 +59,7 @@ from opdock._core import (
 
 __version__ = _core.version
 __all__ = [
+    "CacheInfo",
     "Candidate",
     "Event",
     "FallbackInfo",
@@ -70,6 +74,7 @@ __all__ = [
     "Trace",
     "TraceRow",
     "cached_bytes",
+    "caches",
     "capture",
     "copy_async",
     "default_generator",
@@ -78,6 +83,7 @@ __all__ = [
     "discover_plugins",
     "distributed",
     "dtype",
+    "empty_cache",
     "empty_pinned",
     "explain",
     "fallbacks",

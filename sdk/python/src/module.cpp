@@ -1,6 +1,7 @@
 // The extension module, put together from its parts.
 #include "accelerators.hpp"
 #include "attributes.hpp"
+#include "caches.hpp"
 #include "dtypes.hpp"
 #include "exporting.hpp"
 #include "generators.hpp"
@@ -69,6 +70,7 @@ NB_MODULE(_core, module) {
   define_ops(module);
   define_runtime(module);
   define_accelerators(module);
+  define_caches(module);
   define_plans(module);
   define_tracing(module);
 }

@@ -98,20 +98,11 @@ void define_plugin_functions(nb::module_& module) {
       "The ways to serve `op`, a function or its name, in the order tried; then those never tried, of rank -1.");
 }
 
-void define_resource_functions(nb::module_& module) {
+void define_thread_functions(nb::module_& module) {
   module.def(
       "set_num_threads", [](std::int32_t count) { check(opdock_api->set_num_threads(count)); }, "count"_a,
       "Sets how many threads an op on the CPU may use.");
   module.def("get_num_threads", opdock_api->num_threads, "How many threads an op on the CPU may use.");
-  module.def(
-      "set_cache_limit",
-      [](std::int64_t bytes, nb::handle device) {
-        if (bytes < 0) fail<ValueError>("the cache limit cannot be negative, got ", bytes);
-        without_gil([bytes, asked = to_device(device)] { set_cache_limit(asked, bytes); });
-      },
-      "bytes"_a, "device"_a = "cpu",
-      "Sets how many bytes of freed buffers are kept for reuse, and frees any beyond that.");
-  module.def("cached_bytes", opdock_api->cached_bytes, "How many bytes of freed large buffers are kept now.");
 }
 
 nb::object load(const Path& path, const std::optional<std::string>& name) {
@@ -145,7 +136,7 @@ void save(nb::handle data, const Path& path) {
 void define_runtime(nb::module_& module) {
   module.attr("version") = opdock_api->version;
   define_plugin_functions(module);
-  define_resource_functions(module);
+  define_thread_functions(module);
   module.def("load", load, "path"_a, "name"_a = nb::none(),
              "The tensor of a .npy file. Of a .safetensors file, the tensor `name`, or else a dict of them all.");
   module.def("save", save, "data"_a, "path"_a,

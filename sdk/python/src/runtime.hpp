@@ -1,4 +1,4 @@
-// The module's functions for plugins, threads, memory and files.
+// The module's functions for plugins, threads and files.
 #pragma once
 
 #include "errors.hpp"
