@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <opdock/sparse.hpp>
+#include <ranges>
 
 #include "capture/hooks.hpp"
 #include "dispatch/arguments.hpp"
@@ -23,10 +24,11 @@ struct ByteGrid {
     std::int64_t size, step;
   };
 
-  explicit ByteGrid(const Tensor& tensor) : axes{{.size = size_of(tensor.dtype()), .step = 1}} {
+  /// With `joins`, axes that continue one another become one.
+  ByteGrid(const Tensor& tensor, bool joins) : axes{{.size = size_of(tensor.dtype()), .step = 1}} {
     for (const std::int64_t dim : innermost_first(*tensor.handle())) {
       const Axis next{.size = tensor.shape()[dim], .step = std::abs(tensor.strides()[dim]) * size_of(tensor.dtype())};
-      if (next.step == axes.back().size * axes.back().step) {
+      if (joins && next.step == axes.back().size * axes.back().step) {
         axes.back().size *= next.size;
       } else if (next.size > 1 && next.step > 0) {
         axes.push_back(next);
@@ -49,8 +51,8 @@ bool has_all_of(const Tensor& constant, const Tensor& part) {
   if (is_same_view(constant, part)) return true;
   const std::int64_t start = addresses_in(part).begin - addresses_in(constant).begin;
   if (start < 0) return false;
-  const ByteGrid whole(constant);
-  const ByteGrid inner(part);
+  const ByteGrid whole(constant, true);
+  const ByteGrid inner(part, false);
   for (std::size_t axis = 0; axis < whole.axes.size(); ++axis) {
     const std::int64_t first = whole.index_of(start, axis);
     std::int64_t lowest = first;
@@ -85,10 +87,11 @@ bool Constants::surely_meet(const Tensor& tensor) { return find(tensor, surely_o
 Constants::Constant* Constants::find(const Tensor& tensor, bool (*test)(const Tensor&, const Tensor&)) {
   if (tensor.numel() == 0) return nullptr;
   const ByteRange wanted = addresses_in(tensor);
-  auto place =
-      std::ranges::partition_point(by_start_, [&](const Constant& each) { return each.addresses.begin < wanted.end; });
-  while (place != by_start_.begin() && (--place)->reach > wanted.begin) {
-    if (test(place->memory, tensor)) return &*place;
+  const auto starts_in_time = [&](const Constant& each) { return each.addresses.begin < wanted.end; };
+  const std::span earlier(by_start_.begin(), std::ranges::partition_point(by_start_, starts_in_time));
+  for (Constant& each : earlier | std::views::reverse) {
+    if (each.reach <= wanted.begin) break;
+    if (test(each.memory, tensor)) return &each;
   }
   return nullptr;
 }

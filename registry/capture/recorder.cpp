@@ -96,7 +96,7 @@ Tensor Recorder::add_storage(Storage storage, std::int64_t misalignment) {
   return add_storage(std::move(storage), std::move(blank), misalignment);
 }
 
-Tensor Recorder::add_constant(Tensor bytes) {
+Tensor Recorder::add_constant(const Tensor& bytes) {
   return add_storage({Home::constant, bytes.device(), bytes.numel(), bytes});
 }
 
@@ -121,8 +121,9 @@ Tensor Recorder::allocate(IntSpan shape, DType dtype, Device device, const Opdoc
   return add_storage({Home::workspace, device, bytes, {}}, std::move(blank));
 }
 
-void Recorder::start_with(const Tensor& placeholder, Tensor bytes) {
-  const std::array<OpdockValue, 2> args{Value(placeholder), Value(bytes = add_constant(std::move(bytes)))};
+void Recorder::start_with(const Tensor& placeholder, const Tensor& bytes) {
+  const Tensor source = add_constant(bytes);
+  const std::array<OpdockValue, 2> args{Value(placeholder), Value(source)};
   Step step{.kind = StepKind::copy, .device = kCpu, .args = HeldArgs(args)};
   add_uses(step, args[0], false, true);
   add_uses(step, args[1], true, false);

@@ -84,9 +84,9 @@ class Recorder {
 
   Tensor add_storage(Storage storage, Tensor blank, std::int64_t misalignment = 0);
   Tensor add_storage(Storage storage, std::int64_t misalignment = 0);
-  Tensor add_constant(Tensor bytes);
+  Tensor add_constant(const Tensor& bytes);
   Tensor add_input(const Tensor& example);
-  void start_with(const Tensor& placeholder, Tensor bytes);
+  void start_with(const Tensor& placeholder, const Tensor& bytes);
   Tensor stand_in_for_constant(const Tensor& tensor);
   void refuse_lasting_literals(std::span<const Tensor> results);
   void refresh(Outer& literal);

@@ -115,6 +115,7 @@ def test_a_constant_is_not_written_through_a_larger_view_or_a_result():
         ("w[:, :3]", "w[:, :3].T", True),
         ("w[:, :3]", "w[:3, :3].diagonal()", True),
         ("w[:, ::2]", "w.reshape(-1)[::2]", True),
+        ("w[:, 1:]", "w[:, 1::2]", True),
         ("w[:, :3], w[:, 3:]", "w[1:, 1:3]", True),
         ("w[:, :3]", "w[:, 3:]", False),
         ("w[:, :3]", "w[1:3, 2:4]", False),
