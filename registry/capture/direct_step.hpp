@@ -28,7 +28,7 @@ class DirectStep {
     std::array<const void*, kMaxInputs> inputs;
     for (std::size_t index = 0; index < kMaxInputs; ++index) inputs[index] = inputs_[index].in(bases);
     if (!gathers_.empty()) return gather_and_run(inputs, output_.in(bases));
-    return block_(inputs.data(), output_.in(bases), count_, args_.data(), 0);
+    return guard([&] { return block_(inputs.data(), output_.in(bases), count_, args_.data(), 0); });
   }
 
  private:

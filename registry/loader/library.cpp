@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <boost/dll/shared_library.hpp>
 #include <map>
 #include <opdock/error.hpp>
 #include <string>
@@ -47,22 +46,20 @@ std::string spelling_for_build(const std::filesystem::path& file, std::size_t nu
   return path + file.filename().string();
 }
 
-boost::dll::shared_library map_library(const std::filesystem::path& path) {
+void* map_library(const std::string& path) {
   // The system would hand such a library back as if it were whole.
-  static auto& half_constructed = *new std::map<std::filesystem::path, std::string>;
-  const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  std::error_code error;
-  boost::dll::shared_library library;
-  if (!half_constructed.contains(path)) {
-    const OpdockStatus status = guard([&] { library.load(path, error, mode); });
-    if (status == OPDOCK_MEMORY_ERROR) check(status);
-    if (status != OPDOCK_OK) half_constructed.emplace(path, error_message());
+  static auto& half_constructed = *new std::map<std::string, std::string>;
+  // dlopen is declared not to throw, so a direct call would have no handler for a static constructor's exception.
+  void* (*const volatile open)(const char*, int) = dlopen;
+  void* library = nullptr;
+  if (!half_constructed.contains(path) &&
+      guard([&] { library = open(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE); }) != OPDOCK_OK) {
+    half_constructed.emplace(path, error_message());
   }
   if (const auto thrown = half_constructed.find(path); thrown != half_constructed.end()) {
     fail<PluginError>("a static constructor threw, so restart the process without it: ", thrown->second);
   }
-  // Boost's own code for every failure is "Bad file descriptor".
-  if (error) fail_to_open();
+  if (library == nullptr) fail_to_open();
   return library;
 }
 
@@ -90,10 +87,11 @@ PluginEntry open_library(const std::filesystem::path& file, const FileVersion& v
   }
 
   if (build == builds.end()) require_whole_dependencies(file);
-  const boost::dll::shared_library library = map_library(spelling_for_build(file, build - builds.begin()));
+  void* const library = map_library(spelling_for_build(file, build - builds.begin()));
   if (build == builds.end()) builds.push_back(version);
-  if (!library.has(kEntryName)) fail<PluginError>("it has a manifest but does not export ", kEntryName);
-  return library.get<OpdockStatus(const OpdockApi*, OpdockRegistrar*)>(kEntryName);
+  void* const entry = dlsym(library, kEntryName);
+  if (entry == nullptr) fail<PluginError>("it has a manifest but does not export ", kEntryName);
+  return reinterpret_cast<PluginEntry>(entry);
 }
 
 }  // namespace opdock::core

@@ -66,7 +66,8 @@ OpdockStatus blame(std::string_view subject, OpdockStatus status) noexcept {
     const std::string prefix = to_text(subject, ": ");
     if (!latest.starts_with(prefix)) latest = prefix + error_message();
   });
-  return status;
+  // A plugin's function may return any number, and a host gets only those that it knows.
+  return status >= OPDOCK_TYPE_ERROR && status <= OPDOCK_FILE_ERROR ? status : OPDOCK_PLUGIN_ERROR;
 }
 
 void write_to_standard_error(const std::string& text) noexcept { (void)std::fputs(text.c_str(), stderr); }
