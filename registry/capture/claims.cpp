@@ -111,7 +111,9 @@ class Auction : public OpdockFusionGraph {
   bool take_claim(const OpdockClaim* given) {
     if (given == nullptr) fail<PluginError>("it made a null claim");
     const OpdockClaim wanted = read_grown(given);
-    auto fusion = std::make_shared<ClaimedFusion>(wanted, *fuser_->plugin, device);
+    // First, since it destroys the state even if it gets no memory itself.
+    std::shared_ptr<void> state(wanted.state, wanted.destroy != nullptr ? wanted.destroy : [](void* /*state*/) {});
+    auto fusion = std::make_shared<ClaimedFusion>(wanted, std::move(state), *fuser_->plugin, device);
     try {
       return accept(wanted, fusion);
     } catch (const PluginError& error) {

@@ -1,6 +1,7 @@
 #include "capture/claims_run.hpp"
 
 #include <opdock/error.hpp>
+#include <utility>
 
 #include "capture/run_step.hpp"
 #include "device/types.hpp"
@@ -11,9 +12,9 @@
 
 namespace opdock::core {
 
-ClaimedFusion::ClaimedFusion(const OpdockClaim& claim, const Plugin& plugin, Device device)
+ClaimedFusion::ClaimedFusion(const OpdockClaim& claim, std::shared_ptr<void> state, const Plugin& plugin, Device device)
     : claim_(claim),
-      state_(claim.state, [destroy = claim.destroy](void* state) { destroy != nullptr ? destroy(state) : void(); }),
+      state_(std::move(state)),
       label_(printable(claim.label != nullptr ? claim.label : "")),
       plugin_(plugin),
       device_(device) {}

@@ -17,8 +17,8 @@ namespace opdock::core {
 /// The uses of its step are the claim's reads, its writes, any scratch, and then what the recorded steps would read.
 class ClaimedFusion : public Fusion {
  public:
-  /// Takes over the claim's state.
-  ClaimedFusion(const OpdockClaim& claim, const Plugin& plugin, Device device);
+  /// `state` owns that of the claim.
+  ClaimedFusion(const OpdockClaim& claim, std::shared_ptr<void> state, const Plugin& plugin, Device device);
 
   /// For each claimed step in order. If the claim may decline, it keeps the step, and adds its operands to `uses`.
   void add_step(const Graph& graph, const Step& step, const OpdockOp& op, std::vector<Use>& uses);
