@@ -35,7 +35,7 @@ std::string_view library_at(const void* code) {
   } search{reinterpret_cast<std::uintptr_t>(code), ""};
   const auto visit = [](dl_phdr_info* library, std::size_t /*size*/, void* context) {
     Search& wanted = *static_cast<Search*>(context);
-    for (int index = 0; index < library->dlpi_phnum; ++index) {
+    for (std::size_t index = 0; index < library->dlpi_phnum; ++index) {
       const auto& segment = library->dlpi_phdr[index];
       if (wanted.address - library->dlpi_addr - segment.p_vaddr < segment.p_memsz) wanted.name = library->dlpi_name;
     }

@@ -44,7 +44,8 @@ void define_caches(nb::module_& module) {
   module.def(
       "set_cache_limit",
       [](std::optional<std::int64_t> limit, nb::handle cache) {
-        without_gil([&, name = cache_name(cache)] { set_cache_limit(name, limit.value_or(OPDOCK_CACHE_UNLIMITED)); });
+        const std::string name = cache_name(cache);
+        without_gil([&] { set_cache_limit(name, limit.value_or(OPDOCK_CACHE_UNLIMITED)); });
         issue_warnings();
       },
       "limit"_a.none(), "cache"_a = "cpu",
@@ -55,7 +56,8 @@ void define_caches(nb::module_& module) {
         if (cache.is_none()) {
           without_gil([] { empty_caches(); });
         } else {
-          without_gil([name = cache_name(cache)] { empty_cache(name); });
+          const std::string name = cache_name(cache);
+          without_gil([&] { empty_cache(name); });
         }
         issue_warnings();
       },
