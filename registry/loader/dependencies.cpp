@@ -67,7 +67,7 @@ std::optional<std::filesystem::path> find_library(const std::string& name, const
   std::istringstream list(folders);
   list.exceptions(std::ios::badbit);
   for (std::string folder; std::getline(list, folder, ':');) {
-    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    std::filesystem::path path = std::filesystem::path(folder) / name;
     std::error_code absent;
     if (!path.is_absolute() || !std::filesystem::exists(path, absent)) continue;
     try {
