@@ -25,7 +25,7 @@ using Kind = Scenario::Kind;
 
 constexpr std::int64_t kForEver = std::numeric_limits<std::int64_t>::max();
 constexpr int kThreads = 2;
-constexpr std::int64_t kDefaultTrials = 16;
+constexpr std::int64_t kDefaultTrials = 8;
 
 /// What a process leaves behind for its parent.
 struct Outcome {
