@@ -19,7 +19,7 @@ constexpr std::int32_t kMaxDevicesPerType = 256;
 constinit std::array<DeviceType*, kMaxDeviceTypes> numbered_types{};
 constinit std::atomic<std::int32_t> type_count = kFirstPluginType;
 
-DeviceType* type_numbered(std::int32_t number) {
+DeviceType* type_numbered(std::int32_t number) noexcept {
   return number >= 0 && number < type_count.load(std::memory_order_acquire) ? numbered_types[number] : nullptr;
 }
 

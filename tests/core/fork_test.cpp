@@ -15,7 +15,7 @@ int status_of_child(const std::function<void()>& work) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(30);
-    _exit(guard(work) != OPDOCK_OK || testing::Test::HasFailure() ? 1 : 0);
+    _exit(guard(std::cref(work)) != OPDOCK_OK || testing::Test::HasFailure() ? 1 : 0);
   }
   int status = -1;
   waitpid(child, &status, 0);

@@ -14,12 +14,12 @@ namespace {
 
 constinit std::mutex warnings_mutex;
 /// Never destroyed: other threads may warn as the process ends.
-std::vector<std::string>& waiting_warnings = *new std::vector<std::string>;
+constinit std::vector<std::string>* waiting_warnings = nullptr;
 
 /// The old ones are the parent's to issue, and a thread that is now gone may have been adding to them.
 void restart_in_child() {
   std::construct_at(&warnings_mutex);
-  std::construct_at(&waiting_warnings);
+  std::construct_at(waiting_warnings);
 }
 
 PyObject* exception_type(OpdockStatus status) {
@@ -46,7 +46,7 @@ void raise_error(const Error& error) {
 void keep_warning(void* /*context*/, const char* text) {
   guard([&] {
     const std::scoped_lock lock(warnings_mutex);
-    waiting_warnings.emplace_back(text);
+    waiting_warnings->emplace_back(text);
     has_waiting_warnings = true;
   });
 }
@@ -71,7 +71,7 @@ nb::object decode(std::string_view text) { return checked(decode_or_null(text));
 
 void issue_waiting_warnings() {
   std::unique_lock lock(warnings_mutex);
-  const std::vector<std::string> texts = std::exchange(waiting_warnings, {});
+  const std::vector<std::string> texts = std::exchange(*waiting_warnings, {});
   has_waiting_warnings = false;
   lock.unlock();
   for (const std::string& text : texts) {
@@ -87,6 +87,7 @@ void route_errors_and_warnings() {
       raise_error(error);
     }
   });
+  waiting_warnings = new std::vector<std::string>;
   pthread_atfork(nullptr, nullptr, restart_in_child);
   opdock_api->set_log(keep_warning, nullptr);
 }
