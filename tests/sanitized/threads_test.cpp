@@ -166,9 +166,11 @@ struct LastWords {
   LastWords& operator=(const LastWords&) = delete;
   ~LastWords() {
     if (!kept) return;
-    kept->check();
-    EXPECT_ERROR(ValueError, "add", add(kept->small, kept->view));
-    if (testing::Test::HasFailure()) std::_Exit(1);
+    const OpdockStatus status = guard([this] {
+      kept->check();
+      EXPECT_ERROR(ValueError, "add", add(kept->small, kept->view));
+    });
+    if (status != OPDOCK_OK || testing::Test::HasFailure()) std::_Exit(1);
   }
 
   std::optional<Belongings> kept;
