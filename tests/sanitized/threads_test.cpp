@@ -73,6 +73,7 @@ TEST(Threads, CallsCapturesReplaysAndTracesGoOnDuringTenThousandLoads) {
   const Log log;
   load_plugin(built("tests/plugins/libopdock_lab.so"));
   const Op swish("lab::swish");
+  swish.handle();  // Looked up while it is there.
   const auto either = [](float scale) { return testing::AnyOf(ElementsAre(7 * scale), ElementsAre(-scale)); };
   const std::vector<std::function<void()>> uses{
       [&] { EXPECT_THAT(floats(neg(one)), either(1)); }, [&] { EXPECT_THAT(floats(shadowed(one)), ElementsAre(14)); },
