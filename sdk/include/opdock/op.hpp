@@ -25,10 +25,14 @@ Result take_result(OpdockValue* slots) {
   if constexpr (std::is_same_v<Result, Tensor>) {
     return Tensor::adopt(slots->as.tensor);
   } else if constexpr (std::is_same_v<Result, std::vector<Tensor>>) {
+    // Released even if there is no memory for the vector.
+    struct Release {
+      OpdockValue* slot;
+      ~Release() { opdock_api->value_release(slot); }
+    };
+    const Release release{slots};
     const auto& list = read<Tensors>(*slots);
-    Result tensors(list.begin(), list.end());
-    opdock_api->value_release(slots);
-    return tensors;
+    return Result(list.begin(), list.end());
   } else if constexpr (kSlotCount<Result> > 1) {
     return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       return Result{take_result<std::tuple_element_t<Index, Result>>(slots + Index)...};
