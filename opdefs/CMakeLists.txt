@@ -9,3 +9,6 @@ set(OPDOCK_BUILT_IN_GPU ${built_in_GPU} PARENT_SCOPE)
 add_library(opdock_opdefs OBJECT)
 target_link_libraries(opdock_opdefs PRIVATE opdock::plugin)
 opdock_add_registering_sources(opdock_opdefs NAME opdock SOURCES ${built_in_DEFINITIONS})
+# Each op of these families makes several calls, beside which its own code takes no time.
+list(FILTER built_in_DEFINITIONS INCLUDE REGEX "/(distributions|initializers|sparse_construction)_ops\\.cpp$")
+set_source_files_properties(${built_in_DEFINITIONS} PROPERTIES COMPILE_OPTIONS -Os)
