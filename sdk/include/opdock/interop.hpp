@@ -1,6 +1,8 @@
 // Getting a program's own data into and out of tensors.
 #pragma once
 
+#include <opdock/capture.h>
+
 #include <algorithm>
 #include <functional>
 #include <initializer_list>
@@ -39,6 +41,7 @@ Tensor tensor(std::initializer_list<T> values) {
 /// The elements in row-major order, converted to `T`, from any device.
 template <class T>
 std::vector<T> to_vector(const Tensor& source) {
+  if (opdock_api->plans->is_capturing() != 0) fail<ValueError>("a tensor's elements cannot be read during a capture");
   const Tensor plain = contiguous(to(source, kCpu, dtype_of<T>));
   return std::vector<T>(plain.data<T>(), plain.data<T>() + plain.numel());
 }
