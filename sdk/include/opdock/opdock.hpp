@@ -2,6 +2,7 @@
 #pragma once
 
 #include <opdock/accelerators.hpp>
+#include <opdock/caches.hpp>
 #include <opdock/capture.hpp>
 #include <opdock/files.hpp>
 #include <opdock/generator.hpp>
