@@ -26,14 +26,9 @@ std::unique_ptr<DeviceGraphs> DeviceGraphs::of(const Graph& graph, const Workspa
 DeviceGraphs::DeviceGraphs(const Graph& graph, const Workspace& workspace)
     : graph_(graph), workspace_(workspace), refused_(graph.steps.size()), moved_(graph.storages.size()) {
   for (StorageId id = 0; id < std::ssize(graph.storages); ++id) {
-    if (moves_between_replays(id)) steady_.emplace_back(id, 0);
+    if (graph.storages[id].moves_between_replays()) steady_.emplace_back(id, 0);
   }
   runs_ = find_runs(0, graph.steps.size());
-}
-
-bool DeviceGraphs::moves_between_replays(StorageId storage) const {
-  const Home home = graph_.storages[storage].home;
-  return home == Home::input || home == Home::result;
 }
 
 bool DeviceGraphs::is_recordable(std::size_t step) const {
@@ -68,7 +63,7 @@ void DeviceGraphs::list_touches(Run& run) const {
     for (const Use& use : graph_.steps[step].uses) {
       const Tensor& holder = workspace_.holders[use.storage];
       const void* key = &holder;
-      if (!moves_between_replays(use.storage)) key = device_buffer_of(holder);
+      if (!graph_.storages[use.storage].moves_between_replays()) key = device_buffer_of(holder);
       if (key == nullptr) continue;
       const auto [place, is_new] = places.try_emplace(key, run.touches.size());
       if (is_new) run.touches.push_back({.storage = use.storage, .writes = false});

@@ -50,7 +50,6 @@ class DeviceGraphs {
   };
   using Runs = std::list<Run>;
 
-  bool moves_between_replays(StorageId storage) const;
   bool is_recordable(std::size_t step) const;
   Runs find_runs(std::size_t begin, std::size_t end) const;
   void list_touches(Run& run) const;

@@ -26,6 +26,7 @@ enum class Home : std::uint8_t {
 
 /// One allocation. Passes may take it that no two overlap, unless neither is written.
 struct Storage {
+  bool moves_between_replays() const { return home == Home::input || home == Home::result; }
   bool is_made_by_replay() const { return home == Home::workspace || home == Home::result; }
 
   Home home;

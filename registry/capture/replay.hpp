@@ -55,10 +55,7 @@ class Replayer {
     const Use* model;  ///< a result that is the whole of it, or null
   };
 
-  bool moves(const Use& use) const {
-    const Home home = graph_.storages[use.storage].home;
-    return home == Home::input || home == Home::result;
-  }
+  bool moves(const Use& use) const { return graph_.storages[use.storage].moves_between_replays(); }
   std::unique_ptr<Workspace> make_workspace() const;
   void allocate_results(Workspace& workspace) const;
   void run_with_tensors(const Instruction& instruction, Workspace& workspace) const;

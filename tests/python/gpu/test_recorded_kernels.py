@@ -6,23 +6,13 @@ import os
 import random
 
 import numpy as np
+from case_tensors import on_device
 
 import opdock
-from opcases import Array, Case, Op, op_names
+from opcases import Case, Op, op_names
 from opcases.schema import Flag
 
 CASES = int(os.environ.get("OPDOCK_RECORDED_CASES", "2"))
-
-
-def on_device(value, device):
-    if isinstance(value, list):
-        return [on_device(each, device) for each in value]
-    if not isinstance(value, Array):
-        return value
-    if value.layout == opdock.strided:
-        return opdock.from_dlpack(value).to(device)
-    constructor = opdock.sparse_csr_tensor if value.layout == opdock.sparse_csr else opdock.sparse_coo_tensor
-    return constructor(*map(opdock.from_dlpack, value.parts), value.shape).to(device)
 
 
 def tensors_in(value):

@@ -5,10 +5,11 @@ import os
 import random
 
 import pytest
+from case_tensors import on_device
 from replaying import assert_same
 
 import opdock
-from opcases import Array, Case, Op, op_names
+from opcases import Case, Op, op_names
 
 SEED = int(os.environ.get("OPDOCK_SEED", "0"))
 TAKES_ALL = os.environ.get("OPDOCK_ALL_CASES") == "1"
@@ -47,20 +48,9 @@ def select_recipes(recipes, device):
     return [*{each.sample: each for each in shuffled}.values(), *shuffled[:6]]
 
 
-def convert(value, device):
-    if isinstance(value, list):
-        return [convert(each, device) for each in value]
-    if not isinstance(value, Array):
-        return value
-    if value.layout == opdock.strided:
-        return opdock.from_dlpack(value).to(device)
-    constructor = opdock.sparse_csr_tensor if value.layout == opdock.sparse_csr else opdock.sparse_coo_tensor
-    return constructor(*map(opdock.from_dlpack, value.parts), value.shape).to(device)
-
-
 def arguments_of(op, case, device):
-    arguments = {name: convert(value, device) for name, value in case.arguments.items()}
-    if outs := convert(case.outs, device):
+    arguments = {name: on_device(value, device) for name, value in case.arguments.items()}
+    if outs := on_device(case.outs, device):
         arguments["out"] = outs[0] if len(outs) == 1 else tuple(outs)
     if "device" in op.parameters and device != "cpu":
         arguments["device"] = device
