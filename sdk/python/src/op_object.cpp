@@ -5,6 +5,7 @@
 #include <opdock/runtime.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "call.hpp"
 #include "nonzero.hpp"
@@ -28,8 +29,24 @@ struct OpObject {
 constinit PyTypeObject* op_type = nullptr;
 /// A dict with the one object of each name that an op has had. When plugins change, these objects follow.
 constinit PyObject* known_functions = nullptr;
+constinit bool functions_are_outdated = false;
+
+nb::dict list_functions();
 
 OpObject& op_of(nb::handle object) { return *reinterpret_cast<OpObject*>(object.ptr()); }
+
+bool is_outside(nb::handle name) {
+  return std::string_view(nb::str(name).c_str()).find("::") != std::string_view::npos;
+}
+
+OpObject& current_op_of(nb::handle object) {
+  if (functions_are_outdated) list_functions();
+  return op_of(object);
+}
+
+PyObject* update_and_call(PyObject* self, PyObject* const* objects, std::size_t count_and_flag, PyObject* keywords) {
+  return as_slot([&] { return checked(current_op_of(self).vectorcall(self, objects, count_and_flag, keywords)); });
+}
 
 PyObject* vectorcall(PyObject* self, PyObject* const* objects, std::size_t count_and_flag, PyObject* keywords) {
   return call(op_of(self).callee, objects, PyVectorcall_NARGS(count_and_flag), keywords);
@@ -145,14 +162,22 @@ nb::dict list_functions() {
   for (const auto [name, function] : nb::borrow<nb::dict>(known_functions)) {
     if (!functions.contains(name)) op_of(function).vectorcall = refuse_as_withdrawn;
   }
+  functions_are_outdated = false;
   issue_warnings();
   return functions;
 }
 
 }  // namespace
 
+void outdate_functions() {
+  if (std::exchange(functions_are_outdated, true)) return;
+  for (const auto [name, function] : nb::borrow<nb::dict>(known_functions)) {
+    if (is_outside(name)) op_of(function).vectorcall = update_and_call;
+  }
+}
+
 std::string to_op_name(nb::handle op) {
-  if (Py_IS_TYPE(op.ptr(), op_type)) return op_of(op).callee.def->name;
+  if (Py_IS_TYPE(op.ptr(), op_type)) return current_op_of(op).callee.def->name;
   if (!PyUnicode_Check(op.ptr())) fail<TypeError>("'op' must be an op or the name of one, got ", name_of_type(op));
   return to_c_string(op);
 }
@@ -163,12 +188,12 @@ void define_ops(nb::module_& module) {
   module.def("list_functions", list_functions);
   module.def("list_forms", [](nb::handle function) {
     if (!Py_IS_TYPE(function.ptr(), op_type)) fail<TypeError>("expected an op, got ", name_of_type(function));
-    return list_forms(op_of(function).callee);
+    return list_forms(current_op_of(function).callee);
   });
 
   nb::dict built_in;
   for (const auto [name, function] : list_functions()) {
-    if (std::string_view(nb::str(name).c_str()).find("::") != std::string_view::npos) continue;
+    if (is_outside(name)) continue;
     built_in[name] = function;
     const bool is_method = (op_of(function).callee.def->flags & OPDOCK_OP_METHOD) != 0;
     if (is_method && PyDict_Contains(tensor_type->tp_dict, name.ptr()) == 0) nb::setattr(tensor_type, name, function);

@@ -51,7 +51,10 @@ nb::list list_candidates(nb::handle record, const std::vector<CandidateInfo>& ca
   return rows;
 }
 
-void refresh_functions() { nb::module_::import_("opdock._namespaces").attr("refresh")(); }
+void refresh_functions() {
+  outdate_functions();
+  nb::module_::import_("opdock._namespaces").attr("refresh")();
+}
 
 void define_plugin_functions(nb::module_& module) {
   constexpr std::array kPluginFields{"name", "version", "state", "path", "reason", "op_count", "kernel_count"};
