@@ -7,8 +7,8 @@
 
 namespace opdock::core {
 
-/// A step that overwrites the whole of an intermediate gets a new storage, so that most are written just once: `x.relu_()`
-/// then looks like `relu(x)`. It also gives the storages of the graph's results their Home.
+/// A step that overwrites the whole of an intermediate gets a new storage, so that most are written just once:
+/// `x.relu_()` then looks like `relu(x)`. It also gives the storages of the graph's results their Home.
 void rename_overwritten(Graph& graph);
 
 /// These return how many steps they did away with.

@@ -11,6 +11,7 @@
 #include "dispatch/plain_operands.hpp"
 #include "loop/tiling.hpp"
 #include "support/messages.hpp"
+#include "table/routes.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
 

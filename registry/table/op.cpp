@@ -144,7 +144,7 @@ OpdockOp::OpdockOp(const OpdockOpDef& given, const opdock::core::Plugin& from) :
       generator_arg = index;
     }
   }
-  for (const OpdockArgDef& result : results) check_argument(def, result);
+  std::ranges::for_each(results, [&](const OpdockArgDef& result) { check_argument(def, result); });
   const bool returns_argument = (results.front().flags & OPDOCK_ARG_WRITTEN) != 0;
   require(def, !returns_argument || (written_args != 0 && def.result_count == 1), "a written argument to return");
   new_results = returns_argument ? 0 : def.result_count;
