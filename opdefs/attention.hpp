@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <opdock/args/attention.hpp>
-#include <opdock/attention.hpp>
+#include <opdock/families/attention.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/attention.hpp>

@@ -4,7 +4,7 @@
 #include <opdock/capture.h>
 
 #include <cstdint>
-#include <opdock/collectives.hpp>
+#include <opdock/families/collectives.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plan.hpp>
 #include <utility>

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <opdock/args/convolutions.hpp>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/convolutions.hpp>
 #include <opdock/ops/copies.hpp>

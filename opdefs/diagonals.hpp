@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <opdock/args/diagonals.hpp>
-#include <opdock/band.hpp>
+#include <opdock/families/band.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/creation.hpp>

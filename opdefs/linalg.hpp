@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/linalg.hpp>
+#include <opdock/families/vector_pairs.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/linalg.hpp>
@@ -13,7 +14,6 @@
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/promotion.hpp>
-#include <opdock/vector_pairs.hpp>
 
 #include "products.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <opdock/args/norms.hpp>
-#include <opdock/channels_last.hpp>
+#include <opdock/families/channels_last.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/norms.hpp>

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <opdock/args/order.hpp>
-#include <opdock/histogram.hpp>
+#include <opdock/families/histogram.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/creation.hpp>

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <opdock/args/order.hpp>
+#include <opdock/families/ordering.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
@@ -12,7 +13,6 @@
 #include <opdock/ops/scans.hpp>
 #include <opdock/ops/shapes.hpp>
 #include <opdock/ops/views.hpp>
-#include <opdock/ordering.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/promotion.hpp>
 

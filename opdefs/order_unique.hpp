@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/order.hpp>
+#include <opdock/families/ordering.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/indexing.hpp>
@@ -12,7 +13,6 @@
 #include <opdock/ops/scans.hpp>
 #include <opdock/ops/shapes.hpp>
 #include <opdock/ops/views.hpp>
-#include <opdock/ordering.hpp>
 #include <tuple>
 #include <utility>
 #include <vector>

@@ -5,11 +5,11 @@
 #include <complex>
 #include <cstdint>
 #include <opdock/args/padding.hpp>
+#include <opdock/families/padding.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/creation.hpp>
 #include <opdock/ops/views.hpp>
-#include <opdock/padding.hpp>
 #include <opdock/plan.hpp>
 
 #include "host_tables.hpp"

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <opdock/args/patches.hpp>
+#include <opdock/families/patches.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/views.hpp>
-#include <opdock/patches.hpp>
 #include <opdock/rules.hpp>
 
 #include "pooling/views.hpp"

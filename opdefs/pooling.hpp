@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <opdock/args/pooling.hpp>
+#include <opdock/families/window.hpp>
 #include <opdock/ops/pooling_nd.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/ops/sampling.hpp>
 #include <opdock/ops/views.hpp>
-#include <opdock/window.hpp>
 #include <span>
 #include <string_view>
 #include <tuple>

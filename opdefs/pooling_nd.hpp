@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <limits>
 #include <opdock/args/pooling_nd.hpp>
+#include <opdock/families/pooling.hpp>
 #include <opdock/limits.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/plan.hpp>
-#include <opdock/pooling.hpp>
 #include <tuple>
 
 #include "pooling/positions.hpp"

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <opdock/args/linalg.hpp>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/limits.hpp>
-#include <opdock/matrix_product.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/linalg.hpp>

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <opdock/args/shapes.hpp>
-#include <opdock/joining.hpp>
+#include <opdock/families/joining.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/shapes.hpp>
 #include <opdock/ops/views.hpp>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/sparse_indices.hpp>
-#include <opdock/index_survey.hpp>
+#include <opdock/families/index_survey.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/creation.hpp>

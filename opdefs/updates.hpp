@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/adamw.hpp>
+#include <opdock/families/adamw.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/statistics.hpp>

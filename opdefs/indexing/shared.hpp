@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 #include <opdock/value.hpp>
 #include <optional>
 #include <string_view>

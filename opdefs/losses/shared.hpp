@@ -1,7 +1,7 @@
 // What the rules and decompositions of all losses share.
 #pragma once
 
-#include <opdock/losses.hpp>
+#include <opdock/families/losses.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/plan.hpp>

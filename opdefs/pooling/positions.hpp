@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <opdock/families/pooling.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/creation.hpp>
 #include <opdock/ops/indexing.hpp>
 #include <opdock/ops/views.hpp>
-#include <opdock/pooling.hpp>
 
 namespace opdock::rules {
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <opdock/families/window.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/creation.hpp>
-#include <opdock/window.hpp>
 
 namespace opdock::rules {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/resampling.hpp>
-#include <opdock/channels_last.hpp>
-#include <opdock/grid_sampling.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/grid_sampling.hpp>
 #include <opdock/operators.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/indexing.hpp>

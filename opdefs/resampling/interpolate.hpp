@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <opdock/args/resampling.hpp>
+#include <opdock/families/resampling.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/pooling_nd.hpp>
@@ -13,7 +14,6 @@
 #include <opdock/ops/resampling.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
-#include <opdock/resampling.hpp>
 #include <span>
 
 #include "../host_tables.hpp"

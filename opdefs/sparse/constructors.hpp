@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/sparse_construction.hpp>
-#include <opdock/index_survey.hpp>
+#include <opdock/families/index_survey.hpp>
 #include <opdock/promotion.hpp>
 #include <span>
 #include <string>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/losses.hpp>
+#include <opdock/families/losses.hpp>
 #include <opdock/parallel.hpp>
 #include <vector>
 

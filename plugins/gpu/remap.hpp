@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <opdock/families/mapped_axes.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/mapped_axes.hpp>
 
 namespace opdock::gpu {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <opdock/args/collectives.hpp>
-#include <opdock/collectives.hpp>
+#include <opdock/families/collectives.hpp>
 #include <string>
 
 namespace opdock::mpi {

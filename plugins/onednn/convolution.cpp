@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <opdock/args/convolutions.hpp>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/plugin.hpp>

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <opdock/convolution_layer.hpp>
-#include <opdock/epilogue.hpp>
 #include <opdock/fork_gate.hpp>
+#include <opdock/fusers/convolution_layer.hpp>
+#include <opdock/fusers/epilogue.hpp>
 #include <optional>
 
 #include "convolution_layouts.hpp"

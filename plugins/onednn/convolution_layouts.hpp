@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
-#include <opdock/channels_last.hpp>
-#include <opdock/convolution.hpp>
-#include <opdock/convolution_layer.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/convolution.hpp>
+#include <opdock/fusers/convolution_layer.hpp>
 #include <vector>
 
 #include "runtime.hpp"

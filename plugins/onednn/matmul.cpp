@@ -1,6 +1,6 @@
 // `matmul` and `linear`, for the products that oneDNN computes faster than the cpu plugin and as exactly.
 #include <opdock/args/linalg.hpp>
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/plugin.hpp>
 
 #include "matmul_layouts.hpp"

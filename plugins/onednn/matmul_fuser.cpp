@@ -3,7 +3,7 @@
 // It is compiled once, since oneDNN wins float32 only on the baseline.
 #define OPDOCK_ISA plain
 
-#include <opdock/product_node.hpp>
+#include <opdock/fusers/product_node.hpp>
 
 #include <cstdint>
 #include <map>

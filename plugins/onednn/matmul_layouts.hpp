@@ -1,7 +1,7 @@
 // A batch of matrix products as oneDNN describes it, for the kernels and the fuser.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // The processor's bfloat16 dot products, which oneDNN uses, take subnormal inputs and sums for zero.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 namespace opdock::onednn {
 

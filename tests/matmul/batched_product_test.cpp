@@ -1,6 +1,6 @@
 // How BatchedProduct folds the dimensions of a batch.
 #include <gtest/gtest.h>
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/opdock.hpp>
 
 namespace opdock {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <numbers>
-#include <opdock/attention.hpp>
+#include <opdock/families/attention.hpp>
 
 #include "copy/copy.hpp"
 #include "gemm/convert.hpp"

@@ -9,7 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 
 #include "work.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <utility>
 
 #include "conv/blocks.hpp"

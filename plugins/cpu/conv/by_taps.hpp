@@ -6,7 +6,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/parallel.hpp>
 #include <span>
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/parallel.hpp>
 
 #include "conv/boxes.hpp"

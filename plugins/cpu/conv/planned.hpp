@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/channels_last.hpp>
-#include <opdock/convolution.hpp>
-#include <opdock/epilogue.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/convolution.hpp>
+#include <opdock/fusers/epilogue.hpp>
 #include <optional>
 #include <thread>
 #include <vector>

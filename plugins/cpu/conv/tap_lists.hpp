@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <span>
 #include <vector>
 

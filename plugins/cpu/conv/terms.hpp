@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <span>
 #include <vector>
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/window.hpp>
+#include <opdock/families/window.hpp>
 #include <span>
 
 #include "conv/terms.hpp"

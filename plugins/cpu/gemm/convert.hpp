@@ -1,7 +1,7 @@
 // Copying blocks between a caller's matrices, of any strides, and row-major buffers of the type that is summed.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,7 +1,7 @@
 // The kernel for a few rows against a column-major `right`: each element of the result is one dot product.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 // The types in which products are summed, and moving one register of them to and from memory.
 #pragma once
 
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/formula/vec_memory.hpp>
-#include <opdock/matrix_product.hpp>
 
 #include <cstdint>
 #include <type_traits>

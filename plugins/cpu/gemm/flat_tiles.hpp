@@ -1,7 +1,7 @@
 // The kernel for a few rows against a row-major `right`, which is read as it is stored. Fewer rows get wider tiles.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 #include <cstdint>
 

@@ -1,8 +1,8 @@
 // A plan's matrix products, with constant weights packed and the steps that follow run on each part of the result.
 #pragma once
 
-#include <opdock/epilogue.hpp>
-#include <opdock/product_node.hpp>
+#include <opdock/fusers/epilogue.hpp>
+#include <opdock/fusers/product_node.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,8 +1,8 @@
 // A batch of matrix products, shared among threads.
 #pragma once
 
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/interop.hpp>
-#include <opdock/matrix_product.hpp>
 #include <opdock/parallel.hpp>
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // Products with a right factor that is packed once, for many calls.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/parallel.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Choosing, from sizes and strides, the kernel for a product and how it is cut up for the caches and the threads.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/parallel.hpp>
 
 #include <algorithm>

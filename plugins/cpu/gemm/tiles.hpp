@@ -1,7 +1,7 @@
 // The inner kernel: a tile of the result stays in registers while elements of `left` scale rows of `right`.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 #include <array>
 #include <cstdint>

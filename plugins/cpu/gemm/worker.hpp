@@ -1,7 +1,7 @@
 // One thread's share of a product: its scratch memory, and the loops that pack blocks and feed them to a kernel.
 #pragma once
 
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 
 #include <algorithm>
 #include <cstdint>

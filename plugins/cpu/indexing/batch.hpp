@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 
 #include "indexing/tiling.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <complex>
 #include <cstdint>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 #include <type_traits>
 
 #include "indexing/move.hpp"

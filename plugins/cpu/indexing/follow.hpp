@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 
 #include "indexing/batch.hpp"
 #include "simd.hpp"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 #include <opdock/parallel.hpp>
 
 #include "work.hpp"

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 
 #include "indexing/combine.hpp"
 #include "indexing/offsets.hpp"

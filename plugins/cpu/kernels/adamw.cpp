@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/adamw.hpp>
+#include <opdock/families/adamw.hpp>
 #include <opdock/plugin.hpp>
 
 #include "lockstep.hpp"

@@ -1,7 +1,7 @@
 // `attention`, a block of keys at a time.
 #include <algorithm>
 #include <cstdint>
-#include <opdock/attention.hpp>
+#include <opdock/families/attention.hpp>
 #include <opdock/plugin.hpp>
 
 #include "attention/panels.hpp"

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <opdock/band.hpp>
+#include <opdock/families/band.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <opdock/args/activations.hpp>
 #include <opdock/args/binary.hpp>
-#include <opdock/convolution_layer.hpp>
+#include <opdock/fusers/convolution_layer.hpp>
 #include <opdock/fusion.hpp>
 #include <string_view>
 #include <vector>

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <opdock/args/patches.hpp>
-#include <opdock/patches.hpp>
+#include <opdock/families/patches.hpp>
 #include <opdock/plugin.hpp>
 
 #include "copy/copy.hpp"

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <opdock/args/indexing.hpp>
 #include <opdock/args/lookups.hpp>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/channels_last.hpp>
-#include <opdock/grid_sampling.hpp>
-#include <opdock/mapped_axes.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/grid_sampling.hpp>
+#include <opdock/families/mapped_axes.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 #include <utility>

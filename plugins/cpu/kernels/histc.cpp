@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <opdock/args/order.hpp>
-#include <opdock/histogram.hpp>
+#include <opdock/families/histogram.hpp>
 #include <opdock/plugin.hpp>
 
 #include "copy/copy.hpp"

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <opdock/families/resampling.hpp>
 #include <opdock/ops/pooling_nd.hpp>
 #include <opdock/plugin.hpp>
-#include <opdock/resampling.hpp>
 
 #include "copy/copy.hpp"
 #include "resample/blend.hpp"

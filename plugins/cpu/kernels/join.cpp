@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/joining.hpp>
+#include <opdock/families/joining.hpp>
 #include <opdock/plugin.hpp>
 #include <span>
 

@@ -1,6 +1,6 @@
 // `matmul`, `linear`, `addmm` and `baddbmm`, and their fuser.
 #include <opdock/args/linalg.hpp>
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/plugin.hpp>
 
 #include <type_traits>

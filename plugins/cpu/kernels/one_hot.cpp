@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/lookups.hpp>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 #include <opdock/plugin.hpp>
 
 #include "work.hpp"

@@ -5,9 +5,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/padding.hpp>
+#include <opdock/families/padding.hpp>
+#include <opdock/families/resampling.hpp>
 #include <opdock/plugin.hpp>
-#include <opdock/resampling.hpp>
 #include <utility>
 
 #include "resample/dense.hpp"

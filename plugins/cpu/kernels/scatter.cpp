@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/indexing.hpp>
-#include <opdock/indexing.hpp>
+#include <opdock/families/indexing.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 

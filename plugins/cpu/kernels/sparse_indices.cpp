@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <mutex>
 #include <opdock/args/sparse_indices.hpp>
-#include <opdock/index_survey.hpp>
+#include <opdock/families/index_survey.hpp>
 #include <opdock/plugin.hpp>
 
 #include "sparse/steps.hpp"

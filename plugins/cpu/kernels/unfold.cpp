@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <opdock/args/patches.hpp>
-#include <opdock/patches.hpp>
+#include <opdock/families/patches.hpp>
 #include <opdock/plugin.hpp>
 
 #include "copy/copy.hpp"

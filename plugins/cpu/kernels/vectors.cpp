@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <opdock/matrix_product.hpp>
+#include <opdock/families/matrix_product.hpp>
+#include <opdock/families/vector_pairs.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/plugin.hpp>
-#include <opdock/vector_pairs.hpp>
 #include <type_traits>
 
 #include "batch.hpp"

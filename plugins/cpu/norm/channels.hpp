@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
-#include <opdock/dense_channels.hpp>
+#include <opdock/families/dense_channels.hpp>
 
 #include "norm/rows.hpp"
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
-#include <opdock/ordering.hpp>
+#include <opdock/families/ordering.hpp>
 #include <type_traits>
 
 #include "order/keys.hpp"

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <opdock/ordering.hpp>
+#include <opdock/families/ordering.hpp>
 #include <opdock/plugin.hpp>
 
 #include "order/buffer.hpp"

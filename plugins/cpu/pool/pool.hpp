@@ -7,7 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/pooling.hpp>
+#include <opdock/families/pooling.hpp>
 
 namespace opdock::cpu {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/reduction_layout.hpp>
+#include <opdock/families/reduction_layout.hpp>
 
 #include "reduce/reduce.hpp"
 

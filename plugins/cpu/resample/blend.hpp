@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opdock/resampling.hpp>
+#include <opdock/families/resampling.hpp>
 
 #include "copy/copy.hpp"
 #include "order/buffer.hpp"

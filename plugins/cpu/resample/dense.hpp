@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <opdock/mapped_axes.hpp>
+#include <opdock/families/mapped_axes.hpp>
 #include <opdock/ops/copies.hpp>
 
 namespace opdock::cpu {

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <opdock/grid_sampling.hpp>
+#include <opdock/families/grid_sampling.hpp>
 
 #include "simd.hpp"
 

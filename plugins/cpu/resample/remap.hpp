@@ -2,7 +2,7 @@
 #pragma once
 
 #include <opdock/args/resampling.hpp>
-#include <opdock/mapped_axes.hpp>
+#include <opdock/families/mapped_axes.hpp>
 
 namespace opdock::cpu::inline OPDOCK_ISA::resample {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <opdock/reduction_layout.hpp>
+#include <opdock/families/reduction_layout.hpp>
 #include <optional>
 
 #include "scan/scan.hpp"

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <opdock/attention.hpp>
+#include <opdock/families/attention.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 namespace opdock::gpu {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
-#include <opdock/collectives.hpp>
+#include <opdock/families/collectives.hpp>
 #include <opdock/gpu/queue.hpp>
 
 #include "collectives/communicator.hpp"

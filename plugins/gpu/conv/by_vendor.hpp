@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <opdock/channels_last.hpp>
-#include <opdock/convolution.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/gpu/kernel.hpp>
 #include <opdock/ops/copies.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 namespace opdock::gpu {

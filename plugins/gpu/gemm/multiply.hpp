@@ -1,8 +1,8 @@
 // The matrix product, for other kernels.
 #pragma once
 
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/gpu/queue.hpp>
-#include <opdock/matrix_product.hpp>
 
 namespace opdock::gpu {
 

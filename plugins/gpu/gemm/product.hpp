@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <opdock/families/matrix_product.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/matrix_product.hpp>
 #include <type_traits>
 
 #include "reduce/collectives.hpp"

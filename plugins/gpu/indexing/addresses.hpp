@@ -5,8 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <opdock/families/indexing.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/indexing.hpp>
 #include <string_view>
 
 namespace opdock::gpu::indexing {

@@ -1,7 +1,7 @@
 // `adamw_step_`, with one launch for many parameters.
 #include <cstddef>
 #include <cstdint>
-#include <opdock/adamw.hpp>
+#include <opdock/families/adamw.hpp>
 #include <opdock/formula/lane.hpp>
 #include <opdock/gpu/kernel.hpp>
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
-#include <opdock/attention.hpp>
+#include <opdock/families/attention.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 #include "attention/by_teams.hpp"

@@ -2,7 +2,7 @@
 // place.
 #include <algorithm>
 #include <cstdint>
-#include <opdock/band.hpp>
+#include <opdock/families/band.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 namespace opdock::gpu {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <opdock/args/norms.hpp>
-#include <opdock/dense_channels.hpp>
+#include <opdock/families/dense_channels.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 #include "reduce/reductions.hpp"

@@ -1,6 +1,6 @@
 // `convolution`: by the vendor's library if it will, and else by the shared kernels.
 #include <opdock/args/convolutions.hpp>
-#include <opdock/convolution.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/gpu/kernel.hpp>
 
 #include "conv/by_vendor.hpp"

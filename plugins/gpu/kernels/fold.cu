@@ -1,8 +1,8 @@
 // `fold`. A thread adds up all that falls on one cell, so there are no atomics.
 #include <cstdint>
 #include <opdock/args/patches.hpp>
+#include <opdock/families/patches.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/patches.hpp>
 
 namespace opdock::gpu {
 namespace {

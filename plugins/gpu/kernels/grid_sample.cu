@@ -1,8 +1,8 @@
 // `grid_sample`. A thread finds the taps of one point, and blends them in each of its channels.
 #include <algorithm>
 #include <cstdint>
+#include <opdock/families/grid_sampling.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/grid_sampling.hpp>
 
 namespace opdock::gpu {
 namespace {

@@ -1,9 +1,9 @@
 // `interpolate`. One kernel lists the taps of each axis, and in the next a thread sums those of one element.
 #include <cstdint>
+#include <opdock/families/mapped_axes.hpp>
+#include <opdock/families/resampling.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/mapped_axes.hpp>
 #include <opdock/ops/pooling_nd.hpp>
-#include <opdock/resampling.hpp>
 #include <type_traits>
 
 #include "remap.hpp"

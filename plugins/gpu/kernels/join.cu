@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <opdock/families/joining.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/joining.hpp>
 #include <span>
 
 namespace opdock::gpu {

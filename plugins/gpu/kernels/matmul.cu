@@ -1,7 +1,7 @@
 // `matmul`, `linear`, `addmm`, `baddbmm` and `vecdot`: by the vendor's BLAS if it will, and else by the shared kernels.
 #include <opdock/args/linalg.hpp>
+#include <opdock/families/vector_pairs.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/vector_pairs.hpp>
 #include <type_traits>
 
 #include "gemm/by_kernels.hpp"

@@ -1,6 +1,6 @@
 // `pad`.
+#include <opdock/families/padding.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/padding.hpp>
 
 #include "remap.hpp"
 

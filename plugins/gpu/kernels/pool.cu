@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <limits>
 #include <opdock/args/pooling_nd.hpp>
+#include <opdock/families/pooling.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/pooling.hpp>
 
 namespace opdock::gpu {
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <opdock/args/order.hpp>
+#include <opdock/families/histogram.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/histogram.hpp>
 #include <opdock/ops/copies.hpp>
 
 #include "order/keys.hpp"

@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <opdock/families/vector_pairs.hpp>
 #include <opdock/gpu/kernel.hpp>
 #include <opdock/ops/binary.hpp>
-#include <opdock/vector_pairs.hpp>
 
 #include "gemm/product.hpp"
 #include "reduce/collectives.hpp"

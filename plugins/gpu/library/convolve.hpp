@@ -1,8 +1,8 @@
 // The vendor's convolution.
 #pragma once
 
+#include <opdock/families/window.hpp>
 #include <opdock/gpu/queue.hpp>
-#include <opdock/window.hpp>
 
 namespace opdock::gpu {
 

@@ -4,8 +4,8 @@
 
 #include <bit>
 #include <cstdint>
+#include <opdock/families/ordering.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/ordering.hpp>
 
 namespace opdock::gpu {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <opdock/families/losses.hpp>
 #include <opdock/gpu/kernel.hpp>
-#include <opdock/losses.hpp>
 
 #include "reduce/collectives.hpp"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <opdock/families/reduction_layout.hpp>
 #include <opdock/gpu/offsets.hpp>
 #include <opdock/gpu/queue.hpp>
-#include <opdock/reduction_layout.hpp>
 #include <opdock/value.hpp>
 
 #include "reduce/team.hpp"

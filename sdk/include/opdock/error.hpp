@@ -64,10 +64,23 @@ std::string to_text(const Parts&... parts) {
   return text;
 }
 
+namespace detail {
+
+/// Literals of any length are passed alike, so that messages share their code.
+template <class Part>
+using MessagePart = std::conditional_t<std::is_array_v<Part>, const char*, const Part&>;
+
+template <class E, class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void throw_text(Parts... parts) {
+  throw E(to_text(parts...));
+}
+
+}  // namespace detail
+
 /// `fail<IndexError>("dim ", dim, " is out of range")`. The core puts the op's name in front.
 template <class E, class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
-  throw E(to_text(parts...));
+[[noreturn, gnu::always_inline]] inline void fail(const Parts&... parts) {
+  detail::throw_text<E, detail::MessagePart<Parts>...>(parts...);
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_error(OpdockStatus status, const std::string& message) {
@@ -85,7 +98,9 @@ template <class E, class... Parts>
 namespace detail {
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_latest_error(OpdockStatus status) {
-  throw_error(status, opdock_api->error_message());
+  const std::string message = opdock_api->error_message();
+  opdock_api->fail(OPDOCK_OK, nullptr);  // Else a kernel that fails without a message would be given this one.
+  throw_error(status, message);
 }
 
 [[gnu::cold, gnu::noinline]] inline OpdockStatus report_current_exception() noexcept {

@@ -38,7 +38,6 @@ PyObject* decode_or_null(std::string_view text) {
 }
 
 void raise_error(const Error& error) {
-  opdock_api->fail(OPDOCK_OK, nullptr);  // Else a kernel that fails without a message would be given this one.
   const nb::object message = nb::steal(decode_or_null(error.what()));
   if (message.is_valid()) PyErr_SetObject(exception_type(error.status()), message.ptr());
 }

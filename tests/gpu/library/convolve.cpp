@@ -1,8 +1,8 @@
 // The device with warps of 32 has a library for convolutions, as CUDA does, and the other has none, as HIP does not.
 #include "library/convolve.hpp"
 
-#include <opdock/channels_last.hpp>
-#include <opdock/convolution.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/gpu/elements.hpp>
 #include <opdock/gpu/pack.hpp>
 #include <vector>

@@ -1,7 +1,7 @@
 #include "layers.hpp"
 
 #include <algorithm>
-#include <opdock/channels_last.hpp>
+#include <opdock/families/channels_last.hpp>
 #include <opdock/ops/copies.hpp>
 #include <random>
 

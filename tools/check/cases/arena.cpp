@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
-#include <opdock/channels_last.hpp>
+#include <opdock/families/channels_last.hpp>
 
 #include "cases/elements.hpp"
 

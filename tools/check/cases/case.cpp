@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <opdock/channels_last.hpp>
+#include <opdock/families/channels_last.hpp>
 #include <opdock/promotion.hpp>
 #include <tuple>
 

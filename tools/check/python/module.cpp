@@ -6,7 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <opdock/channels_last.hpp>
+#include <opdock/families/channels_last.hpp>
 #include <opdock/runtime.hpp>
 
 #include "cases/case.hpp"

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <opdock/args/norms.hpp>
+#include <opdock/fusers/row_layout.hpp>
 #include <opdock/fusion.hpp>
-#include <opdock/row_layout.hpp>
 #include <vector>
 
 namespace opdock::fusing::inline OPDOCK_ISA {

@@ -5,9 +5,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <opdock/column_norm.hpp>
+#include <opdock/fusers/column_norm.hpp>
+#include <opdock/fusers/row_layout.hpp>
 #include <opdock/fusion.hpp>
-#include <opdock/row_layout.hpp>
 #include <optional>
 #include <string_view>
 #include <vector>

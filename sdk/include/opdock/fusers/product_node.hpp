@@ -1,9 +1,9 @@
 // The matrix products in a plan, for the CPU's fusers.
 #pragma once
 
-#include <opdock/epilogue.hpp>
+#include <opdock/families/matrix_product.hpp>
+#include <opdock/fusers/epilogue.hpp>
 #include <opdock/fusion.hpp>
-#include <opdock/matrix_product.hpp>
 #include <opdock/parallel.hpp>
 
 #include <algorithm>

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <opdock/families/window.hpp>
 #include <opdock/value.hpp>
-#include <opdock/window.hpp>
 
 namespace opdock {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <opdock/families/window.hpp>
 #include <opdock/tensor.hpp>
-#include <opdock/window.hpp>
 
 namespace opdock {
 

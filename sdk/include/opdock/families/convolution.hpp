@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <numeric>
 #include <opdock/args/convolutions.hpp>
-#include <opdock/window.hpp>
+#include <opdock/families/window.hpp>
 
 namespace opdock {
 

@@ -7,8 +7,8 @@
 #include <opdock/args/norms.hpp>
 #include <opdock/args/pooling_nd.hpp>
 #include <opdock/args/shapes.hpp>
-#include <opdock/channels_last.hpp>
-#include <opdock/convolution.hpp>
+#include <opdock/families/channels_last.hpp>
+#include <opdock/families/convolution.hpp>
 #include <opdock/fusion.hpp>
 #include <optional>
 #include <string_view>

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <opdock/args/resampling.hpp>
-#include <opdock/resampling.hpp>
+#include <opdock/families/resampling.hpp>
 
 namespace opdock::grid {
 
