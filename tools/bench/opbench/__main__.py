@@ -14,9 +14,19 @@ import torch
 
 import opdock
 from opbench import device_report, report
-from opbench.contest import Result, WrongResultError, run_contest
-from opbench.on_device import Arena, NoContestError
-from opbench.workloads import CPU_SIZES, DEVICE_SIZES, DTYPES, FORMS, LAYOUTS, SIZES, Selection, list_workloads
+from opbench.contest import NoContestError, Result, WrongResultError, run_contest
+from opbench.on_device import Arena
+from opbench.workloads import (
+    CPU_SIZES,
+    DEVICE_SIZES,
+    DTYPES,
+    FORMS,
+    LAYOUTS,
+    SIZES,
+    USUAL_DTYPES,
+    Selection,
+    list_workloads,
+)
 from opcases import Op, op_names
 
 LARGEST_REUSED_BYTES = 2**25 - 2**16
@@ -25,7 +35,8 @@ LARGEST_REUSED_BYTES = 2**25 - 2**16
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="opbench", description="Times every op beside PyTorch and NumPy.")
     parser.add_argument("--op", nargs="+", default=["*"], metavar="PATTERN", help="names, which may have wildcards")
-    for name, choices in (("dtype", DTYPES), ("layout", LAYOUTS), ("form", FORMS)):
+    parser.add_argument("--dtype", nargs="+", choices=DTYPES, default=USUAL_DTYPES)
+    for name, choices in (("layout", LAYOUTS), ("form", FORMS)):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
     parser.add_argument("--size", nargs="+", choices=SIZES, help="default: up to 16M; on a device, 4K and 64M")
     parser.add_argument("--device", default="cpu", help="on any other, beside PyTorch alone")
@@ -86,6 +97,7 @@ def main() -> int:
     selection = Selection(arguments.ops.values(), arguments.dtype, arguments.size, arguments.layout, arguments.form)
     results: list[Result] = []
     wrong: list[str] = []
+    refused: set[str] = set()
     for workload in list_workloads(selection, arguments.seed):
         if time.monotonic() - start > arguments.seconds:
             print(f"Time ran out at {workload.label}")
@@ -94,8 +106,8 @@ def main() -> int:
             print(f"\r\033[K{len(results)} timed; {workload.label}", end="\r", file=sys.stderr)
         try:
             results.append((arena.run_contest if arena else run_contest)(workload, arguments.effort))
-        except NoContestError:
-            continue
+        except NoContestError as error:
+            refused.add(str(error))
         except WrongResultError as error:
             wrong.append(f"{workload.label}: {error}")
 
@@ -103,7 +115,7 @@ def main() -> int:
     if arena:
         print(device_report.as_text(results, wrong, bandwidth, arguments.worst))
     else:
-        print(report.as_text(results, wrong, arguments.worst))
+        print(report.as_text(results, wrong, refused, arguments.worst))
     if arguments.json:
         arguments.json.write_text(report.as_json(setting, results, wrong))
     if arguments.chart:

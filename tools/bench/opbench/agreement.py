@@ -12,7 +12,9 @@ from torch.utils.dlpack import from_dlpack
 from opbench.workloads import Workload
 
 CHECKED_ELEMENTS = 1024
-TOLERANCES = {"bfloat16": 2**-5, "float32": 1e-4, "int64": 1e-4, "float64": 1e-9}
+TOLERANCES = {"bfloat16": 2**-5, "float16": 2**-8, "float64": 1e-9, "complex128": 1e-9}
+SINGLE_TOLERANCE = 1e-4
+"""For the other dtypes, whose floating results are float32."""
 MOST_GAP = 3
 """As a Kolmogorov-Smirnov statistic, which chance passes once in 30 million times."""
 SMALLEST_SCALE = 1e-3
@@ -36,7 +38,10 @@ def excerpts_of(result: Any) -> list[Excerpt]:
     if isinstance(result, list | tuple):
         return [each for part in result for each in excerpts_of(part)]
     tensor = from_dlpack(result) if hasattr(result, "__dlpack__") else torch.tensor(np.asarray(result))
-    return [Excerpt(tuple(tensor.shape), tensor.take(checked_positions(tensor.numel())).double())]
+    values = tensor.resolve_conj().take(checked_positions(tensor.numel()))
+    return [
+        Excerpt(tuple(tensor.shape), (torch.view_as_real(values) if values.is_complex() else values).double().ravel())
+    ]
 
 
 def spoil(output: torch.Tensor) -> None:
@@ -57,9 +62,9 @@ def agree(workload: Workload, ours: list[Excerpt], pytorch: list[Excerpt]) -> bo
         return True
     if workload.is_random:
         return all(are_alike(actual.values, expected.values) for actual, expected in zip(ours, pytorch, strict=True))
-    tolerance = TOLERANCES["bfloat16" if workload.has_bfloat16 else workload.dtype]
-    # PyTorch rounds each step of a bfloat16 quotient, and so is at times a whole unit out.
-    share = 0.95 if workload.has_bfloat16 and workload.op.name in ("div.rounded", "floor_divide") else 1
+    tolerance = TOLERANCES.get("bfloat16" if workload.has_bfloat16 else workload.dtype, SINGLE_TOLERANCE)
+    # PyTorch rounds each step of a half-precision quotient, and so is at times a whole unit out.
+    share = 0.95 if workload.has_half and workload.op.name in ("div.rounded", "floor_divide") else 1
     if workload.op.name in ("topk", "median.dim"):  # The peers may give the index of any of the elements that tie.
         ours, pytorch = ours[:1], pytorch[:1]
     for actual, expected in zip(ours, pytorch, strict=True):

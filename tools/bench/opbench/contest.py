@@ -6,28 +6,28 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 from opbench import sides
-from opbench.agreement import agree
+from opbench.agreement import Excerpt, agree
 from opbench.entrant import LONG_CALL_SECONDS, Entrant
 from opbench.workloads import Workload
 from opcases.schema import Flag
 
-FLOOR = 0.9
+FLOOR = 1.0
 """No case should be slower than this, against the faster peer."""
 ROUNDS = 5
 OPEN_ROUNDS = 3
 """The first of them, in which a peer also runs if it seems outpaced: it may only have started cold."""
 ROUNDS_OF_LONG_CALLS = 1
 """Besides the checked call, which for a long one is as good as a round."""
-CHECKED_WIDER = {(name, dtype): torch.float64 for name in ("prod", "norm") for dtype in ("bfloat16", "float32")}
-CHECKED_WIDER["histc", "bfloat16"] = torch.float32
-CHECKED_WIDER |= {(f"{kind}_cell", "bfloat16"): torch.float32 for kind in ("rnn", "lstm", "gru")}
-CHECKED_WIDER["rnn_cell", "float32"] = torch.float64
-CHECKED_WIDER |= {("grid_sample", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
-CHECKED_WIDER |= {(f"fractional_max_pool{end}", "bfloat16"): torch.float32 for end in ("", "_with_indices", "2d", "3d")}
-CHECKED_WIDER["interpolate", "float32"] = torch.float64
-CHECKED_WIDER |= {("clip_by_norm", dtype): torch.float64 for dtype in ("bfloat16", "float32")}
-CHECKED_WIDER |= {(name, "bfloat16"): torch.float32 for name in ("nll_loss", "cross_entropy")}
-"""Where PyTorch's own long results drift, all sides are checked against its result in this dtype."""
+DRIFTING_IN_FLOAT32 = ("prod", "norm", "rnn_cell", "grid_sample", "interpolate", "clip_by_norm")
+DRIFTING_IN_HALF = (
+    *("histc", "lstm_cell", "gru_cell", "nll_loss", "cross_entropy"),
+    *(f"fractional_max_pool{end}" for end in ("", "_with_indices", "2d", "3d")),
+)
+"""Where PyTorch's own long results drift, all sides are checked against its result in a wider dtype."""
+
+
+class NoContestError(Exception):
+    """The workload is not worth timing, or a side has no such call."""
 
 
 class WrongResultError(Exception):
@@ -62,15 +62,15 @@ def run_contest(workload: Workload, effort: int) -> Result:
             result = eval(*sides.opdock_call(workload, variables))
             variables["out"] = tuple(map(from_dlpack, result)) if isinstance(result, tuple) else from_dlpack(result)
         ours = sides.enter_opdock(workload, variables)
-    except (TypeError, ValueError, IndexError, RuntimeError) as error:
+    except TypeError as error:  # Which dtypes an op takes is for the oracle suite to judge.
+        raise NoContestError(f"{workload.op.function} ({workload.dtype})") from error
+    except (ValueError, IndexError, RuntimeError) as error:
         raise WrongResultError(repr(error)) from error
     oracle = sides.enter_pytorch(workload, variables)
-    expected = oracle.excerpts
-    if wider := CHECKED_WIDER.get((workload.op.function, workload.dtype)):
-        widened = sides.convert(
-            workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch
-        )
-        expected = sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
+    expected = widened_result(workload) or oracle.excerpts
+    if isinstance(variables.get("out"), torch.Tensor) and not agree(workload, ours.excerpts, expected):
+        oracle = sides.enter_copying_pytorch(workload, variables)  # Its avg_pool3d fills a strided `out` wrongly.
+        expected = widened_result(workload) or oracle.excerpts
     if not agree(workload, ours.excerpts, expected):
         raise WrongResultError("the result is not PyTorch's")
     candidates = sides.enter_numpy(workload, variables, oracle.seconds)
@@ -81,6 +81,20 @@ def run_contest(workload: Workload, effort: int) -> Result:
     return Result(
         workload.op.name, workload.call, workload.dtype, workload.size, workload.layout, workload.form, is_view, seconds
     )
+
+
+def widened_result(workload: Workload) -> list[Excerpt] | None:
+    """None if PyTorch's result in the workload's own dtype will do."""
+    if workload.op.function in DRIFTING_IN_FLOAT32 and workload.dtype in ("float16", "bfloat16", "float32"):
+        wider = torch.float64
+    elif workload.op.function in DRIFTING_IN_HALF and workload.dtype in ("float16", "bfloat16"):
+        wider = torch.float32
+    else:
+        return None
+    widened = sides.convert(
+        workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch
+    )
+    return sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
 
 
 def gives_view(workload: Workload, variables: sides.Variables) -> bool:
@@ -108,5 +122,5 @@ def race(ours: Entrant, peers: list[Entrant], effort: int) -> None:
         for entrant in (ours, *(peer for peer in peers if peer.seconds < max(3 * quickest(), LONG_CALL_SECONDS))):
             entrant.run_round()
     run_rounds(effort * ROUNDS_OF_LONG_CALLS if is_long else effort * ROUNDS - OPEN_ROUNDS)
-    if FLOOR * 0.75 < quickest() / ours.seconds < 1:  # Here noise could decide which side of the floor it is.
+    if FLOOR * 0.6 < quickest() / ours.seconds < FLOOR * 1.05:  # Here noise could decide which side of the floor it is.
         run_rounds(2 * (ROUNDS_OF_LONG_CALLS if is_long else ROUNDS))

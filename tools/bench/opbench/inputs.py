@@ -40,11 +40,11 @@ class Inputs:
         if key not in self._blocks or len(self._blocks[key]) < count:
             period = torch.empty(PERIOD, dtype=getattr(torch, dtype))
             generator = torch.Generator().manual_seed(self.seed * 16 + stream + 1)
-            if period.is_floating_point():
+            if period.is_floating_point() or period.is_complex():
                 period.uniform_(*domain, generator=generator)
             else:
                 low, high = (0, 2) if dtype == "bool" else domain
-                period.random_(int(low), int(high), generator=generator)
+                period.random_(int(low if period.dtype.is_signed else max(low, 0)), int(high), generator=generator)
             # It is aligned as PyTorch's memory is, and on huge pages as NumPy's is.
             rows = from_dlpack(opdock.empty([math.ceil(1.4 * count / PERIOD), PERIOD], dtype=getattr(opdock, dtype)))
             self._blocks[key] = rows.copy_(period).view(-1)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from opbench.workloads import is_integral
 from opcases import Op
 from opcases.schema import Flag
 
@@ -366,7 +367,7 @@ def spell(op: Op, given: Collection[str], dtype: str, has_out: bool) -> list[str
     if not listed and Flag.ELEMENTWISE in op.flags and isinstance(getattr(np, op.function, None), np.ufunc):
         operands = ", ".join(name for name in op.operands if name in given)
         expressions = [f"np.{op.function}({operands}{{out}})"]
-        if dtype == "int64" and Flag.PROMOTES_TO_FLOAT in op.flags:
+        if is_integral(dtype) and Flag.PROMOTES_TO_FLOAT in op.flags:
             expressions.append(f"np.{op.function}({operands}, dtype=np.float32{{out}})")
     if not has_out:
         return [each.format(out="") for each in expressions]

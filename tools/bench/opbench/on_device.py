@@ -15,7 +15,7 @@ from torch.utils.dlpack import from_dlpack
 import opdock
 from opbench import sides
 from opbench.agreement import Excerpt, agree, checked_positions
-from opbench.contest import Result, WrongResultError, gives_view
+from opbench.contest import NoContestError, Result, WrongResultError, gives_view
 from opbench.workloads import Workload, tensors_in
 from opcases import pytorch
 
@@ -24,10 +24,6 @@ BATCH_SECONDS = 3e-3
 """Long enough that the wait at its end does not count."""
 LONG_CALL_SECONDS = 0.05
 KEPT_BLOCKS = 12
-
-
-class NoContestError(Exception):
-    """The workload is not worth timing, or PyTorch cannot run it on its device."""
 
 
 class Side:

@@ -12,9 +12,9 @@ import torch
 
 import opdock
 from opbench.contest import FLOOR, Result
-from opbench.workloads import DTYPES, SIZES
+from opbench.workloads import DTYPES, FORMS, SIZES
 
-GOALS = {"16": 2.0, "4K": 1.3, "260K": 2.0, "16M": 2.0, "64M": 2.0}
+GOALS = {"16": 2.0, "4K": 2.0, "260K": 3.0, "16M": 3.0, "64M": 3.0}
 SIDES = ("opdock", "torch", "numpy")
 
 
@@ -24,17 +24,30 @@ def describe_setting(seed: int, threads: int) -> dict[str, object]:
         "seed": seed,
         "threads": threads,
         "cpu": model[1] if model else platform.machine(),
+        "isa": torch.backends.cpu.get_cpu_capability(),
         "opdock": opdock.__version__,
         "torch": torch.__version__,
         "numpy": np.__version__,
     }
 
 
-def speedups_by_size(results: list[Result]) -> dict[str, list[float]]:
-    """Of the calls that the means cover: float32 with a new output, and no views."""
-    counted = [each for each in results if each.dtype == "float32" and each.form == "new" and not each.is_view]
+def means_by_size(results: list[Result], dtype: str, form: str) -> dict[str, float]:
+    """Geometric, with views left out."""
+    counted = [each for each in results if (each.dtype, each.form) == (dtype, form) and not each.is_view]
     by_size = {size: [each.speedup for each in counted if each.size == size] for size in SIZES}
-    return {size: speedups for size, speedups in by_size.items() if speedups}
+    return {size: statistics.geometric_mean(speedups) for size, speedups in by_size.items() if speedups}
+
+
+def table_of_means(results: list[Result]) -> list[str]:
+    sizes = [size for size in SIZES if any(each.size == size for each in results)]
+    rows = {f"{dtype} {form}": means_by_size(results, dtype, form) for dtype in DTYPES for form in FORMS}
+    lines = ["Geometric means, views left out:", f"{'elements':<24}" + "".join(f"{size:>8}" for size in sizes)]
+    for title, means in (rows | {"the goal for float32 new": GOALS}).items():
+        if means:
+            lines.append(
+                f"{title:<24}" + "".join(f"{means[size]:7.2f}x" if size in means else " " * 8 for size in sizes)
+            )
+    return lines
 
 
 def format_time(seconds: float | None) -> str:
@@ -45,10 +58,10 @@ def format_time(seconds: float | None) -> str:
     return f"{count:.{2 if count < 10 else 1 if count < 100 else 0}f} {unit}"
 
 
-def as_text(results: list[Result], wrong: list[str], at_least: int) -> str:
+def as_text(results: list[Result], wrong: list[str], refused: set[str], at_least: int) -> str:
     """`results` are sorted, worst first."""
     slow = sum(each.speedup < FLOOR for each in results)
-    row = "{:>8} {:>9} {:>9} {:>9}  {:<9}{:<5} {:<14}{:<4} {}"
+    row = "{:>8} {:>9} {:>9} {:>9}  {:<11}{:<5} {:<14}{:<4} {}"
     lines = ["", row.format("speed-up", *SIDES, "dtype", "size", "layout", "form", "call")]
     for each in results[: max(slow, at_least)]:
         times = (format_time(each.seconds.get(side)) for side in SIDES)
@@ -56,21 +69,18 @@ def as_text(results: list[Result], wrong: list[str], at_least: int) -> str:
             row.format(f"{each.speedup:.2f}x", *times, each.dtype, each.size, each.layout, each.form, each.call)
         )
 
-    lines += ["", f"{slow} of {len(results)} cases are under {FLOOR}x of the faster peer."]
-    if by_size := speedups_by_size(results):
-        lines.append("Geometric means over float32 calls with a new output, views left out:")
-    for size, speedups in by_size.items():
-        mean = statistics.geometric_mean(speedups)
-        lines.append(f"{size:>6} elements {mean:6.2f}x  (goal {GOALS[size]}x, {len(speedups)} cases)")
+    lines += ["", f"{slow} of {len(results)} cases are under {FLOOR}x of the faster peer.", *table_of_means(results)]
     unmatched = {each.op for each in results if "bfloat16" not in each.dtype + each.call and each.size != "16M"}
     unmatched -= {each.op for each in results if "numpy" in each.seconds}
     if unmatched:
         lines.append(f"Timed without NumPy: {', '.join(sorted(unmatched))}")
+    if refused:
+        lines.append(f"Taken by PyTorch alone: {', '.join(sorted(refused))}")
     return "\n".join(lines + [f"WRONG, and not timed: {each}" for each in wrong])
 
 
 def as_json(setting: dict[str, object], results: list[Result], wrong: list[str]) -> str:
-    means = {size: statistics.geometric_mean(speedups) for size, speedups in speedups_by_size(results).items()}
+    means = means_by_size(results, "float32", "new")
     cases = [{"speedup": each.speedup} | dataclasses.asdict(each) for each in results]
     return json.dumps(setting | {"means": means, "wrong": wrong, "cases": cases}, indent=1)
 

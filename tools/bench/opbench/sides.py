@@ -81,7 +81,15 @@ def enter_pytorch(workload: Workload, variables: Variables) -> Entrant:
         return Entrant("torch", f"{expression[:-1]}, out=out)", variables)
     if isinstance(variables["out"], tuple):  # It makes new results, as NumPy does.
         return Entrant("torch", expression, variables)
-    return Entrant("torch", WRITING_IN_PYTORCH.get(workload.op.name, f"out.copy_({expression})"), variables)
+    with contextlib.suppress(KeyError, RuntimeError):  # Some take only floats.
+        return Entrant("torch", WRITING_IN_PYTORCH[workload.op.name], variables)
+    return enter_copying_pytorch(workload, variables)
+
+
+def enter_copying_pytorch(workload: Workload, variables: Variables) -> Entrant:
+    spoil_outputs(workload, variables)
+    expression = pytorch.spell(workload.op, workload.arguments, timed=True)
+    return Entrant("torch", f"out.copy_({expression})", pytorch.NAMESPACE | variables)
 
 
 def enter_numpy(workload: Workload, variables: Variables, to_beat: float) -> Iterator[Entrant]:
@@ -91,7 +99,7 @@ def enter_numpy(workload: Workload, variables: Variables, to_beat: float) -> Ite
     # It cannot write two results in place, and so makes new ones.
     has_out = isinstance(variables.get("out"), torch.Tensor)
     for expression in numpy_peer.spell(workload.op, workload.arguments, workload.dtype, has_out):
-        with contextlib.suppress(TypeError, ValueError, NameError, IndexError):
+        with contextlib.suppress(TypeError, ValueError, NameError, IndexError, OverflowError):
             if to_beat > 4 * LONG_CALL_SECONDS and least_seconds(workload, expression, variables) > OUTPACED * to_beat:
                 continue
             spoil_outputs(workload, variables)

@@ -13,16 +13,14 @@ from opbench.inputs import Domain, Inputs
 from opcases import Array, Op, drawn, pytorch
 from opcases.schema import Flag
 
-DTYPES = ("float32", "bfloat16", "float64", "int64")
+USUAL_DTYPES = ("float32", "bfloat16", "float64", "int64")
+DTYPES = (*USUAL_DTYPES, "float16", "int32", "int16", "int8", "uint8", "bool", "complex64", "complex128")
 SIZES = {"16": 16, "4K": 2**12, "260K": 2**18, "16M": 2**24, "64M": 2**26}
 CPU_SIZES = ("16", "4K", "260K", "16M")
 DEVICE_SIZES = ("4K", "64M")
 """The larger is past a GPU's cache in any dtype."""
 LAYOUTS = ("contiguous", "strided", "channels-last")
 FORMS = ("new", "out")
-
-FLOATING_ONLY = ("l1_loss", "rnn_cell", "softsign")
-"""PyTorch happens to take integers for these, which are not timed so."""
 
 # Inputs are uniform in the first of these ranges on which the op gives only finite results.
 FLOAT_DOMAINS = ((-3.0, 3.0), (0.1, 3.0), (-0.9, 0.9), (1.1, 4.0))
@@ -70,8 +68,16 @@ class Workload:
         return self.dtype == "bfloat16" or any(value is torch.bfloat16 for value in self.arguments.values())
 
     @property
+    def has_half(self) -> bool:
+        return self.has_bfloat16 or self.dtype == "float16"
+
+    @property
     def label(self) -> str:
         return f"{self.call} {self.dtype} {self.layout} {self.form}"
+
+
+def is_integral(dtype: str) -> bool:
+    return "int" in dtype or dtype == "bool"
 
 
 def tensors_in(values: Iterable[Any]) -> list[Any]:
@@ -94,12 +100,10 @@ def list_workloads(selection: Selection, seed: int) -> Iterator[Workload]:
 
 
 def workloads_of(op: Op, dtype: str, size: str, selection: Selection, inputs: Inputs) -> Iterator[Workload]:
-    if dtype == "int64" and op.function in FLOATING_ONLY:
-        return
     seed = inputs.seed
     draw = random.Random(f"{seed} {op.name} {size}")
     elements = round(SIZES[size] * draw.uniform(0.9, 1.25))
-    work = (MOST_INTEGER_WORK if dtype == "int64" else MOST_FLOAT_WORK) * (1 if size in CPU_SIZES else 8)
+    work = (MOST_INTEGER_WORK if is_integral(dtype) else MOST_FLOAT_WORK) * (1 if size in CPU_SIZES else 8)
     probes = variants(op, op.subject.timed_calls(dtype, 400, work, seed), dtype)
     sketches = variants(op, op.subject.timed_calls(dtype, elements, work, seed), dtype)
     for probe, sketch in zip(probes, sketches, strict=True):
@@ -163,7 +167,7 @@ def variants(op: Op, calls: list[dict[str, Any]], dtype: str) -> list[dict[str, 
 def find_domain(op: Op, probe: dict[str, Any], dtype: str, inputs: Inputs) -> Domain | None:
     """None if PyTorch has no such call."""
     floats = FACTOR_DOMAINS if "factor_eps" in op.checking.get("bound", {}) else FLOAT_DOMAINS
-    for domain in INTEGER_DOMAINS if dtype == "int64" else floats:
+    for domain in INTEGER_DOMAINS if is_integral(dtype) else floats:
         arguments = make_arguments(op, probe, "contiguous", domain, inputs)
         try:
             result = call_pytorch(op, arguments)
