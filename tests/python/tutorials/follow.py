@@ -2,8 +2,11 @@
 
 sh       commands that must succeed
 console  likewise after each `$ `, and their output must be the lines that follow, where `...` is any text
+python   code that must succeed
 pycon    a doctest
 diff     an edit to the file that its first line names
+
+Usage: follow.py FILE [LANGUAGE...]. With no language named, every block must be of these.
 """
 
 import doctest
@@ -13,6 +16,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 session = {}
 
@@ -39,6 +43,10 @@ def follow_console(block):
         assert doctest.OutputChecker().check_output(expected, output, FLAGS), f"$ {command}\n{output}"
 
 
+def follow_python(block):
+    exec(block, session)
+
+
 def follow_pycon(block):
     test = doctest.DocTestParser().get_doctest(block, session, "tutorial", None, 0)
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed == 0
@@ -53,9 +61,14 @@ def follow_diff(block):
     file.write_text(file.read_text().replace(old, new))
 
 
+def code_blocks(page, *languages):
+    """Each as its language and its text."""
+    return [block for block in CODE_BLOCK.findall(page.read_text()) if not languages or block[0] in languages]
+
+
 if __name__ == "__main__":
-    steps = {"sh": follow_sh, "console": follow_console, "pycon": follow_pycon, "diff": follow_diff}
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```$", Path(sys.argv[1]).read_text(), re.MULTILINE | re.DOTALL)
+    steps = dict(sh=follow_sh, console=follow_console, python=follow_python, pycon=follow_pycon, diff=follow_diff)
+    blocks = code_blocks(Path(sys.argv[1]), *sys.argv[2:])
     assert blocks
     for language, text in blocks:
         steps[language](text)
