@@ -112,7 +112,9 @@ def test_c_and_cpp_examples_build_and_run(folder):
             else:
                 includes += re.findall(r"^#include .*\n", text, re.MULTILINE)
                 statements += ["{\n", re.sub(r"^#include .*\n", "", text, flags=re.MULTILINE), "}\n"]
-        (folder / f"host.{language}").write_text("".join([*includes, prelude, "int main(void) {\n", *statements, "}\n"]))
+        (folder / f"host.{language}").write_text(
+            "".join([*includes, prelude, "int main(void) {\n", *statements, "}\n"])
+        )
     ((_, swish),) = code_blocks(ROOT / "README.md", "yaml")
     (folder / "ops.yaml").write_text(swish)
     (folder / "CMakeLists.txt").write_text(PROJECT)
