@@ -38,6 +38,8 @@ def excerpts_of(result: Any) -> list[Excerpt]:
     if isinstance(result, list | tuple):
         return [each for part in result for each in excerpts_of(part)]
     tensor = from_dlpack(result) if hasattr(result, "__dlpack__") else torch.tensor(np.asarray(result))
+    if tensor.dtype == torch.uint64:  # NumPy's sums of unsigned dtypes, which PyTorch cannot index.
+        tensor = tensor.view(torch.int64)
     values = tensor.resolve_conj().take(checked_positions(tensor.numel()))
     return [
         Excerpt(tuple(tensor.shape), (torch.view_as_real(values) if values.is_complex() else values).double().ravel())

@@ -66,7 +66,10 @@ def run_contest(workload: Workload, effort: int) -> Result:
         raise NoContestError(f"{workload.op.function} ({workload.dtype})") from error
     except (ValueError, IndexError, RuntimeError) as error:
         raise WrongResultError(repr(error)) from error
-    oracle = sides.enter_pytorch(workload, variables)
+    try:
+        oracle = sides.enter_pytorch(workload, variables)
+    except RuntimeError as error:  # It took the same call on a smaller input.
+        raise NoContestError(f"{workload.op.function} ({workload.dtype})") from error
     expected = widened_result(workload) or oracle.excerpts
     if isinstance(variables.get("out"), torch.Tensor) and not agree(workload, ours.excerpts, expected):
         oracle = sides.enter_copying_pytorch(workload, variables)  # Its avg_pool3d fills a strided `out` wrongly.

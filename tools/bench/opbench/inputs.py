@@ -40,8 +40,11 @@ class Inputs:
         if key not in self._blocks or len(self._blocks[key]) < count:
             period = torch.empty(PERIOD, dtype=getattr(torch, dtype))
             generator = torch.Generator().manual_seed(self.seed * 16 + stream + 1)
-            if period.is_floating_point() or period.is_complex():
+            if period.is_floating_point():
                 period.uniform_(*domain, generator=generator)
+            elif period.is_complex():  # The domain is that of the modulus.
+                size, turns = torch.rand(2, PERIOD, dtype=torch.float64, generator=generator)
+                period.copy_(torch.polar(domain[0] + (domain[1] - domain[0]) * size, 2 * math.pi * turns))
             else:
                 low, high = (0, 2) if dtype == "bool" else domain
                 period.random_(int(low if period.dtype.is_signed else max(low, 0)), int(high), generator=generator)

@@ -75,7 +75,7 @@ def as_text(results: list[Result], wrong: list[str], refused: set[str], at_least
     if unmatched:
         lines.append(f"Timed without NumPy: {', '.join(sorted(unmatched))}")
     if refused:
-        lines.append(f"Taken by PyTorch alone: {', '.join(sorted(refused))}")
+        lines.append(f"Refused by one side: {', '.join(sorted(refused))}")
     return "\n".join(lines + [f"WRONG, and not timed: {each}" for each in wrong])
 
 

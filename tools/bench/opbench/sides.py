@@ -99,7 +99,7 @@ def enter_numpy(workload: Workload, variables: Variables, to_beat: float) -> Ite
     # It cannot write two results in place, and so makes new ones.
     has_out = isinstance(variables.get("out"), torch.Tensor)
     for expression in numpy_peer.spell(workload.op, workload.arguments, workload.dtype, has_out):
-        with contextlib.suppress(TypeError, ValueError, NameError, IndexError, OverflowError):
+        with contextlib.suppress(TypeError, ValueError, NameError, IndexError, OverflowError, NotImplementedError):
             if to_beat > 4 * LONG_CALL_SECONDS and least_seconds(workload, expression, variables) > OUTPACED * to_beat:
                 continue
             spoil_outputs(workload, variables)
