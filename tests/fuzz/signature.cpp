@@ -1,5 +1,5 @@
 // The input is an op's signature.
-#include "read/read.hpp"
+#include "signature/parse.hpp"
 #include "target.hpp"
 
 void fuzz(std::string_view input) {

@@ -146,6 +146,8 @@ TEST_F(Mistakes, InDefaults) {
   expect_refused({
       {with_signature("(int a = 1.5) -> Tensor"), "the default '1.5' of 'a' is not of type int"},
       {with_signature("(int a = 9223372036854775808) -> Tensor"), "is not of type int"},
+      {with_signature("(int a = 0x-1) -> Tensor"), "is not of type int"},
+      {with_signature("(Scalar a = +-1) -> Tensor"), "is not of type Scalar"},
       {with_signature("(bool a = 1) -> Tensor"), "is not of type bool"},
       {with_signature("(float a = exit) -> Tensor"), "is not of type float"},
       {with_signature("(int[] a = 1) -> Tensor"), "is not of type int[]"},

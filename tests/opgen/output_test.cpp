@@ -36,6 +36,13 @@ class Output : public Workspace {
   }
 };
 
+TEST_F(Output, RoundsTheResultsOfAnOutsideOpWhateverItsBound) {
+  const std::string yaml = primitive("same", ", bound: {ulp: 0, reason: Text.}");
+  EXPECT_THAT(generated(yaml, "include/opdock/formulas.hpp"), HasSubstr("exact = true"));
+  ASSERT_EQ(mistakes(Options{"acme", "out", {"a.yaml"}, {}}), "");
+  EXPECT_THAT(output("include/acme/formulas.hpp"), HasSubstr("exact = false"));
+}
+
 TEST_F(Output, IsTheSameEveryTime) {
   const std::string yaml = primitive("exp", ", aliases: [e]") + formula("f", "exp(input)") + composite("g");
   ASSERT_EQ(mistakes(yaml), "");

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "emit/emit.hpp"
-#include "read/names.hpp"
 #include "read/read.hpp"
+#include "signature/names.hpp"
 
 namespace opgen {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <opdock/types.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "mistakes.hpp"
-#include "signature.hpp"
+#include "signature/signature.hpp"
 
 namespace opgen {
 

@@ -1,6 +1,6 @@
 // FAMILY_blocks.cpp: registers a CPU block function for each formula and dtype.
-#include "dtypes.hpp"
 #include "emit/emit.hpp"
+#include "signature/dtypes.hpp"
 
 namespace opgen {
 

@@ -67,7 +67,9 @@ void write_formula(Code& code, std::string_view file, const Family& family, cons
                                                      : fmt::format("[[maybe_unused]] {} {}", type, argument.name));
   }
   code.line("  static constexpr std::array<Role, {}> roles{{{}}};", roles.size(), join(roles));
-  code.line("  static constexpr int cost = {};\n  static constexpr bool exact = {};", op.cost, op.exact);
+  // Exact results skip the rounding to bfloat16. An outside op's `ulp: 0` may only mean that it is correctly rounded.
+  const bool needs_no_rounding = op.exact && op.scope.empty();
+  code.line("  static constexpr int cost = {};\n  static constexpr bool exact = {};", op.cost, needs_no_rounding);
   const std::string_view of_operands = op.result == "real" ? "real_part(D)" : "D";
   code.line("  template <opdock::DType D>\n  static constexpr opdock::DType result = {};",
             op.result == "bool" ? "opdock::DType::boolean" : of_operands);

@@ -1,6 +1,6 @@
 // FAMILY_gpu.cu: registers a GPU kernel for each formula and dtype.
-#include "dtypes.hpp"
 #include "emit/emit.hpp"
+#include "signature/dtypes.hpp"
 
 namespace opgen {
 

@@ -1,8 +1,8 @@
 // reference.md: the ops of a pack, family by family.
 #include <map>
 
-#include "dtypes.hpp"
 #include "emit/emit.hpp"
+#include "signature/dtypes.hpp"
 
 namespace opgen {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <nlohmann/json.hpp>
 
-#include "read/numbers.hpp"
+#include "signature/numbers.hpp"
 #include "text.hpp"
 
 namespace opgen {

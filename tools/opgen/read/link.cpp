@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "read/names.hpp"
 #include "read/read.hpp"
+#include "signature/names.hpp"
 
 namespace opgen {
 namespace {

@@ -10,19 +10,6 @@
 
 namespace opgen {
 
-inline constexpr std::size_t kMaxCodeLength = 4096;
-
-/// Refuses a signature or formula that is too long.
-inline void check_code_length(std::string_view text, const Location& at) {
-  if (text.size() > kMaxCodeLength) refuse(at, "a signature or formula has at most {} characters", kMaxCodeLength);
-}
-
-/// `at` is where `text` starts.
-Signature parse_signature(std::string_view text, const Location& at);
-
-/// The default of `argument` that a signature spells as `text`.
-Default parse_default(const Argument& argument, std::string_view text, const Location& at);
-
 /// Reads one entry, and checks all that does not depend on other ops. The result is whole only if that adds no mistake.
 Op read_op(const Node& entry, Mistakes& mistakes);
 
@@ -37,9 +24,6 @@ std::vector<Op> read_sparse_forms(const Node& entry, const Op& dense);
 
 /// The position of the node's text among `known`.
 int read_choice(const Node& node, const std::vector<std::string_view>& known);
-
-/// The position of the argument called `name`, which must exist.
-std::size_t find_argument(const Signature& signature, std::string_view name, const Location& at);
 
 /// What a formula's text calls.
 struct FormulaCalls {

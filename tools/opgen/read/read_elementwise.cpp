@@ -1,9 +1,10 @@
 // Reads a formula and the keys that go with it.
 #include <algorithm>
 
-#include "dtypes.hpp"
-#include "read/numbers.hpp"
 #include "read/read.hpp"
+#include "signature/dtypes.hpp"
+#include "signature/numbers.hpp"
+#include "signature/parse.hpp"
 
 namespace opgen {
 namespace {

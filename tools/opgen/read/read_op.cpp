@@ -1,10 +1,11 @@
 // Reads one YAML entry: which keys it may have, and the keys that all kinds of op share.
 #include <algorithm>
 
-#include "dtypes.hpp"
 #include "read/json.hpp"
-#include "read/names.hpp"
 #include "read/read.hpp"
+#include "signature/dtypes.hpp"
+#include "signature/names.hpp"
+#include "signature/parse.hpp"
 
 namespace opgen {
 namespace {

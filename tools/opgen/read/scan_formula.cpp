@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "dtypes.hpp"
-#include "read/names.hpp"
 #include "read/read.hpp"
+#include "signature/dtypes.hpp"
+#include "signature/names.hpp"
 
 namespace opgen {
 namespace {

@@ -1,9 +1,9 @@
 // The ops that an elementwise op's `sparse` key stands for.
 #include <algorithm>
 
-#include "dtypes.hpp"
-#include "read/names.hpp"
 #include "read/read.hpp"
+#include "signature/dtypes.hpp"
+#include "signature/names.hpp"
 
 namespace opgen {
 namespace {

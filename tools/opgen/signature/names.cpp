@@ -1,5 +1,5 @@
 // Identifiers and reserved words.
-#include "read/names.hpp"
+#include "signature/names.hpp"
 
 #include <dlfcn.h>
 

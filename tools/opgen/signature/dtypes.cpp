@@ -1,5 +1,5 @@
 // The SDK's dtypes and groups, by name.
-#include "dtypes.hpp"
+#include "signature/dtypes.hpp"
 
 #include <array>
 #include <opdock/dtype.hpp>

@@ -4,9 +4,9 @@
 #include <limits>
 #include <optional>
 
-#include "dtypes.hpp"
-#include "read/numbers.hpp"
-#include "read/read.hpp"
+#include "signature/dtypes.hpp"
+#include "signature/numbers.hpp"
+#include "signature/parse.hpp"
 
 namespace opgen {
 namespace {

@@ -1,5 +1,5 @@
 // Spelling a signature.
-#include "signature.hpp"
+#include "signature/signature.hpp"
 
 #include <fmt/format.h>
 

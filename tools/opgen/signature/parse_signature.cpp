@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "read/names.hpp"
-#include "read/numbers.hpp"
-#include "read/read.hpp"
+#include "signature/names.hpp"
+#include "signature/numbers.hpp"
+#include "signature/parse.hpp"
 
 namespace opgen {
 namespace {
