@@ -31,7 +31,7 @@ endforeach()
 
 # Unoptimised code keeps the standard library's assertions, which would quote where the compiler is installed.
 get_filename_component(toolchain ${CMAKE_CXX_COMPILER}/../.. ABSOLUTE)
-foreach(target IN ITEMS opgen opgen_lib opdock_cases opdock_command)
+foreach(target IN ITEMS opgen opgen_lib opdock_cases opdock_checker opdock_command)
   target_compile_options(${target} PRIVATE -fmacro-prefix-map=${toolchain}/=)
 endforeach()
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <opdock/opdock.hpp>
+#include <opdock/thread_count.hpp>
 #include <string>
 #include <vector>
 
@@ -75,17 +76,5 @@ bool is_near(Number actual, Number expected, double slack, DType dtype);
 std::string describe(const Tensor& tensor);
 std::vector<DType> members_of(DTypeSet set);
 std::string dtype_name(const ::testing::TestParamInfo<DType>& info);
-
-/// Sets the thread count for as long as it lives.
-class ThreadCount {
- public:
-  explicit ThreadCount(int count) { set_num_threads(count); }
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount() { opdock_api->set_num_threads(previous_); }
-
- private:
-  int previous_ = num_threads();
-};
 
 }  // namespace opdock::testing

@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp ../check/checker/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
 add_executable(opdock_command ${sources})
 set_target_properties(opdock_command PROPERTIES OUTPUT_NAME opdock)
 target_include_directories(opdock_command PRIVATE .)
-target_link_libraries(opdock_command PRIVATE opdock::opdock opdock_cases CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(opdock_command PRIVATE opdock::opdock opdock_checker CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(opdock_command opdock_plugins)
 
 # The library does all the heavy work, so the command is built for a short compile.

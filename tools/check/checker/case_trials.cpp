@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <opdock/thread_count.hpp>
 #include <optional>
 
 #include "cases/describe.hpp"
@@ -9,7 +10,6 @@
 #include "checker/leaks.hpp"
 #include "checker/reference.hpp"
 #include "checker/side_stream.hpp"
-#include "checker/thread_count.hpp"
 #include "checker/verdict.hpp"
 
 namespace opdock::checker {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <opdock/promotion.hpp>
+#include <opdock/thread_count.hpp>
 #include <optional>
 #include <string_view>
 
 #include "cases/elements.hpp"
 #include "cases/sparse.hpp"
 #include "checker/invoke.hpp"
-#include "checker/thread_count.hpp"
 
 namespace opdock::checker {
 namespace {

@@ -3,8 +3,9 @@
 
 #include <opdock/parallel.hpp>
 
-namespace opdock::checker {
+namespace opdock {
 
+/// The count is the whole process's, so scopes on several threads must not overlap.
 class ThreadCount {
  public:
   explicit ThreadCount(int count) { set_num_threads(count); }
@@ -16,4 +17,4 @@ class ThreadCount {
   int before_ = num_threads();
 };
 
-}  // namespace opdock::checker
+}  // namespace opdock
