@@ -66,6 +66,19 @@ function(opdock_use_simd_libraries target)
   target_link_libraries(${target} PRIVATE sleef::sleef)
 endfunction()
 
+# The function that a source defines is named after its file.
+function(opdock_require_distinct_stems target)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source STEM LAST_ONLY stem)
+    string(MAKE_C_IDENTIFIER "file_${stem}" key)
+    if(DEFINED opdock_first_${key})
+      message(FATAL_ERROR "${target}: rename one of ${opdock_first_${key}} and ${source}: "
+        "files that register kernels need different names, whatever their folders")
+    endif()
+    set(opdock_first_${key} ${source})
+  endforeach()
+endfunction()
+
 # Adds sources that each hold one OPDOCK_REGISTER, and the function opdock_register_<NAME> that runs them all. A SIMD
 # source is compiled once per instruction set, and only the best one for the machine is registered. With GPU,
 # that vendor's compiler takes the sources that end in .cu or .hip.
@@ -76,6 +89,8 @@ function(opdock_add_registering_sources target)
   set(declarations "")
   set(calls "")
   set(simd_calls "")
+  opdock_require_distinct_stems(${target} ${arg_SOURCES})
+  opdock_require_distinct_stems(${target} ${arg_SIMD_SOURCES})
 
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(GET source STEM LAST_ONLY stem)
@@ -190,6 +205,9 @@ function(opdock_add_plugin name)
   list(JOIN arg_DEVICES " " devices)
   set(claims "OPDOCK_SERVES_DEVICES(\"${devices}\")")
 
+  foreach(kind IN ITEMS DEFINITIONS BLOCKS GPU)
+    set(pack_${kind} "")  # The caller may have variables of these names.
+  endforeach()
   if(arg_OPS)
     set(directory ${CMAKE_CURRENT_BINARY_DIR}/${target}.generated)
     get_property(built_in GLOBAL PROPERTY OPDOCK_BUILT_IN_OPS)

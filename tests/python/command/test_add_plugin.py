@@ -26,6 +26,7 @@ def build(*options):
     [
         ("kernel", "plugin(acme", "plugin(fast-relu", "letters, digits and underscores"),
         ("kernel", "KERNELS kernel.cpp", "KERNELS other.cpp SOURCES kernel.cpp", "under_KERNELS_not_SOURCES"),
+        ("kernel", "KERNELS kernel.cpp", "SIMD_KERNELS kernel.cpp more/kernel.cpp", "need different names"),
         ("device", "device.c", "device.c SERVES mul", "claims go in OPDOCK_PLUGIN"),
     ],
 )
