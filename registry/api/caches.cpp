@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "api/entries.hpp"
-#include "capture/idle_workspaces.hpp"
+#include "capture/replay/idle_workspaces.hpp"
 #include "files/safetensors_index.hpp"
 #include "memory/buffer_cache.hpp"
 #include "memory/thread_pools.hpp"
@@ -34,7 +34,7 @@ std::vector<Cache> all_caches(bool load) {
   std::vector<Cache> caches;
   {
     const Registry::Access registry;
-    for (const Plugin& plugin : registry->plugins(load)) {
+    for (const Plugin& plugin : registry->plugins().all(load)) {
       if (plugin.state != Plugin::State::loaded) continue;
       for (const Cache& cache : plugin.offer->caches) caches.push_back(cache);
     }
@@ -50,7 +50,7 @@ OpdockCacheDef find_cache(std::string_view name) {
   if (dot == std::string_view::npos) return buffers_of(core::find_device(name)).def;
   std::string known;
   for (const bool owner_is_loaded : {false, true}) {
-    if (owner_is_loaded) Registry::Access()->load_if_found(name.substr(0, dot));
+    if (owner_is_loaded) Registry::Access()->plugins().load_if_found(name.substr(0, dot));
     known.clear();
     for (const Cache& cache : all_caches(false)) {
       if (cache.name == name) return cache.def;

@@ -1,6 +1,4 @@
 // Devices, their streams and events.
-#include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "api/entries.hpp"
@@ -8,6 +6,7 @@
 #include "device/types.hpp"
 #include "dispatch/copies.hpp"
 #include "dispatch/fallback_log.hpp"
+#include "support/grown_struct.hpp"
 #include "table/registry.hpp"
 
 namespace opdock::core::api {
@@ -38,9 +37,8 @@ OpdockStatus synchronize(OpdockDevice device) {
 
 OpdockStatus memory_info(OpdockDevice device, OpdockMemoryInfo* info) {
   return guard([&] {
-    OpdockMemoryInfo known = accelerator_of(device).memory.info();
-    known.struct_size = std::min(known.struct_size, required(info, "info")->struct_size);
-    std::memcpy(info, &known, known.struct_size);
+    const OpdockMemoryInfo known = accelerator_of(device).memory.info();
+    write_grown(required(info, "info"), known);
   });
 }
 

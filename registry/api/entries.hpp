@@ -3,6 +3,7 @@
 
 #include <opdock/caches.h>
 #include <opdock/capture.h>
+#include <opdock/trace.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -40,6 +41,9 @@ OpdockStatus tensor_elements(OpdockTensor* tensor, void** out);
 
 // plans.cpp
 extern const OpdockPlanApi kPlans;
+
+// traces.cpp
+extern const OpdockTraceApi kTraces;
 
 // caches.cpp
 extern const OpdockCacheApi kCaches;

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "api/entries.hpp"
-#include "capture/hooks.hpp"
+#include "hooks/capture.hpp"
 #include "random/generator.hpp"
 
 namespace opdock::core::api {

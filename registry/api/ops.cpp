@@ -20,7 +20,7 @@ OpdockStatus find_op(const char* name, const OpdockOp** out) {
     const OpdockOp* op = registry->find(required(name, "name"));
     if (op == nullptr) {
       const bool outside = std::string_view(name).find("::") != std::string_view::npos;
-      fail<ValueError>("there is no op '", name, "'", outside ? registry->describe_refusals() : "");
+      fail<ValueError>("there is no op '", name, "'", outside ? registry->plugins().describe_refusals() : "");
     }
     *out = op;
   });

@@ -1,12 +1,9 @@
 // The table of <opdock/capture.h>.
-#include <algorithm>
-#include <cstring>
-
 #include "api/entries.hpp"
-#include "capture/hooks.hpp"
 #include "capture/plan.hpp"
-#include "table/grown_struct.hpp"
-#include "trace/hooks.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
+#include "support/grown_struct.hpp"
 
 namespace opdock::core::api {
 namespace {
@@ -45,9 +42,8 @@ OpdockStatus replay_plan(const OpdockPlan* plan, OpdockTensor* const* inputs, st
 
 OpdockStatus plan_info(const OpdockPlan* plan, OpdockPlanInfo* info) {
   return guard([&] {
-    OpdockPlanInfo known = required(plan, "plan")->info();
-    known.struct_size = required(info, "info")->struct_size;
-    std::memcpy(info, &known, std::min<std::size_t>(known.struct_size, sizeof known));
+    const OpdockPlanInfo& known = required(plan, "plan")->info();
+    write_grown(required(info, "info"), known);
   });
 }
 

@@ -26,23 +26,23 @@ void free_caches_of(const Offer* withdrawn) {
 }  // namespace
 
 OpdockStatus set_discovery(std::int32_t enabled) {
-  return guard([&] { Registry::Access()->set_discovery(enabled != 0); });
+  return guard([&] { Registry::Access()->plugins().set_discovery(enabled != 0); });
 }
 
 OpdockStatus discover_plugins(const char* path) {
-  return guard([&] { Registry::Access()->discover(required(path, "path")); });
+  return guard([&] { Registry::Access()->plugins().discover(required(path, "path")); });
 }
 
 OpdockStatus load_plugin(const char* path) {
   return guard([&] {
-    const Offer* replaced = Registry::Access()->load(required(path, "path"));
+    const Offer* replaced = Registry::Access()->plugins().load(required(path, "path"));
     free_caches_of(replaced);
   });
 }
 
 OpdockStatus unload_plugin(const char* name) {
   return guard([&] {
-    const Offer* withdrawn = Registry::Access()->unload(required(name, "name"));
+    const Offer* withdrawn = Registry::Access()->plugins().unload(required(name, "name"));
     free_caches_of(withdrawn);
   });
 }
@@ -53,8 +53,9 @@ OpdockStatus list_plugins(std::int32_t load, OpdockPluginFn visit, void* context
     std::vector<std::pair<Plugin, std::string>> plugins;
     {
       const Registry::Access registry;
-      for (const Plugin& plugin : registry->plugins(load != 0)) {
-        if (plugin.state != Plugin::State::replaced) plugins.emplace_back(plugin, registry->complaints_about(plugin));
+      for (const Plugin& plugin : registry->plugins().all(load != 0)) {
+        if (plugin.state != Plugin::State::replaced)
+          plugins.emplace_back(plugin, registry->plugins().complaints_about(plugin));
       }
     }
     for (const auto& [plugin, complaints] : plugins) {

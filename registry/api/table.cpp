@@ -10,7 +10,6 @@
 #include "tensor/dlpack.hpp"
 #include "tensor/record.hpp"
 #include "tensor/sparse.hpp"
-#include "trace/api.hpp"
 
 namespace opdock::core {
 namespace {
@@ -94,7 +93,7 @@ constexpr OpdockApi kApi{
     .tensor_is_writable = [](const OpdockTensor* tensor) -> std::int32_t { return is_writable(*tensor) ? 1 : 0; },
     .tensor_elements = api::tensor_elements,
     .plans = &api::kPlans,
-    .trace = &kTraceApi,
+    .trace = &api::kTraces,
     .caches = &api::kCaches,
 };
 

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "api/entries.hpp"
-#include "capture/hooks.hpp"
 #include "dispatch/owned_values.hpp"
 #include "files/files.hpp"
-#include "table/grown_struct.hpp"
+#include "hooks/capture.hpp"
+#include "support/grown_struct.hpp"
 #include "tensor/dlpack.hpp"
 #include "tensor/record.hpp"
 #include "tensor/sparse.hpp"

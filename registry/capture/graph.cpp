@@ -1,6 +1,6 @@
 #include "capture/graph.hpp"
 
-#include "capture/placeholder.hpp"
+#include "capture/record/placeholder.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
 

@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
-#include "capture/chains.hpp"
-#include "capture/claims.hpp"
-#include "capture/hooks.hpp"
-#include "capture/passes.hpp"
+#include "capture/passes/chains.hpp"
+#include "capture/passes/claims.hpp"
+#include "capture/passes/simplify.hpp"
 #include "device/types.hpp"
 #include "dispatch/arguments.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/watch.hpp"
+#include "hooks/capture.hpp"
 #include "random/generator.hpp"
 #include "tensor/layout.hpp"
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "capture/recorder.hpp"
-#include "capture/replay.hpp"
+#include "capture/record/recorder.hpp"
+#include "capture/replay/replay.hpp"
 #include "support/fork.hpp"
 
 struct OpdockPlan {

@@ -4,10 +4,10 @@
 #include <exception>
 #include <tuple>
 
-#include "capture/hooks.hpp"
 #include "capture/plan.hpp"
 #include "dispatch/arguments.hpp"
 #include "dispatch/copies.hpp"
+#include "hooks/capture.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {

@@ -1,6 +1,6 @@
 #include "device/event.hpp"
 
-#include "trace/hooks.hpp"
+#include "hooks/trace.hpp"
 
 using namespace opdock;
 using namespace opdock::core;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "device/graph_recorder.hpp"
+#include "hooks/trace.hpp"
 #include "support/per_thread.hpp"
-#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {

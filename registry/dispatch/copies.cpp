@@ -4,16 +4,16 @@
 #include <array>
 #include <opdock/op.hpp>
 
-#include "capture/hooks.hpp"
-#include "device/transfer.hpp"
 #include "device/types.hpp"
 #include "dispatch/fallback_log.hpp"
 #include "dispatch/kernel_call.hpp"
 #include "dispatch/staging.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
 #include "loop/loop.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/record.hpp"
-#include "trace/hooks.hpp"
+#include "tensor/transfer.hpp"
 
 namespace opdock::core {
 namespace {

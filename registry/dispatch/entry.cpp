@@ -3,7 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "capture/hooks.hpp"
 #include "device/types.hpp"
 #include "dispatch/by_layout.hpp"
 #include "dispatch/call.hpp"
@@ -12,12 +11,13 @@
 #include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
 #include "dispatch/shadow.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
 #include "random/generator.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/sparse.hpp"
-#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {
@@ -74,12 +74,13 @@ bool has_work(const Call& call) {
 
 [[noreturn, gnu::cold]] void refuse_for_lack_of_kernel(const Call& call) {
   current_form_of(call.op);  // The likelier cause: its plugin has just been unloaded.
-  fail<PluginError>(
-      route_for(call.op, call.device, call.dtype, call.layout()).candidates.empty()
-          ? "no kernel serves "
-          : "every kernel declined this call for ",
-      call.op.layout_arg < 0 ? "" : to_text(call.layout(), " "), call.dtype, " on ", device_type_name(call.device.type),
-      describe_rejections(call.op, call.device, call.dtype, call.layout()), Registry::Access()->describe_refusals());
+  fail<PluginError>(route_for(call.op, call.device, call.dtype, call.layout()).candidates.empty()
+                        ? "no kernel serves "
+                        : "every kernel declined this call for ",
+                    call.op.layout_arg < 0 ? "" : to_text(call.layout(), " "), call.dtype, " on ",
+                    device_type_name(call.device.type),
+                    describe_rejections(call.op, call.device, call.dtype, call.layout()),
+                    Registry::Access()->plugins().describe_refusals());
 }
 
 /// Other processes would take a collective op's second run for their next call.

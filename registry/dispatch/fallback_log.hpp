@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <opdock/tensor.hpp>
 
+#include "hooks/trace.hpp"
 #include "table/op.hpp"
-#include "trace/hooks.hpp"
 
 namespace opdock::core {
 

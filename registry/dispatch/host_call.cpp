@@ -1,8 +1,8 @@
 #include "dispatch/host_call.hpp"
 
-#include "device/transfer.hpp"
 #include "dispatch/entry.hpp"
-#include "trace/hooks.hpp"
+#include "hooks/trace.hpp"
+#include "tensor/transfer.hpp"
 
 namespace opdock::core {
 namespace {

@@ -3,7 +3,6 @@
 #include <array>
 #include <complex>
 
-#include "capture/hooks.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/copies.hpp"
 #include "dispatch/decompose.hpp"
@@ -12,9 +11,10 @@
 #include "dispatch/kernel_call.hpp"
 #include "dispatch/owned_values.hpp"
 #include "dispatch/staging.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
 #include "loop/loop.hpp"
 #include "tensor/layout.hpp"
-#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {

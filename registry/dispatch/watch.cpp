@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <span>
 
-#include "capture/hooks.hpp"
 #include "dispatch/entry.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
 #include "support/messages.hpp"
-#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {

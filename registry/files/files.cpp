@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "files/npy.hpp"
-#include "files/quoted.hpp"
 #include "files/safetensors.hpp"
+#include "support/printable.hpp"
 #include "tensor/sparse.hpp"
 
 namespace opdock::core {
@@ -26,7 +26,7 @@ Format format_of(const InputFile& file) {
     fail<FileError>("it is a zip archive, such as .npz or a PyTorch checkpoint; unzip a .npz into its .npy files, ",
                     "or save the tensors as .safetensors");
   }
-  fail<FileError>("it is neither .npy nor safetensors: it starts with ", quoted_bytes(start));
+  fail<FileError>("it is neither .npy nor safetensors: it starts with ", in_quotes(start));
 }
 
 /// Puts the path before the cause of any error. A size or shape that the rest of the core refuses is the file's fault.
@@ -47,7 +47,7 @@ Tensor load_tensor_file(const char* path, const char* name, Access access) {
     const InputFile file(path, access);
     if (format_of(file) == Format::safetensors) return load_safetensor(file, name);
     if (name != nullptr && *name != '\0') {
-      fail<FileError>("a .npy file holds one tensor with no name, so none is named ", quoted_name(name));
+      fail<FileError>("a .npy file holds one tensor with no name, so none is named ", in_quotes(name));
     }
     return load_npy(file);
   });

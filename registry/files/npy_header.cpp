@@ -3,7 +3,7 @@
 #include <charconv>
 #include <set>
 
-#include "files/quoted.hpp"
+#include "support/printable.hpp"
 
 namespace opdock::core {
 namespace {
@@ -35,7 +35,7 @@ DType dtype_described_by(std::string_view descr) {
     const auto dtype = static_cast<DType>(index);
     if (dtype != DType::bfloat16 && type_code(dtype) == code) return dtype;
   }
-  fail<FileError>("its dtype ", quoted_bytes(descr), " holds ", describe_foreign_kind(code));
+  fail<FileError>("its dtype ", in_quotes(descr), " holds ", describe_foreign_kind(code));
 }
 
 class Parser {
@@ -47,14 +47,14 @@ class Parser {
     expect("{");
     read_items_until("}", [&] {
       const std::string_view key = read_string();
-      if (!keys.insert(key).second) fail<FileError>("its header gives ", quoted_name(key), " twice");
+      if (!keys.insert(key).second) fail<FileError>("its header gives ", in_quotes(key), " twice");
       expect(":");
       read_value_of(key);
     });
     skip_spaces();
     if (!rest_.empty()) refuse("the end");
     for (const std::string_view key : {"descr", "fortran_order", "shape"}) {
-      if (!keys.contains(key)) fail<FileError>("its header lacks ", quoted_name(key));
+      if (!keys.contains(key)) fail<FileError>("its header lacks ", in_quotes(key));
     }
     return header_;
   }
@@ -73,7 +73,7 @@ class Parser {
       expect("(");
       read_items_until(")", [&] { header_.shape.push_back(read_size()); });
     } else {
-      fail<FileError>("its header has the unknown key ", quoted_bytes(key));
+      fail<FileError>("its header has the unknown key ", in_quotes(key));
     }
   }
 
@@ -115,13 +115,13 @@ class Parser {
   }
 
   void expect(std::string_view token) {
-    if (!accept(token)) refuse(quoted_name(token));
+    if (!accept(token)) refuse(in_quotes(token));
   }
 
   [[noreturn]] void refuse(std::string_view expected) const {
     constexpr std::size_t kShown = 24;
     fail<FileError>("its header is damaged: expected ", expected, " at ",
-                    rest_.empty() ? "its end" : quoted_bytes(rest_.substr(0, kShown)));
+                    rest_.empty() ? "its end" : in_quotes(rest_.substr(0, kShown)));
   }
 
   std::string_view rest_;

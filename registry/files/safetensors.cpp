@@ -4,8 +4,8 @@
 #include <opdock/spelling.hpp>
 
 #include "files/output_file.hpp"
-#include "files/quoted.hpp"
 #include "files/safetensors_index.hpp"
+#include "support/printable.hpp"
 
 namespace opdock::core {
 namespace {
@@ -21,7 +21,7 @@ std::string describe_names(const std::vector<std::string_view>& names) {
   if (names.empty()) return "it holds no tensors";
   std::string text = "it holds ";
   for (std::size_t index = 0; index < std::min(names.size(), kMostListed); ++index) {
-    text += to_text(index > 0 ? ", " : "", quoted_name(names[index]));
+    text += to_text(index > 0 ? ", " : "", in_quotes(names[index]));
   }
   return names.size() > kMostListed ? to_text(text, " and ", names.size() - kMostListed, " more") : text;
 }
@@ -33,7 +33,7 @@ std::string suggest_name(std::string_view wrong, const std::vector<std::string_v
   };
   const auto related =
       std::ranges::find_if(names, [&](std::string_view name) { return extends(name, wrong) || extends(wrong, name); });
-  return related != names.end() ? to_text("; did you mean ", quoted_name(*related), "?") : suggest(wrong, names);
+  return related != names.end() ? to_text("; did you mean ", in_quotes(*related), "?") : suggest(wrong, names);
 }
 
 const SafetensorsHeader::value_type& find_entry(const SafetensorsHeader& entries, const char* name) {
@@ -45,7 +45,7 @@ const SafetensorsHeader::value_type& find_entry(const SafetensorsHeader& entries
   for (const auto& named : entries) names.emplace_back(named.first);
   if (name == nullptr) fail<FileError>(names.empty() ? "" : "name one of its tensors; ", describe_names(names));
   const std::string suggestion = suggest_name(name, names);
-  fail<FileError>("no tensor is named ", quoted_name(name),
+  fail<FileError>("no tensor is named ", in_quotes(name),
                   suggestion.empty() ? "; " + describe_names(names) : suggestion);
 }
 
@@ -70,14 +70,14 @@ Tensor load_safetensor(const InputFile& file, const char* name) {
   const auto& [found_name, entry] = find_entry(index->entries, name);
   const auto* code = std::ranges::find(kTypeCodes, entry.dtype);
   if (code == kTypeCodes.end()) {
-    fail<FileError>(quoted_name(found_name), " has the dtype ", quoted_name(entry.dtype), ", which opdock lacks");
+    fail<FileError>(in_quotes(found_name), " has the dtype ", in_quotes(entry.dtype), ", which opdock lacks");
   }
   const auto dtype = static_cast<DType>(code - kTypeCodes.begin());
   const IntSpan shape(entry.shape);
   check_rank(shape.rank());
   if (count_bytes(shape, dtype) != entry.end - entry.begin) {
-    fail<FileError>(quoted_name(found_name), " has ", entry.end - entry.begin, " bytes, but ", dtype, " of shape ",
-                    shape, " needs ", count_bytes(shape, dtype));
+    fail<FileError>(in_quotes(found_name), " has ", entry.end - entry.begin, " bytes, but ", dtype, " of shape ", shape,
+                    " needs ", count_bytes(shape, dtype));
   }
   return file.read_tensor(index->data_offset + entry.begin, shape, dtype);
 }
@@ -92,7 +92,7 @@ void save_safetensors(const char* path, std::span<const NamedTensor> tensors) {
   for (const auto& [given_name, tensor] : in_order) {
     if (given_name == nullptr && tensors.size() > 1) fail<FileError>("each of several tensors needs a name");
     const std::string name = given_name != nullptr ? given_name : "tensor";
-    if (name == kMetadataKey) fail<FileError>("the format reserves the name ", quoted_name(name));
+    if (name == kMetadataKey) fail<FileError>("the format reserves the name ", in_quotes(name));
     const std::string code(kTypeCodes[to_c(tensor.dtype())]);
     if (code.empty()) fail<FileError>("safetensors has no ", tensor.dtype(), "; convert to complex64, or use .npy");
 
@@ -101,8 +101,7 @@ void save_safetensors(const char* path, std::span<const NamedTensor> tensors) {
       fail<FileError>("the tensors need more than 2^63 bytes");
     }
     entry.end = offset;
-    if (!header.try_emplace(name, std::move(entry)).second)
-      fail<FileError>("two tensors are named ", quoted_name(name));
+    if (!header.try_emplace(name, std::move(entry)).second) fail<FileError>("two tensors are named ", in_quotes(name));
   }
 
   std::string json = format_safetensors_header(header);

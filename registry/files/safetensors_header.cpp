@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <opdock/error.hpp>
 
-#include "files/quoted.hpp"
+#include "support/printable.hpp"
 
 namespace opdock::core {
 namespace {
@@ -88,24 +88,24 @@ class Reader final : public Json::json_sax_t {
   bool refuse_unless_ignored() const {
     if (name_ == kMetadataKey || (depth_ >= kInEntry && field_ == Field::other)) return true;
     if (depth_ < kInHeader) fail<FileError>("its header is not a JSON object");
-    if (depth_ == kInHeader) fail<FileError>("the entry of ", quoted_name(name_), " is not a JSON object");
-    fail<FileError>("the ", kFieldNames[static_cast<int>(field_)], " of ", quoted_name(name_), " must be ",
+    if (depth_ == kInHeader) fail<FileError>("the entry of ", in_quotes(name_), " is not a JSON object");
+    fail<FileError>("the ", kFieldNames[static_cast<int>(field_)], " of ", in_quotes(name_), " must be ",
                     field_ == Field::dtype ? "a string" : "a list of integers from 0 to 2^63");
   }
 
   void finish_entry() {
     // As a C string, it would be the name of another tensor.
-    if (name_.find('\0') != std::string::npos) fail<FileError>("the name ", quoted_name(name_), " holds a zero byte");
-    if (entry_.dtype.empty()) fail<FileError>(quoted_name(name_), " has no dtype");
-    if (!std::exchange(has_shape_, false)) fail<FileError>(quoted_name(name_), " has no shape");
+    if (name_.find('\0') != std::string::npos) fail<FileError>("the name ", in_quotes(name_), " holds a zero byte");
+    if (entry_.dtype.empty()) fail<FileError>(in_quotes(name_), " has no dtype");
+    if (!std::exchange(has_shape_, false)) fail<FileError>(in_quotes(name_), " has no shape");
     if (offsets_.size() != 2 || offsets_[0] > offsets_[1]) {
-      fail<FileError>("the data_offsets of ", quoted_name(name_), " must be a start and an end");
+      fail<FileError>("the data_offsets of ", in_quotes(name_), " must be a start and an end");
     }
     entry_.begin = offsets_[0];
     entry_.end = offsets_[1];
     offsets_.clear();
     if (!header_.try_emplace(name_, std::exchange(entry_, {})).second) {
-      fail<FileError>("two tensors are named ", quoted_name(name_));
+      fail<FileError>("two tensors are named ", in_quotes(name_));
     }
   }
 

@@ -4,7 +4,7 @@
 #include <opdock/lru_cache.hpp>
 #include <vector>
 
-#include "files/quoted.hpp"
+#include "support/printable.hpp"
 
 namespace opdock::core {
 namespace {
@@ -25,8 +25,8 @@ void check_coverage(const SafetensorsIndex& index, const InputFile& file) {
   std::int64_t covered = 0;
   for (const auto* named : in_order) {
     const auto& [name, entry] = *named;
-    if (entry.begin < covered) fail<FileError>("the data of ", quoted_name(name), " overlaps another tensor's");
-    if (entry.begin > covered) fail<FileError>("there is a gap before the data of ", quoted_name(name));
+    if (entry.begin < covered) fail<FileError>("the data of ", in_quotes(name), " overlaps another tensor's");
+    if (entry.begin > covered) fail<FileError>("there is a gap before the data of ", in_quotes(name));
     covered = entry.end;
   }
   file.require(index.data_offset, covered, "the data");

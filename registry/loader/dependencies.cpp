@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <opdock/error.hpp>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -64,9 +63,7 @@ bool is_mapped(const std::string& name) {
 
 /// Like the system loader, it passes over files that it cannot read and those for other machines.
 std::optional<std::filesystem::path> find_library(const std::string& name, const std::string& folders) {
-  std::istringstream list(folders);
-  list.exceptions(std::ios::badbit);
-  for (std::string folder; std::getline(list, folder, ':');) {
+  for (const std::string_view folder : path_entries(folders)) {
     std::filesystem::path path = std::filesystem::path(folder) / name;
     std::error_code absent;
     if (!path.is_absolute() || !std::filesystem::exists(path, absent)) continue;

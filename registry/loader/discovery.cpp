@@ -6,7 +6,6 @@
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <memory>
 #include <opdock/error.hpp>
-#include <sstream>
 #include <string>
 #include <system_error>
 
@@ -83,11 +82,8 @@ std::vector<fs::path> find_plugin_files() {
   };
   if (bundled_folder != nullptr && fs::exists(*bundled_folder, absent)) add(*bundled_folder, "");
 
-  std::istringstream entries{std::string(environment_variable("OPDOCK_PLUGIN_PATH"))};
-  entries.exceptions(std::ios::badbit);
-  for (std::string entry; std::getline(entries, entry, ':');) {
-    // To a shell an empty entry means the working directory, and it is usually an accident.
-    if (!entry.empty()) add(entry, "OPDOCK_PLUGIN_PATH: ");
+  for (const std::string_view entry : path_entries(environment_variable("OPDOCK_PLUGIN_PATH"))) {
+    add(entry, "OPDOCK_PLUGIN_PATH: ");
   }
   return files;
 }

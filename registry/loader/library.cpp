@@ -8,7 +8,6 @@
 #include <map>
 #include <opdock/error.hpp>
 #include <string>
-#include <system_error>
 #include <vector>
 
 #include "loader/dependencies.hpp"
@@ -67,20 +66,15 @@ void* map_library(const std::string& path) {
 
 FileVersion version_of(const std::filesystem::path& file) {
   struct stat status{};
-  if (::stat(file.c_str(), &status) != 0) return {};
-  return {.device = status.st_dev,
-          .inode = status.st_ino,
-          .size = status.st_size,
-          .modified_ns = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+  return ::stat(file.c_str(), &status) == 0 ? FileVersion::of(status, status.st_mtim) : FileVersion{};
 }
 
 PluginEntry open_library(const std::filesystem::path& file, const FileVersion& version) {
   static auto& mapped = *new std::map<std::filesystem::path, std::vector<FileVersion>>;
   std::vector<FileVersion>& builds = mapped[file];
   builds.reserve(builds.size() + 1);  // Once a build is mapped, it must not go unnoted.
-  const auto build = std::ranges::find_if(builds, [&](const FileVersion& earlier) {
-    return earlier.device == version.device && earlier.inode == version.inode;
-  });
+  const auto build =
+      std::ranges::find_if(builds, [&](const FileVersion& earlier) { return earlier.is_same_file(version); });
   if (build != builds.end() && *build != version) {
     fail<PluginError>("it was changed in place while its code was mapped; put a new build there as a new file, as ",
                       "linkers, `install` and `mv` do and `cp` does not");

@@ -3,22 +3,13 @@
 
 #include <opdock/plugin.h>
 
-#include <cstdint>
 #include <filesystem>
+
+#include "support/file_version.hpp"
 
 namespace opdock::core {
 
-/// Tells one build of a file from the next.
-struct FileVersion {
-  std::uint64_t device = 0;
-  std::uint64_t inode = 0;
-  std::int64_t size = 0;
-  std::int64_t modified_ns = 0;
-
-  bool operator==(const FileVersion&) const = default;
-};
-
-/// All zero if there is no such file.
+/// Tells one build from the next; a new name, link or mode makes none. All zero if there is no such file.
 FileVersion version_of(const std::filesystem::path& file);
 
 using PluginEntry = OpdockStatus (*)(const OpdockApi*, OpdockRegistrar*);

@@ -11,8 +11,8 @@
 #include <sstream>
 
 #include "loader/elf_file.hpp"
+#include "support/op_names.hpp"
 #include "support/printable.hpp"
-#include "table/names.hpp"
 
 namespace opdock::core {
 namespace {

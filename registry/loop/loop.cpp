@@ -45,7 +45,7 @@ OpdockTileCopyFn tile_copy_to(DType dtype) {
   static constinit Op copy_op(kCopyOp);
   const Route& route = route_for(*copy_op.handle(), kCpu, dtype);
   if (route.candidates.empty() || route.candidates.front().dtype != dtype) {
-    fail<PluginError>("no kernel copies ", dtype, " on cpu", Registry::Access()->describe_refusals());
+    fail<PluginError>("no kernel copies ", dtype, " on cpu", Registry::Access()->plugins().describe_refusals());
   }
   return route.candidates.front().kernel->copy;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdlib>
+#include <ranges>
 #include <string_view>
+#include <vector>
 
 namespace opdock::core {
 
@@ -10,6 +12,15 @@ namespace opdock::core {
 inline std::string_view environment_variable(const char* name) noexcept {
   const char* value = secure_getenv(name);
   return value != nullptr ? value : "";
+}
+
+/// The entries of a list such as PATH, but for the empty ones, which to a shell mean the working directory.
+inline std::vector<std::string_view> path_entries(std::string_view list) {
+  std::vector<std::string_view> entries;
+  for (const auto entry : std::views::split(list, ':')) {
+    if (!entry.empty()) entries.emplace_back(entry.begin(), entry.end());
+  }
+  return entries;
 }
 
 inline bool is_switched_on(const char* name) noexcept {

@@ -25,11 +25,10 @@ std::size_t character_length(std::string_view text) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  constexpr std::size_t kMostShown = 500;
+std::string printable(std::string_view text, std::size_t most_bytes) {
   constexpr std::string_view kHexDigits = "0123456789abcdef";
   std::string shown;
-  while (!text.empty() && shown.size() < kMostShown) {
+  while (!text.empty() && shown.size() < most_bytes) {
     const std::size_t length = character_length(text);
     const auto byte = static_cast<unsigned char>(text.front());
     shown += length > 0 ? text.substr(0, length) : std::string{'\\', 'x', kHexDigits[byte / 16], kHexDigits[byte % 16]};
@@ -37,6 +36,8 @@ std::string printable(std::string_view text) {
   }
   return text.empty() ? shown : shown + "...";
 }
+
+std::string in_quotes(std::string_view text) { return to_text("'", printable(text, 200), "'"); }
 
 std::string describe_bytes(std::int64_t bytes) {
   constexpr std::array<const char*, 5> kUnits{" B", " KiB", " MiB", " GiB", " TiB"};

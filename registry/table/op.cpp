@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <opdock/error.hpp>
 
-#include "table/grown_struct.hpp"
-#include "table/names.hpp"
+#include "support/grown_struct.hpp"
+#include "support/op_names.hpp"
 #include "table/routes.hpp"
 
 namespace opdock::core {

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hooks/dispatch.hpp"
 #include "table/layouts.hpp"
 #include "table/plugin.hpp"
 
@@ -38,11 +39,6 @@ template <class Visit>
 void for_each_bit(std::uint32_t bits, Visit visit) {
   for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
-
-using CallFn = OpdockStatus (*)(const OpdockOp*, const OpdockValue*, std::int32_t, OpdockValue*) noexcept;
-
-/// The quickest function that can serve every call of `op`.
-CallFn entry_for(const OpdockOp& op);
 
 }  // namespace opdock::core
 

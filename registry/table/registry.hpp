@@ -2,16 +2,14 @@
 // answer.
 #pragma once
 
-#include <deque>
-#include <filesystem>
 #include <mutex>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "support/fork.hpp"
 #include "support/messages.hpp"
+#include "table/plugin_list.hpp"
 #include "table/table.hpp"
 
 namespace opdock::core {
@@ -32,13 +30,7 @@ class Registry {
     std::scoped_lock<std::recursive_mutex> lock_;
   };
 
-  void set_discovery(bool enabled);
-  /// See OpdockApi::discover_plugins, load_plugin and unload_plugin. The last two give what they withdrew, or null.
-  void discover(const std::filesystem::path& place);
-  const Offer* load(const std::filesystem::path& file);
-  const Offer* unload(std::string_view name);
-  const std::deque<Plugin>& plugins(bool load_all);
-  void load_if_found(std::string_view name);
+  PluginList& plugins() { return plugins_; }
 
   /// Null if there is none.
   const OpdockOp* find(std::string_view name);
@@ -53,33 +45,12 @@ class Registry {
   /// Throws DeviceError if there is none.
   std::int32_t device_type(std::string_view name);
 
-  /// Why a plugin, or some of its kernels, were refused; else empty.
-  std::string complaints_about(const Plugin& plugin) const;
-  /// Sentences to add to an error about something that a refused plugin might have offered. One that found no
-  /// hardware is mentioned only if it claims `device`.
-  std::string describe_refusals(std::string_view device = {}) const;
-
  private:
-  Registry();
+  Registry() = default;
   static Registry& instance();
 
-  void discover();
-  void add_discovered(const std::vector<std::filesystem::path>& files);
-  /// The latest build of the file that was accepted, whether or not it is still loaded; else null.
-  Plugin* find_build(const std::filesystem::path& path);
-  Plugin& add(const std::filesystem::path& path);
-  void require_free_name(const Plugin& plugin) const;
-  /// If it throws, the plugin is refused; or, for lack of memory, left to be tried again.
-  void load_now(Plugin& plugin);
-  /// Loads each plugin that is only found, stands before `end`, and is `wanted`.
-  template <class Wanted>
-  void load_found(Wanted wanted, const Plugin* end = nullptr);
-
-  Plugin built_in_;
-  std::deque<Plugin> plugins_;
   Table table_;
-  bool discovery_enabled_ = true;
-  bool discovered_ = false;
+  PluginList plugins_{table_};
 };
 
 /// From "NAME" or "NAME:INDEX". It takes the lock only if that type is not on offer yet.

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "loader/offer.hpp"
+#include "table/offer.hpp"
 
 namespace opdock::core {
 

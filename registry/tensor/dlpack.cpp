@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstring>
 
-#include "capture/hooks.hpp"
 #include "device/types.hpp"
+#include "hooks/capture.hpp"
 #include "memory/pool.hpp"
 #include "table/registry.hpp"
 #include "tensor/layout.hpp"

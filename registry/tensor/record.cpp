@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "capture/hooks.hpp"
 #include "device/types.hpp"
+#include "hooks/capture.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {

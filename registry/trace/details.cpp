@@ -1,10 +1,10 @@
-// Arguments and results as text, for the timeline.
+#include "trace/details.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <opdock/sparse.hpp>
 
 #include "dispatch/by_layout.hpp"
-#include "trace/hooks.hpp"
 
 namespace opdock::core {
 namespace {

@@ -1,13 +1,14 @@
-#include "trace/hooks.hpp"
-
+// Turning calls, steps, copies and waits into spans.
 #include <algorithm>
 #include <array>
 
 #include "capture/graph.hpp"
-#include "capture/hooks.hpp"
 #include "device/graph_recorder.hpp"
 #include "dispatch/report.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
 #include "support/messages.hpp"
+#include "trace/details.hpp"
 
 namespace opdock::core {
 namespace {

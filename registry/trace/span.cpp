@@ -1,4 +1,4 @@
-#include "trace/span.hpp"
+#include "hooks/span.hpp"
 
 #include <exception>
 #include <utility>

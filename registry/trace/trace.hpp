@@ -16,7 +16,7 @@
 #include <string>
 
 #include "dispatch/watch.hpp"
-#include "trace/span.hpp"
+#include "hooks/span.hpp"
 
 namespace opdock::core {
 

@@ -18,18 +18,17 @@ cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 include_directories(${root}/registry ${root}/tools/opgen)
 link_libraries(opdock::opdock fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
-# The product's sources, compiled five at a time. They are linted with the flags of their own targets.
-function(opdock_add_fuzzed name folder)
-  list(TRANSFORM ARGN PREPEND ${root}${folder}/)
-  add_library(${name} STATIC ${ARGN})
+# The product's sources that match the patterns, five at a time. They are linted with the flags of their own targets.
+function(opdock_add_fuzzed name)
+  list(TRANSFORM ARGN PREPEND ${root})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} STATIC ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5 EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-opdock_add_fuzzed(fuzzed_files registry/files files.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp
-  quoted.cpp safetensors.cpp safetensors_header.cpp safetensors_index.cpp)
-opdock_add_fuzzed(fuzzed_manifest registry loader/elf_file.cpp loader/manifest.cpp support/printable.cpp)
-opdock_add_fuzzed(fuzzed_signature tools/opgen dtypes.cpp mistakes.cpp signature.cpp text.cpp
-  read/names.cpp read/parse_default.cpp read/parse_signature.cpp)
+opdock_add_fuzzed(fuzzed_files registry/files/*.cpp registry/support/printable.cpp)
+opdock_add_fuzzed(fuzzed_manifest registry/loader/elf_file.cpp registry/loader/manifest.cpp registry/support/printable.cpp)
+opdock_add_fuzzed(fuzzed_signature tools/opgen/signature/*.cpp tools/opgen/mistakes.cpp tools/opgen/text.cpp)
 include(${root}tools/opgen/macros.cmake)
 opgen_list_macros(fuzzed_signature)
 add_library(fuzz_entry OBJECT entry.cpp)

@@ -93,6 +93,24 @@ def test_a_cache_is_emptied_and_keeps_to_its_limit(name, use, tmp_path):
         assert (limit > 0) <= cache(name).size <= limit
 
 
+def test_an_idle_plan_gives_up_its_workspace_to_one_that_is_replayed():
+    in_fresh_process("""
+        kept = lambda: next(each for each in opdock.caches() if each.name == "plans.workspaces")
+        assert kept().limit == 4 << 30
+        def replayed(size):
+            x = opdock.ones(size)
+            plan = opdock.capture(lambda x: x.cumsum(0).amax(), x)
+            assert plan(x).item() == size
+            return plan
+        opdock.set_cache_limit(1 << 20, "plans.workspaces")
+        idle = replayed(200_000)
+        too_large = replayed(300_000)
+        assert 800_000 <= kept().size < 900_000
+        busy = replayed(100_000)
+        assert 400_000 <= kept().size < 500_000
+        """)
+
+
 def test_the_older_functions_reach_the_same_caches():
     in_fresh_process(
         """
