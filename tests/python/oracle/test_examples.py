@@ -18,7 +18,7 @@ DEFINED = [
 ]
 PUBLISHED = [
     pytest.param(example, id=f"{example['op']}-{number}")
-    for number, example in enumerate(json.loads((Path(__file__).parents[1] / "examples.json").read_text())["examples"])
+    for number, example in enumerate(json.loads(Path(__file__).with_name("examples.json").read_text())["examples"])
     if hasattr(opdock, example["op"])
 ]
 

@@ -98,7 +98,7 @@ def check_sharing(case, call, results, expected):
 
 
 def check_forms(case, results, expected):
-    """PyTorch's random numbers are others, so tests/python/random judges the values."""
+    """PyTorch's random numbers are others, so tests/python/random_numbers judges the values."""
     for result, out, theirs in zip(map(Array.of, results), case.outs or [None] * len(results), expected, strict=True):
         require(result.shape == theirs.shape, f"its shape is {result.shape}, not {theirs.shape}")
         if out is None:
