@@ -51,8 +51,10 @@ Size Size::parse(std::string_view text) {
     const std::string part(piece.begin(), piece.end());
     const char* const end = part.data() + part.size();
     std::int64_t number = 0;
-    if (!part.empty() && std::from_chars(part.data(), end, number).ptr == end) {
-      size.factor *= number;
+    if (const auto [last, error] = std::from_chars(part.data(), end, number); !part.empty() && last == end) {
+      if (error != std::errc() || __builtin_mul_overflow(size.factor, number, &size.factor)) {
+        fail<ValueError>("the size '", text, "' does not fit in 64 bits");
+      }
     } else if (!part.empty() &&
                std::ranges::all_of(part, [](unsigned char c) { return std::isalpha(c) || c == '_'; })) {
       size.symbols.push_back(part);
