@@ -41,7 +41,7 @@ struct alignas(kRegisterBytes) PaddedStep {
 };
 
 /// Runs the block on the whole steps and then on a padded one, so that the tail gets the same bits as the body.
-/// `Word` is an unsigned integer as large as each operand but a condition.
+/// `Word` is an unsigned integer as large as each operand but a condition, or as a part of a complex128.
 template <class Word>
 [[gnu::noinline]] OpdockStatus run_with_tail(const void* const* inputs, void* output, std::int64_t count,
                                              const OpdockValue* args, std::uint32_t hints, const Layout& layout) {
@@ -51,8 +51,8 @@ template <class Word>
   std::array<const void*, OPDOCK_MAX_OPERANDS> padded;
   for (int operand = 0; operand < layout.operand_count; ++operand) {
     const void* const tail = static_cast<const std::byte*>(inputs[operand]) + whole * layout.operand_sizes[operand];
-    if (layout.operand_sizes[operand] == sizeof(Word)) {
-      steps[operand].fill<Word>(tail, left);
+    if (layout.operand_sizes[operand] >= sizeof(Word)) {
+      steps[operand].fill<Word>(tail, left * (layout.operand_sizes[operand] / sizeof(Word)));
     } else {
       steps[operand].fill<std::uint8_t>(tail, left);
     }

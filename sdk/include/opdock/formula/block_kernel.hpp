@@ -3,6 +3,7 @@
 
 #include <opdock/plugin.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -19,7 +20,7 @@ namespace opdock::formula::inline OPDOCK_ISA::blocks {
 inline constexpr int kCostly = 3;
 
 template <class T>
-using NarrowSteps = std::conditional_t<category(dtype_of<T>) == Category::complex, OneByOne<T>, OneRegister<T>>;
+using NarrowSteps = std::conditional_t<category(dtype_of<T>) == Category::complex, SplitParts<T>, OneRegister<T>>;
 
 template <class Formula, class T, class Indices = std::make_index_sequence<Formula::roles.size()>>
 struct Kernel;
@@ -48,10 +49,9 @@ struct Kernel<Formula, T, std::index_sequence<Index...>> {
 
   static OpdockStatus run(const void* const* inputs, void* output, std::int64_t count, const OpdockValue* args,
                           std::uint32_t hints) noexcept {
-    if constexpr (V::kLanes > 1) {
-      if (count % V::kLanes != 0) {
-        return run_with_tail<hwy::UnsignedFromSize<sizeof(T)>>(inputs, output, count, args, hints, kLayout);
-      }
+    if (count % V::kLanes != 0) {
+      using Word = hwy::UnsignedFromSize<std::min<std::size_t>(sizeof(T), 8)>;
+      return run_with_tail<Word>(inputs, output, count, args, hints, kLayout);
     }
     if constexpr (std::is_same_v<Result, bool>) {
       const bool answer = Formula::template evaluate<kCategory, V>(
@@ -88,10 +88,6 @@ struct Kernel<Formula, T, std::index_sequence<Index...>> {
 
   template <class... Sources>
   OPDOCK_LANEWISE static OpdockStatus loop(Out* output, std::int64_t count, bool streaming, Sources... sources) {
-    // No element depends on another. Told so, GCC vectorises complex arithmetic.
-#if HWY_COMPILER_GCC_ACTUAL
-#pragma GCC ivdep
-#endif
     for (std::int64_t index = 0; index < count; index += V::kLanes) {
       if ((divides_by_zero(sources, index) || ...)) [[unlikely]] {
         return opdock_api->fail(OPDOCK_VALUE_ERROR, "integer division by zero");

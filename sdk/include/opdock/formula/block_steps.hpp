@@ -2,31 +2,28 @@
 // operand, and writes one step of the results.
 #pragma once
 
-#include <complex>
 #include <cstdint>
-#include <opdock/formula/lane.hpp>
 #include <opdock/formula/vec.hpp>
+#include <opdock/formula/vec_complex_math.hpp>
 #include <type_traits>
 
 namespace opdock::formula::inline OPDOCK_ISA::blocks {
 
-/// Complex numbers. GCC vectorises their arithmetic as long as the parts move separately.
+/// Complex numbers, whose parts go into a register each.
 template <class T>
-struct OneByOne {
-  using V = Lane<T>;
+struct SplitParts {
+  using Part = T::value_type;
+  using V = ComplexVec<Part>;
 
-  OPDOCK_LANEWISE static V read(const T* from) { return T(from->real(), from->imag()); }
-  OPDOCK_LANEWISE static Flag<typename V::Real> read_condition(const bool* from) {
-    return {*reinterpret_cast<const std::uint8_t*>(from) != 0};
-  }
+  OPDOCK_LANEWISE static V read(const T* from) { return load_complex(from); }
+  OPDOCK_LANEWISE static Mask<Part> read_condition(const bool* from) { return load_mask<Part>(from); }
 
   template <class Out, class Result>
-  OPDOCK_LANEWISE static void write(Out* to, Result result, bool /*streaming*/) {
+  OPDOCK_LANEWISE static void write(Out* to, Result result, bool streaming) {
     if constexpr (ComplexLanes<Result>) {
-      to->real(result.raw.real());
-      to->imag(result.raw.imag());
+      store_complex(to, result, streaming);
     } else {
-      *to = result.raw;
+      packing::write_whole(to, packing::pack<Out>(result), streaming);
     }
   }
 };

@@ -1,4 +1,4 @@
-// All that a formula needs to compute one element at a time, without Highway: for complex numbers, references and GPUs.
+// All that a formula needs to compute one element at a time, without Highway: for rare cases, references and GPUs.
 #pragma once
 
 #include <opdock/formula/generic.hpp>

@@ -8,27 +8,47 @@
 
 namespace opdock::formula {
 
-/// The textbook product, as in PyTorch and NumPy. The standard one makes a library call to rescue infinities.
-template <ComplexLanes V>
-OPDOCK_LANEWISE V complex_product(V a, V b) {
-  return typename V::Element(a.raw.real() * b.raw.real() - a.raw.imag() * b.raw.imag(),
-                             a.raw.real() * b.raw.imag() + a.raw.imag() * b.raw.real());
+/// What double precision leaves of log(2).
+inline constexpr double kLn2Rest = 0x1.abc9e3b39803fp-56;
+/// Whole exponents up to this size multiply, which is quicker and more accurate.
+inline constexpr int kMostMultipliedPower = 4;
+
+template <class V>
+struct Parts {
+  V real;
+  V imag;
+};
+
+/// (a + bi) (c + di) by the textbook, as in PyTorch and NumPy. The standard library makes a call to rescue infinities.
+template <class V>
+OPDOCK_LANEWISE Parts<V> product_of_parts(V a, V b, V c, V d) {
+  return {a * c - b * d, a * d + b * c};
 }
 
-/// Smith's method, which does not square the divisor and so does not overflow early.
+/// (a + bi) / (c + di) by Smith's method, which does not square the divisor and so does not overflow early.
+template <class V>
+OPDOCK_LANEWISE Parts<V> quotient_of_parts(V a, V b, V c, V d) {
+  const auto flat = abs(c) >= abs(d);
+  const V larger = where(flat, c, d);
+  const V smaller = where(flat, d, c);
+  const V ratio = smaller / larger;
+  const V real = where(flat, a + b * ratio, a * ratio + b);
+  const V imag = where(flat, b - a * ratio, b * ratio - a);
+  const auto by_zero = (c == 0) & (d == 0);
+  const V divisor = where(by_zero, V(0), larger + smaller * ratio);
+  return {where(by_zero, a, real) / divisor, where(by_zero, b, imag) / divisor};
+}
+
 template <template <class> class Z, class T>
-OPDOCK_LANEWISE Lane<Z<T>> complex_quotient(Lane<Z<T>> dividend, Lane<Z<T>> divisor) {
-  const T a = dividend.raw.real();
-  const T b = dividend.raw.imag();
-  const T c = divisor.raw.real();
-  const T d = divisor.raw.imag();
-  if (c == 0 && d == 0) return dividend.raw / T{0};
-  if (std::abs(c) >= std::abs(d)) {
-    const T ratio = d / c;
-    return Z<T>(a + b * ratio, b - a * ratio) / (c + d * ratio);
-  }
-  const T ratio = c / d;
-  return Z<T>(a * ratio + b, b * ratio - a) / (c * ratio + d);
+OPDOCK_LANEWISE Lane<Z<T>> complex_product(Lane<Z<T>> a, Lane<Z<T>> b) {
+  const Parts<T> parts = product_of_parts(a.raw.real(), a.raw.imag(), b.raw.real(), b.raw.imag());
+  return Z<T>(parts.real, parts.imag);
+}
+
+template <template <class> class Z, class T>
+OPDOCK_LANEWISE Lane<Z<T>> complex_quotient(Lane<Z<T>> a, Lane<Z<T>> b) {
+  const auto parts = quotient_of_parts<Lane<T>>(a.raw.real(), a.raw.imag(), b.raw.real(), b.raw.imag());
+  return Z<T>(parts.real.raw, parts.imag.raw);
 }
 
 template <template <class> class Z, class T>
@@ -41,7 +61,6 @@ OPDOCK_LANEWISE Lane<Z<T>> exp2(Lane<Z<T>> z) {
   const T size = std::exp2(z.raw.real());
   if (z.raw.imag() == 0) return Z<T>(size, z.raw.imag());
   // The angle is in two parts, as its rounding would grow with the imaginary part.
-  constexpr double kLn2Rest = 0x1.abc9e3b39803fp-56;
   const double y = z.raw.imag();
   const double angle = y * std::numbers::ln2;
   const double rest = std::fma(y, std::numbers::ln2, -angle) + y * kLn2Rest;
@@ -72,22 +91,6 @@ OPDOCK_LANEWISE Lane<Z<T>> log1p(Lane<Z<T>> z) {
   return Z<T>(std::log1p(x * (2 + x) + y * y) / 2, std::atan2(y, 1 + x));
 }
 
-// In single precision, the standard library's tangents and inverse functions pass 4 ulp.
-#define OPDOCK_THROUGH_DOUBLE(name)                       \
-  template <template <class> class Z>                     \
-  OPDOCK_LANEWISE Lane<Z<float>> name(Lane<Z<float>> z) { \
-    return Z<float>(name(Lane(Z<double>(z.raw))).raw);    \
-  }
-OPDOCK_THROUGH_DOUBLE(tan)
-OPDOCK_THROUGH_DOUBLE(tanh)
-OPDOCK_THROUGH_DOUBLE(asin)
-OPDOCK_THROUGH_DOUBLE(acos)
-OPDOCK_THROUGH_DOUBLE(atan)
-OPDOCK_THROUGH_DOUBLE(asinh)
-OPDOCK_THROUGH_DOUBLE(acosh)
-OPDOCK_THROUGH_DOUBLE(atanh)
-#undef OPDOCK_THROUGH_DOUBLE
-
 /// The real part is reduced exactly, before it meets pi.
 template <template <class> class Z, class T>
 OPDOCK_LANEWISE Lane<Z<T>> sinc(Lane<Z<T>> z) {
@@ -103,12 +106,12 @@ OPDOCK_LANEWISE Lane<Z<T>> sinc(Lane<Z<T>> z) {
 /// exp(y log(x))
 inline std::complex<double> principal_power(std::complex<double> x, std::complex<double> y) { return std::pow(x, y); }
 
-/// Small whole exponents multiply, which is quicker and more accurate.
 template <template <class> class Z, class T>
 OPDOCK_LANEWISE Lane<Z<T>> pow(Lane<Z<T>> x, Lane<Z<T>> y) {
   const T n = y.raw.real();
   if (y.raw == T{0.5}) return sqrt(x);
-  if (y.raw != std::rint(n) || std::abs(n) > 4) return Z<T>(principal_power(Z<double>(x.raw), Z<double>(y.raw)));
+  if (y.raw != std::rint(n) || std::abs(n) > kMostMultipliedPower)
+    return Z<T>(principal_power(Z<double>(x.raw), Z<double>(y.raw)));
   Lane<Z<T>> power = n == 0 ? 1 : x;
   for (int factors = static_cast<int>(std::abs(n)); factors > 1; --factors) power *= x;
   return n < 0 ? 1 / power : power;
