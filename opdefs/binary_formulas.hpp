@@ -3,6 +3,10 @@
 
 #include <opdock/formula/traits.hpp>
 
+#ifdef OPDOCK_ISA
+#include <opdock/formula/vec_reciprocal.hpp>
+#endif
+
 namespace opdock::formula {
 
 /// Whether rounding the quotient down, instead of towards zero, changes it. `rest` is what fmod gave.
@@ -56,7 +60,9 @@ OPDOCK_LANEWISE auto within_tolerance(const V& a, const V& b, const V& rtol, con
 // Quicker loops for operands that come as numbers. See `block`.
 // NOLINTBEGIN(readability-identifier-naming): opgen names these after their ops
 struct clamp_formula;
+struct floor_divide_formula;
 struct pow_formula;
+struct remainder_formula;
 struct xlogy_formula;
 // NOLINTEND(readability-identifier-naming)
 
@@ -64,6 +70,20 @@ template <FloatLanes V>
 void with_shortcut(const clamp_formula&, auto use, V min, V max) {
   if (any_lane(isnan(min) | isnan(max))) return;
   use([](auto x, auto low, auto high) { return at_most(at_least(x, low), high); }, min, max);
+}
+
+template <IntegerLanes V>
+void with_shortcut(const floor_divide_formula&, auto use, V other) {
+  with_reciprocal(other, [&](V multiplier, V shift) {
+    use([](V x, V by, V bits) { return floored_by_reciprocal(x, by, bits); }, multiplier, shift);
+  });
+}
+
+template <IntegerLanes V>
+void with_shortcut(const remainder_formula&, auto use, V other) {
+  with_reciprocal(other, [&](V multiplier, V shift) {
+    use([](V x, V divisor, V by, V bits) { return x - floored_by_reciprocal(x, by, bits) * divisor; }, other, multiplier, shift);
+  });
 }
 
 template <Lanes V>

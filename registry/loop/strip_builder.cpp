@@ -50,7 +50,7 @@ StripBuilder::StripBuilder(std::span<const Tensor> operands, int output_count) :
     program_.is_one_run &= is_run(operand);
     bytes += operand.numel() * size_of(operand.dtype());
   }
-  program_.is_far = bytes > last_level_cache_bytes() / 4;
+  program_.is_far = bytes > last_level_cache_bytes() / 4 && knob("K_FAR",1);
   if (!program_.is_one_run) gather_if_tiny(operands);
 }
 
@@ -150,7 +150,7 @@ StripProgram StripBuilder::finish() {
 
 std::int64_t StripBuilder::choose_strip() const {
   const bool is_crowded = program_.is_far || program_.operands.size() + numbers_.size() > kMostLongStrips;
-  return (is_crowded ? kStripBytes / 2 : kStripBytes) / size_of(program_.compute_dtype);
+  return knob("K_STRIP", is_crowded ? kStripBytes / 2 : kStripBytes) / size_of(program_.compute_dtype);
 }
 
 StripBuilder::ValueId StripBuilder::add_value(DType dtype, std::int32_t base) {

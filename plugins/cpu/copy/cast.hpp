@@ -135,19 +135,6 @@ OPDOCK_LANEWISE Recast<float, Raw> floats_for_halves(Raw values) {
   }
 }
 
-/// Likewise for two vectors, which fill one of floats, and for one type of half.
-template <class Half, class Raw>
-OPDOCK_LANEWISE Vec<float> floats_for(Raw low, Raw high) {
-  if constexpr (std::is_same_v<Half, BFloat16> && std::is_same_v<hn::TFromV<Raw>, double>) {
-    // Rounding twice can only go wrong if the first lands on a tie of the second.
-    const Vec<float> nearest = hn::Combine(TagOf<float>(), cast_lanes<float>(high), cast_lanes<float>(low));
-    const Vec<std::uint32_t> bits = hn::BitCast(TagOf<std::uint32_t>(), nearest.raw);
-    if (!any_lane((bits & 0xFFFF) == 0x8000)) [[likely]]
-      return nearest;
-  }
-  return hn::Combine(TagOf<float>(), floats_for_halves(high), floats_for_halves(low));
-}
-
 /// The lane type that holds the bits of a real element.
 template <class T>
 using Stored = hn::TFromD<packing::Tag<T>>;

@@ -121,6 +121,15 @@ class Conversion {
   std::int64_t to_size_;
 };
 
+void convert_tile(const Transfer& transfer, DType from, DType to) {
+  if (drops_imaginary_part(from, to)) from = real_part(from);
+  if (from == to) {
+    kMovers[to_c(to)](transfer);
+  } else {
+    Conversion(to_c(from), to_c(to)).run(transfer);
+  }
+}
+
 }  // namespace
 
 void copy_tile(const OpdockTile* from, const OpdockTile* to, std::int64_t rows, std::int64_t columns,
@@ -136,7 +145,7 @@ void copy_tile(const OpdockTile* from, const OpdockTile* to, std::int64_t rows, 
   if (from->dtype == to->dtype) {
     kMovers[to->dtype](transfer);
   } else {
-    Conversion(from->dtype, to->dtype).run(transfer);
+    convert_tile(transfer, static_cast<DType>(from->dtype), static_cast<DType>(to->dtype));
   }
 }
 

@@ -25,6 +25,8 @@ struct Shortcut {
   }
 };
 
+inline constexpr std::size_t kMostConstants = 3;
+
 template <class>
 inline constexpr Role kNumberRole = Role::number;
 
@@ -46,7 +48,7 @@ template <class Formula, class T, std::size_t... Later>
 OpdockStatus run_shortcut_or_formula(const void* const* inputs, void* output, std::int64_t count,
                                      const OpdockValue* args, std::uint32_t hints) noexcept {
   OpdockBlockFn chosen = Kernel<Formula, T>::run;
-  std::array<OpdockValue, 1 + sizeof...(Later)> values;
+  std::array<OpdockValue, 1 + kMostConstants> values;
   const auto use = [&]<class Function, class... Constants>(Function, Constants... constants) {
     chosen = Kernel<Shortcut<Function, kNumberRole<Constants>...>, T>::run;
     values = {args[0], Scalar(first_lane(constants))...};
@@ -70,8 +72,8 @@ consteval OpdockBlockFn block_function(std::index_sequence<Later...> /*arguments
 /// The OpdockBlockFn for elements stored as T. A formula that returns a plain bool gives it for every element.
 ///
 /// A formula whose arguments are all operands may have `with_shortcut(const Formula&, auto use, V... later)`, which is
-/// called when those after the first are numbers. It may call `use(function, constants...)`, with no more constants
-/// than `later`. Then `function(first, constants...)` runs instead, and must give the formula's own bits.
+/// called when those after the first are numbers. It may call `use(function, constants...)`, with up to three
+/// constants. Then `function(first, constants...)` runs instead, and must give the formula's own bits.
 template <class Formula, class T>
 inline constexpr OpdockBlockFn block =
     blocks::block_function<Formula, T>(std::make_index_sequence<Formula::roles.size() - 1>());
