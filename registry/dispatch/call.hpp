@@ -85,9 +85,4 @@ bool serve(Call& call, const Candidate& candidate);
 /// Likewise, by the first of `candidates` that does not decline. Throws if all do.
 void serve_by_first_of(Call& call, std::span<const Candidate> candidates);
 
-/// Throws unless `slot` holds a tensor that may be written.
-const Tensor& checked_out(const OpdockValue& slot);
-/// And unless that can take a result of this shape, dtype and device.
-void check_out(const OpdockValue& slot, IntSpan shape, DType dtype, Device device);
-
 }  // namespace opdock::core

@@ -1,9 +1,8 @@
-// Short cuts for the commonest calls: small contiguous CPU operands of one shape. They do nothing that call_in_full
-// would not, and leave every other case, and every error but the kernel's, to that.
+// The short cut for the commonest calls: small contiguous CPU operands of one shape. It does nothing that call_in_full
+// would not, and leaves every other case, and every error but the kernel's, to that.
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <opdock/limits.hpp>
 
 #include "dispatch/arguments.hpp"
 #include "dispatch/by_layout.hpp"
@@ -12,19 +11,10 @@
 #include "loop/tiling.hpp"
 #include "support/messages.hpp"
 #include "table/routes.hpp"
-#include "tensor/layout.hpp"
 #include "tensor/record.hpp"
 
 namespace opdock::core {
 namespace {
-
-/// A strided vector or matrix with distinct elements, too few for their order to matter.
-bool is_small_tile(const OpdockValue& value) {
-  const OpdockTensor* tensor = value.as.tensor;
-  return value.kind == OPDOCK_VALUE_TENSOR && tensor != nullptr && tensor->device.type == OPDOCK_DEVICE_CPU &&
-         tensor->numel <= 64 && tensor->ndim <= 2 && !read<Tensor>(value).is_placeholder() &&
-         !repeats_elements(read<Tensor>(value));
-}
 
 /// One operand that is a number, repeated for a block.
 class RepeatedNumber {
@@ -126,8 +116,7 @@ template <bool Converted>
 [[gnu::noinline]] OpdockStatus convert_and_call_block(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
                                                       OpdockValue* slots) noexcept {
   if (has_foreign_layout(*op, args, count)) return call_by_layout(op, args, count, slots);
-  const OpdockStatus status = guard([&] { return call_block<true>(op, Arguments(*op, args, count).data(), slots); });
-  return status == OPDOCK_OK ? status : blame(op->name, status);
+  return in_name_of(*op, [&] { return call_block<true>(op, Arguments(*op, args, count).data(), slots); });
 }
 
 }  // namespace
@@ -136,46 +125,6 @@ OpdockStatus call_directly(const OpdockOp* op, const OpdockValue* args, std::int
                            OpdockValue* slots) noexcept {
   return count == op->def.arg_count ? call_block<false>(op, args, slots)
                                     : convert_and_call_block(op, args, count, slots);
-}
-
-[[gnu::flatten]] OpdockStatus copy_directly(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
-                                            OpdockValue* slots) noexcept {
-  const auto in_full = [&] { return call_in_full(op, args, count, slots); };
-  const Routes* routes = published_routes(*op, OPDOCK_DEVICE_CPU);
-  if (routes == nullptr || count != 2 || slots->kind != OPDOCK_VALUE_DEFAULT ||
-      !(is_plain(args[0]) || is_small_tile(args[0]))) {
-    return in_full();
-  }
-  OpdockTensor& target = *args[0].as.tensor;
-  const auto dtype = static_cast<DType>(target.dtype);
-  const OpdockTileCopyFn copy = routes->by_dtype[target.dtype].direct_copy;
-  if (copy == nullptr || target.numel == 0 || !is_writable(target) ||
-      wants_threads(target.numel, work_per_element(1, dtype))) {
-    return in_full();
-  }
-
-  const OpdockValue& source = args[1];
-  const bool is_number = source.kind == OPDOCK_VALUE_INT || source.kind == OPDOCK_VALUE_FLOAT;
-  if (is_number
-          ? !in_range(read<Scalar>(source), dtype)
-          : !(is_plain(args[0]) && is_plain_in_shape_of(source, target) && lie_apart(*source.as.tensor, target))) {
-    return in_full();
-  }
-  const OpdockTile from = as_run(source);
-  const OpdockStatus status = guard([&] {
-    if (is_plain(args[0])) {
-      const OpdockTile to = as_run(args[0]);
-      copy(&from, &to, 1, target.numel, 0);
-    } else {
-      const OpdockTile to{target.data, target.strides[0], target.strides[target.ndim - 1], target.dtype};
-      copy(&from, &to, target.ndim == 2 ? target.shape[0] : 1, target.shape[target.ndim - 1], 0);
-    }
-  });
-  if (status != OPDOCK_OK) return blame(op->name, status);
-  retain(&target);
-  slots->kind = OPDOCK_VALUE_TENSOR;
-  slots->as.tensor = &target;
-  return OPDOCK_OK;
 }
 
 }  // namespace opdock::core

@@ -4,11 +4,11 @@
 #include "device/types.hpp"
 #include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
+#include "dispatch/inference.hpp"
 #include "dispatch/kernel_call.hpp"
 #include "dispatch/plain_operands.hpp"
 #include "dispatch/shadow.hpp"
 #include "dispatch/staging.hpp"
-#include "support/messages.hpp"
 
 namespace opdock::core {
 namespace {
@@ -29,8 +29,7 @@ Tensor plain_scalar(const OpdockOp& op, const OpdockValue& number, DType dtype) 
   if (dtype == DType::int64 && integer) return host_scalar(number, dtype);
   if (category(dtype) != Category::floating || !(integer || number.kind == OPDOCK_VALUE_FLOAT)) return {};
   if (!is_half(dtype)) return host_scalar(number, dtype);
-  return op.is(OPDOCK_OP_RETURNS_BOOL) || !op.dtypes().contains(DType::float32) ? Tensor()
-                                                                                : host_scalar(number, DType::float32);
+  return keeps_operands_unrounded(op) ? host_scalar(number, DType::float32) : Tensor();
 }
 
 /// The one operand that may be a number.
@@ -83,10 +82,10 @@ bool try_launch(const OpdockOp& op, const Candidate& candidate, const OpdockTens
   bool launched = false;
   const Candidate* candidate = direct_candidate(*op, first);
   if (candidate != nullptr && !has_foreign_layout(*op, args, op->def.arg_count)) {
-    const OpdockStatus status = guard([&] {
+    const OpdockStatus status = in_name_of(*op, [&] {
       launched = try_launch(*op, *candidate, *first.as.tensor, Arguments(*op, args, op->def.arg_count).data(), *slots);
     });
-    if (status != OPDOCK_OK) return blame(op->name, status);
+    if (status != OPDOCK_OK) return status;
   }
   return launched ? OPDOCK_OK : call_in_full(op, args, op->def.arg_count, slots);
 }

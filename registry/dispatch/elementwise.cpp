@@ -1,12 +1,16 @@
 // Broadcasting and promotion for elementwise ops.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <opdock/limits.hpp>
 #include <opdock/promotion.hpp>
+#include <ranges>
 
+#include "device/types.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/inference.hpp"
+#include "dispatch/staging.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {
@@ -21,13 +25,20 @@ bool is_exact_in_half(double number, DType half) {
   return (bits & 0x1fff) == 0 && (single == 0 || (std::abs(single) >= 0x1p-14F && std::abs(single) < 0x1p16F));
 }
 
+/// Whether the device has kernels for the half type, and all of them compute with a host scalar as it is.
+bool has_kernels_for_host_scalars(const Call& call, DType half) {
+  if (!is_accelerator(call.device)) return false;
+  auto kernels = route_for(call.op, call.device, half).candidates |
+                 std::views::filter([&](const Candidate& way) { return way.kernel != nullptr && way.dtype == half; });
+  return !kernels.empty() && std::ranges::all_of(kernels, takes_host_scalars);
+}
+
 /// The dtype to compute in so that converting `operand` loses nothing that matters; the result is rounded once.
-DType dtype_to_hold(const OpdockOp& op, const Operand& operand, DType common) {
-  // A comparison rounds a number to the tensor's precision, so that `x == 0.1` finds a stored 0.1.
-  if (is_half(common) && !op.is(OPDOCK_OP_RETURNS_BOOL)) {
+DType dtype_to_hold(const Call& call, const Operand& operand, DType common) {
+  if (is_half(common) && keeps_operands_unrounded(call.op)) {
     const bool exact = operand.is_tensor() ? operand.tensor().dtype() == common
                                            : is_exact_in_half(operand.number().to<double>(), common);
-    return exact ? common : DType::float32;
+    return exact || (is_host_scalar(operand) && has_kernels_for_host_scalars(call, common)) ? common : DType::float32;
   }
   if (category(common) != Category::integer || operand.is_tensor()) return common;
   if (operand.kind == OPDOCK_VALUE_UINT) fail<ValueError>("the number ", operand.number(), " does not fit int64");
@@ -99,7 +110,7 @@ void infer_elementwise(Call& call) {
     } else if (arg.type == OPDOCK_TYPE_SCALAR) {
       check_scalar(arg, read<Scalar>(value), common);
     } else if (arg.type == OPDOCK_TYPE_TENSOR || arg.type == OPDOCK_TYPE_OPERAND) {
-      const DType holding = dtype_to_hold(op, read<Operand>(value), common);
+      const DType holding = dtype_to_hold(call, read<Operand>(value), common);
       if (holding != common && op.dtypes().contains(holding)) call.dtype = holding;
     }
   }

@@ -1,30 +1,11 @@
 // What a call will give, and whether it may: for ops with a shape rule, and the checks that all ops share.
 #include "dispatch/inference.hpp"
 
-#include <opdock/promotion.hpp>
-
 #include "dispatch/call.hpp"
+#include "dispatch/outs.hpp"
 #include "dispatch/written_memory.hpp"
-#include "tensor/layout.hpp"
-#include "tensor/sparse.hpp"
 
 namespace opdock::core {
-namespace {
-
-[[noreturn, gnu::cold]] void refuse_writing(const Tensor& tensor, std::string_view name) {
-  require_strided(*tensor.handle(), "take a dense result");
-  if (owner_of(*tensor.handle()).index_holds == 0) fail<ValueError>("'", name, "' is read-only");
-  fail<ValueError>("'", name, "' is read-only while a sparse tensor has its indices in that memory; clone it");
-}
-
-void check_writable(const Tensor& tensor, std::string_view name) {
-  if (!is_writable(*tensor.handle())) refuse_writing(tensor, name);
-  if (repeats_elements(tensor)) {
-    fail<ValueError>("'", name, "' is a broadcast view, whose elements share memory and so cannot be written");
-  }
-}
-
-}  // namespace
 
 void refuse_dtype(const OpdockOp& op, DType dtype) { fail<TypeError>("it takes ", op.dtypes(), "; got ", dtype); }
 
@@ -73,19 +54,6 @@ void infer_by_rule(Call& call) {
   call.dtype = checked_dtype(inference.dtype);
   if (!op.dtypes().contains(call.dtype)) refuse_dtype(op, call.dtype);
   if (written_count > 1) call.may_read_written = survey_written_memory(call);
-}
-
-const Tensor& checked_out(const OpdockValue& slot) {
-  if (slot.kind != OPDOCK_VALUE_TENSOR || slot.as.tensor == nullptr) fail<TypeError>("'out' must be a tensor");
-  check_writable(read<Tensor>(slot), "out");
-  return read<Tensor>(slot);
-}
-
-void check_out(const OpdockValue& slot, IntSpan shape, DType dtype, Device device) {
-  const Tensor& out = checked_out(slot);
-  if (out.shape() != shape) fail<ValueError>("'out' must have the result's shape ", shape, ", got ", out.shape());
-  if (!can_cast(dtype, out.dtype())) fail<TypeError>("the result is ", dtype, ", and 'out' is ", out.dtype());
-  if (out.device() != device) fail<DeviceError>("the result is on ", device, ", and 'out' is on ", out.device());
 }
 
 }  // namespace opdock::core

@@ -9,6 +9,12 @@ namespace opdock::core {
 
 [[noreturn]] void refuse_dtype(const OpdockOp& op, DType dtype);
 
+/// For an elementwise op on a half type: whether an operand that this type would round keeps the precision of float32.
+/// A comparison rounds it, so that `x == 0.1` finds a stored 0.1.
+inline bool keeps_operands_unrounded(const OpdockOp& op) {
+  return !op.is(OPDOCK_OP_RETURNS_BOOL) && op.dtypes().contains(DType::float32);
+}
+
 /// Finds the one device of a call's tensors.
 class DeviceAgreement {
  public:

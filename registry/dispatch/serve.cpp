@@ -121,26 +121,6 @@ bool serve_by_kernel(Call& call, const Candidate& candidate) {
   return run_or_record_kernel(call, candidate, call.args.data(), results.data());
 }
 
-/// A call on half types is for float32 if an operand would round. Where only host scalars would, a half kernel that
-/// takes them unrounded gives the same result, and spares the conversions.
-bool serve_by_half_kernel(Call& call) {
-  const auto half = static_cast<DType>(call.specs[0].dtype);
-  if (call.device.is_cpu() || !call.op.is(OPDOCK_OP_ELEMENTWISE) || !is_half(half) || call.dtype != DType::float32) {
-    return false;
-  }
-  bool fits = true;
-  for_each_bit(call.op.tensor_args & ~call.op.condition_args, [&](int index) {
-    fits &= is_host_scalar(call.args[index]) || call.args[index].as.tensor->dtype == to_c(half);
-  });
-  const std::vector<Candidate>& candidates = route_for(call.op, call.device, half).candidates;
-  if (!fits || candidates.empty()) return false;
-  const Candidate& first = candidates.front();
-  const bool served = first.dtype == half && takes_host_scalars(first) && leaves_newer_arguments_alone(call, first) &&
-                      serve_by_kernel(call, first);
-  if (served && is_tracing()) note_candidate(call.op, first, call.device, half);
-  return served;
-}
-
 /// Whether `produced` is just what the core would have allocated, and nobody else's.
 bool can_adopt(const Call& call, int index, const Tensor& produced) {
   const OpdockResultSpec& spec = call.specs[index];
@@ -188,19 +168,6 @@ bool can_adopt(const Call& call, int index, const Tensor& produced) {
   on_cpu.for_each_output([](const Tensor& target, const Tensor& computed) { copy_into(target, Value(computed)); });
 }
 
-/// A comparison first rounds its operands to the half type in which they meet, also where the candidate computes wider.
-void round_compared_operands(Call& call) {
-  for_each_bit(call.op.tensor_args & ~call.op.condition_args, [&](int index) {
-    const auto& operand = read<Operand>(call.args[index]);
-    if (operand.is_none() || (operand.is_tensor() && operand.tensor().dtype() == call.dtype)) return;
-    const Tensor& rounded = call.stand_ins.emplace_back(
-        operand.is_tensor() ? operand.tensor().allocate_like(call.dtype, operand.tensor().device())
-                            : allocate_tensor({}, call.dtype, kCpu));
-    copy_into(rounded, operand);
-    call.args[index] = Value(rounded);
-  });
-}
-
 }  // namespace
 
 bool serve(Call& call, const Candidate& candidate) {
@@ -209,7 +176,8 @@ bool serve(Call& call, const Candidate& candidate) {
     record_dispatch(call);
     return true;
   }
-  if (candidate.dtype != call.dtype && call.op.is(OPDOCK_OP_RETURNS_BOOL)) round_compared_operands(call);
+  // A comparison sees its operands as the half type in which they meet, also where the candidate computes wider.
+  if (candidate.dtype != call.dtype && call.op.is(OPDOCK_OP_RETURNS_BOOL)) round_operands(call);
   const Kernel* kernel = candidate.kernel;
   if (call.op.is_copy) {
     // Where the source lies decides which transfers and kernels a copy needs.
@@ -220,7 +188,7 @@ bool serve(Call& call, const Candidate& candidate) {
     recording != nullptr ? record_decomposition(call, candidate, serve_by_decomposition)
                          : serve_by_decomposition(call, candidate);
   } else if (kernel->run != nullptr) {
-    return serve_by_half_kernel(call) || serve_by_kernel(call, candidate);
+    return serve_by_kernel(call, candidate);
   } else {
     serve_by_block(call, candidate);
   }

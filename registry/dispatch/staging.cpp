@@ -3,6 +3,7 @@
 #include <opdock/plugin.hpp>
 
 #include "dispatch/copies.hpp"
+#include "dispatch/inference.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::core {
@@ -64,6 +65,18 @@ Tensor host_scalar(const OpdockValue& value, DType dtype) {
   return scalar;
 }
 
+void round_operands(Call& call) {
+  for_each_bit(call.op.tensor_args & ~call.op.condition_args, [&](int index) {
+    const auto& operand = read<Operand>(call.args[index]);
+    if (operand.is_none() || (operand.is_tensor() && operand.tensor().dtype() == call.dtype)) return;
+    const Tensor& rounded = call.stand_ins.emplace_back(
+        operand.is_tensor() ? operand.tensor().allocate_like(call.dtype, operand.tensor().device())
+                            : allocate_tensor({}, call.dtype, kCpu));
+    copy_into(rounded, operand);
+    call.args[index] = Value(rounded);
+  });
+}
+
 DType produced_dtype(const Call& call, const Candidate& candidate, int index) {
   if (call.op.is(OPDOCK_OP_ELEMENTWISE)) return call.op.result_dtype(candidate.dtype);
   return widen_for(call, candidate, static_cast<DType>(call.specs[index].dtype));
@@ -116,8 +129,8 @@ Tensor StagedArguments::stage_operand(int index) const {
   const DType dtype = (call_.op.condition_args >> index & 1) != 0 ? DType::boolean : candidate_.dtype;
   if (takes_host_scalars(candidate_) && !call_.device.is_cpu() && is_host_scalar(operand)) {
     if (!is_half(dtype)) return host_scalar(operand, dtype);
-    if (call_.dtype != dtype) return host_scalar(operand, DType::float32);
-    return host_scalar(Value(host_scalar(operand, dtype)), DType::float32);  // A comparison rounds it first.
+    if (keeps_operands_unrounded(call_.op)) return host_scalar(operand, DType::float32);
+    return host_scalar(Value(host_scalar(operand, dtype)), DType::float32);
   }
   const bool usable =
       operand.is_tensor() && operand.tensor().dtype() == dtype && operand.tensor().device() == call_.device;

@@ -27,6 +27,9 @@ inline bool takes_host_scalars(const Candidate& candidate) {
 /// `value`, which is a host scalar, as a 0-d CPU tensor of `dtype`.
 Tensor host_scalar(const OpdockValue& value, DType dtype);
 
+/// Replaces each operand of an elementwise call that is not of the call's dtype with a copy that is.
+void round_operands(Call& call);
+
 /// The dtype in which `candidate` produces result `index`.
 DType produced_dtype(const Call& call, const Candidate& candidate, int index);
 

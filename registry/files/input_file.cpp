@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <opdock/parallel.hpp>
 #include <span>
 #include <tuple>
 
@@ -15,6 +16,8 @@
 
 namespace opdock::core {
 namespace {
+
+constexpr std::int64_t kBytesPerThread = std::int64_t{1} << 20;
 
 /// Kernels take a bool to be 0 or 1, but NumPy saves whatever bytes it was given.
 void make_zero_or_one(const Tensor& flags) {
@@ -95,7 +98,10 @@ Tensor InputFile::read_tensor(std::int64_t offset, IntSpan shape, DType dtype) c
   const bool is_usable_in_place = bytes > 0 && dtype != DType::boolean && offset % size_of(real_part(dtype)) == 0;
   if (access_ == Access::map && is_usable_in_place) return map_tensor(offset, shape, dtype);
   Tensor tensor = allocate_tensor(shape, dtype, kCpu);
-  read_into(tensor.raw_data(), offset, bytes);
+  // The system copies out of its cache, and clears fresh pages, on the thread that reads.
+  parallel_for(bytes, kBytesPerThread, [&](std::int64_t begin, std::int64_t end) {
+    read_into(static_cast<std::byte*>(tensor.raw_data()) + begin, offset + begin, end - begin);
+  });
   if (dtype == DType::boolean) make_zero_or_one(tensor);
   return tensor;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <opdock/op.hpp>
 #include <random>
@@ -13,6 +14,8 @@ namespace opdock::core {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t kBytesPerWrite = std::size_t{4} << 20;
 
 constinit const Op kCopy("copy_");
 
@@ -45,7 +48,10 @@ OutputFile::~OutputFile() {
 
 void OutputFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    bytes.remove_prefix(system_call([&] { return ::write(descriptor_.get(), bytes.data(), bytes.size()); }));
+    const std::size_t count = std::min(bytes.size(), kBytesPerWrite);
+    bytes.remove_prefix(system_call([&] { return ::write(descriptor_.get(), bytes.data(), count); }));
+    // The disk can take this piece while the next is copied. `commit` waits for it, and meets any error.
+    if (count == kBytesPerWrite) ::sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "call.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <deque>
 #include <opdock/generator.hpp>
@@ -19,17 +20,13 @@ std::string keyword_of(const std::string& word) {
   return end != word.end() && *end == '=' && !names_a_file(word) ? std::string(word.begin(), end) : "";
 }
 
-const OpdockArgDef& arg_at(const OpdockArgDef* array, int index) {
-  return *reinterpret_cast<const OpdockArgDef*>(reinterpret_cast<const char*>(array) + index * array->struct_size);
-}
-
-/// Calls `visit(argument, position)` for those of every overload that words can give.
+/// Calls `visit(argument, position)` for those of every overload but the ones for sparse tensors, which take the same.
 template <class Visit>
 void for_each_argument(const OpdockOp* op, Visit visit) {
   for (; op != nullptr; op = opdock_api->next_overload(op)) {
     const OpdockOpDef& def = *opdock_api->op_def(op);
     if (is_overload_by_layout(def)) continue;
-    for (int index = 0; index < def.arg_count; ++index) visit(arg_at(def.args, index), index);
+    for (int index = 0; index < def.arg_count; ++index) visit(def.args[index], index);
   }
 }
 
@@ -168,7 +165,7 @@ std::vector<Result> take_results(const OpdockOpDef& def, OpdockValue* slots) {
   const auto position = [&] { return to_text(results.size()); };
   for (int index = 0; index < def.result_count; ++index) {
     OpdockValue& slot = slots[index];
-    std::string name = arg_at(def.results, index).name;
+    std::string name = def.results[index].name;
     if (name.empty()) name = def.result_count == 1 ? "result" : position();
     if (slot.kind == OPDOCK_VALUE_TENSORS) {
       for (const Tensor& tensor : read<Tensors>(slot)) results.push_back({position(), tensor});
@@ -192,7 +189,7 @@ std::vector<Result> call_with_words(const OpdockOp* op, const Words& words, Devi
 
   const OpdockOpDef& def = *opdock_api->op_def(overload);
   for (int index = 0; index < def.arg_count && !device.is_cpu(); ++index) {
-    const bool is_unset_device = arg_at(def.args, index).type == OPDOCK_TYPE_DEVICE && Value(args[index]).is_none();
+    const bool is_unset_device = def.args[index].type == OPDOCK_TYPE_DEVICE && Value(args[index]).is_none();
     if (is_unset_device) args[index] = Value(device);
   }
   std::array<OpdockValue, OPDOCK_MAX_RESULTS> slots{};

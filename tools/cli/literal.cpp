@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <opdock/files.hpp>
 #include <opdock/limits.hpp>
 #include <optional>
+
+#include "stored.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -109,12 +110,7 @@ bool names_a_file(std::string_view text) {
 Tensor load_file(std::string_view text) {
   const std::size_t length = std::min(existing_path_length(text), text.size());
   const std::string path(text.substr(0, length));
-  if (length < text.size()) return load_tensor(path, std::string(text.substr(length + 1)));
-  try {
-    return load_tensor(path);
-  } catch (const FileError& error) {
-    fail<FileError>(error.what(), list_tensors(path).size() > 1 ? "; write FILE:NAME" : "");
-  }
+  return load_stored(path, length < text.size() ? std::optional<std::string>(text.substr(length + 1)) : std::nullopt);
 }
 
 Literal parse_literal(std::string_view text) {

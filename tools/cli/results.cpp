@@ -11,6 +11,7 @@
 
 #include "report.hpp"
 #include "staged_file.hpp"
+#include "stored.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -86,7 +87,7 @@ void print_results_as_json(const std::vector<Result>& results, bool with_values)
 void save_results(const std::vector<Result>& results, const Words& paths) {
   if (paths.size() == 1) {
     NamedTensors tensors;
-    for (const Result& result : results) tensors.emplace(result.name, tensor_of(result));
+    for (const Result& result : results) tensors.merge(stored_form(result.name, tensor_of(result)));
     save_tensors(paths.front(), tensors);
     return;
   }
@@ -99,7 +100,7 @@ void save_results(const std::vector<Result>& results, const Words& paths) {
   for (std::size_t index = 0; index < paths.size(); ++index) {
     const StagedFile& file = files.emplace_back(paths[index]);
     if (!targets.insert(file.target()).second) fail<ValueError>("two results would go to '", paths[index], "'");
-    file.write(results[index].name, tensor_of(results[index]));
+    file.write(stored_form(results[index].name, tensor_of(results[index])));
   }
   for (const StagedFile& file : files) file.commit();
 }

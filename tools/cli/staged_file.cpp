@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <opdock/files.hpp>
 
 namespace opdock::cli {
 
@@ -24,9 +23,9 @@ StagedFile::~StagedFile() {
   ::rmdir(draft_.parent_path().c_str());
 }
 
-void StagedFile::write(const std::string& name, const Tensor& tensor) const {
+void StagedFile::write(const NamedTensors& tensors) const {
   try {
-    save_tensors(draft_, {{name, tensor}});
+    save_tensors(draft_, tensors);
   } catch (const FileError& error) {
     std::string message = error.what();
     const std::size_t named = message.find(draft_);

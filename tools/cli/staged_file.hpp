@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <opdock/tensor.hpp>
+#include <opdock/files.hpp>
 #include <string>
 #include <string_view>
 
@@ -19,7 +19,7 @@ class StagedFile {
   /// With links resolved.
   const std::filesystem::path& target() const { return target_; }
 
-  void write(const std::string& name, const Tensor& tensor) const;
+  void write(const NamedTensors& tensors) const;
   void commit() const;
 
  private:

@@ -1,5 +1,7 @@
 #include "capture/replay/replay.hpp"
 
+#include <boost/scope/defer.hpp>
+#include <tuple>
 #include <utility>
 
 #include "capture/replay/run_step.hpp"
@@ -10,11 +12,17 @@
 
 namespace opdock::core {
 
+std::int64_t Workspace::shift_of(const Use& use) const {
+  return bases[use.storage + 1] + use.offset() - reinterpret_cast<std::intptr_t>(holders[use.storage].raw_data());
+}
+
+bool Workspace::is_its_holder(const Use& use) const {
+  return shift_of(use) == 0 && has_same_geometry(holders[use.storage], use.view);
+}
+
 Tensor Workspace::bind(const Use& use) const {
   const Tensor& holder = holders[use.storage];
-  const std::int64_t shift = bases[use.storage + 1] + use.offset() - reinterpret_cast<std::intptr_t>(holder.raw_data());
-  if (shift == 0 && has_same_geometry(holder, use.view)) return holder;
-  return view_like(*holder.handle(), *use.view.handle(), shift);
+  return is_its_holder(use) ? holder : view_like(*holder.handle(), *use.view.handle(), shift_of(use));
 }
 
 void Workspace::place(StorageId storage, Tensor holder, std::int64_t shift) {
@@ -30,7 +38,8 @@ Replayer::Replayer(Graph graph) : graph_(std::move(graph)), memory_(graph_) {
   }
   std::vector<bool> is_listed(graph_.storages.size());
   for (const Use& use : graph_.result_uses) {
-    if (graph_.storages[use.storage].home != Home::result || is_listed[use.storage]) continue;
+    is_first_of_new_storage_.push_back(graph_.storages[use.storage].home == Home::result && !is_listed[use.storage]);
+    if (!is_first_of_new_storage_.back()) continue;
     is_listed[use.storage] = true;
     new_results_.push_back({.storage = use.storage, .model = graph_.covers(use) ? &use : nullptr});
   }
@@ -107,20 +116,33 @@ void Replayer::run_steps(Workspace& workspace) const {
   }
 }
 
+/// From the last, so that the first result in a new storage can take over the workspace's reference to it.
+void Replayer::hand_over_results(Workspace& workspace, std::span<Tensor> results) const {
+  for (std::size_t index = results.size(); index-- > 0;) {
+    const Use& use = graph_.result_uses[index];
+    const bool takes_over = is_first_of_new_storage_[index] && workspace.is_its_holder(use);
+    results[index] = takes_over ? std::move(workspace.holders[use.storage]) : workspace.bind(use);
+  }
+  for (const NewResult& result : new_results_) workspace.holders[result.storage] = {};
+}
+
 // After an error the workspace is destroyed, and lets go of the caller's tensors that way.
 void Replayer::run(std::span<const Tensor> inputs, std::span<Tensor> results) const {
   std::unique_ptr<Workspace> workspace = idle_.take();
   if (workspace == nullptr) workspace = make_workspace();
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const Use& use = graph_.input_uses[index];
-    workspace->place(use.storage, inputs[index], -use.offset());
+  {
+    // The inputs are only borrowed: counting references to them would cost more than a small op.
+    const boost::scope::defer_guard give_back([&] {
+      for (const Use& use : graph_.input_uses) std::ignore = workspace->holders[use.storage].release();
+    });
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      const Use& use = graph_.input_uses[index];
+      workspace->place(use.storage, Tensor::adopt(inputs[index].handle()), -use.offset());
+    }
+    allocate_results(*workspace);
+    run_steps(*workspace);
+    hand_over_results(*workspace, results);
   }
-  allocate_results(*workspace);
-  run_steps(*workspace);
-  for (std::size_t index = 0; index < results.size(); ++index)
-    results[index] = workspace->bind(graph_.result_uses[index]);
-  for (const Use& use : graph_.input_uses) workspace->holders[use.storage] = {};
-  for (const NewResult& result : new_results_) workspace->holders[result.storage] = {};
   idle_.keep(std::move(workspace), workspace_bytes_);
 }
 

@@ -17,6 +17,9 @@ namespace opdock::core {
 
 /// What one replay at a time needs. All that does not change between replays is set up once.
 struct Workspace {
+  /// How many bytes past the data of its storage's holder a use starts.
+  std::int64_t shift_of(const Use& use) const;
+  bool is_its_holder(const Use& use) const;
   /// The real tensor for a use.
   Tensor bind(const Use& use) const;
   /// Makes the storage start `shift` bytes past the data of `holder`.
@@ -60,6 +63,7 @@ class Replayer {
   void allocate_results(Workspace& workspace) const;
   void run_with_tensors(const Instruction& instruction, Workspace& workspace) const;
   void run_steps(Workspace& workspace) const;
+  void hand_over_results(Workspace& workspace, std::span<Tensor> results) const;
 
   Graph graph_;
   MemoryPlan memory_;
@@ -67,6 +71,7 @@ class Replayer {
   std::size_t tensor_count_ = 0;
   std::vector<Tensor> repeated_numbers_;
   std::vector<NewResult> new_results_;
+  std::vector<bool> is_first_of_new_storage_;  ///< per result
 
   std::int64_t workspace_bytes_ = memory_.total_bytes();
   mutable IdleWorkspaces idle_;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <opdock/ops/copies.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/print.hpp>
 #include <opdock/sparse.hpp>
@@ -89,33 +87,6 @@ PyObject* represent(PyObject* self) {
   return as_slot([&] { return decode(run_for(tensor.device(), [&] { return to_string(tensor); })); });
 }
 
-/// The arguments of `restore_tensor`.
-nb::tuple pickled_state(const Tensor& self) {
-  nb::object elements = nb::bytes("");
-  if (!self.device().is_meta()) {
-    const Tensor plain = readable_as(self, self.dtype());
-    elements = checked(
-        PyBytes_FromStringAndSize(static_cast<const char*>(plain.raw_data()), plain.numel() * size_of(plain.dtype())));
-  }
-  return nb::make_tuple(elements, shape_of(self), element_type_of(self), device_of(self));
-}
-
-Tensor restore_tensor(nb::handle state) {
-  const auto elements = nb::cast<nb::bytes>(state[0]);
-  Dims shape;
-  for (const nb::handle size : nb::tuple(state[1])) shape.push_back(nb::cast<std::int64_t>(size));
-  const DType dtype = to_dtype(nb::object(state[2]));
-  const Device device = to_device(nb::object(state[3]));
-  Tensor described = Tensor::allocate(shape, dtype, kMeta);
-  if (device.is_meta()) return described;
-  if (std::cmp_not_equal(elements.size(), described.numel() * size_of(dtype))) {
-    fail<ValueError>(elements.size(), " bytes are no ", dtype, " tensor of shape ", IntSpan(shape));
-  }
-  const Tensor plain = Tensor::allocate(shape, dtype);
-  std::memcpy(plain.raw_data(), elements.data(), elements.size());
-  return device.is_cpu() ? plain : contiguous_copy(plain, dtype, device);
-}
-
 }  // namespace
 
 void add_attribute_slots(std::vector<PyType_Slot>& slots) {
@@ -147,7 +118,7 @@ void add_attribute_slots(std::vector<PyType_Slot>& slots) {
                {{Py_tp_getset, properties.data()}, {Py_tp_methods, methods.data()}, make_slot(Py_tp_repr, represent)});
 }
 
-void define_plain_methods(nb::module_& module) {
+void define_plain_methods() {
   using Dim = std::optional<std::int64_t>;
   define_method(
       "size", [](const Tensor& self, Dim dim) { return dim ? nb::int_(self.size(*dim)) : shape_of(self); },
@@ -173,20 +144,6 @@ void define_plain_methods(nb::module_& module) {
     const bool as_number = self.ndim() == 0 && !self.device().is_meta() && has_values_now(self);
     if (!has_values_now(self) && nb::len(format) > 0) refuse_reading();
     return checked(PyObject_Format((as_number ? only_element(self) : nb::repr(wrap(self))).ptr(), format.ptr()));
-  });
-
-  const auto copy = [](const Tensor& self) { return owned_copy(self, self.dtype(), self.device()); };
-  define_method("__copy__", copy);
-  define_method("__deepcopy__", [copy](const Tensor& self, nb::handle /*memo*/) { return copy(self); });
-  // Pickle cannot name a function of nanobind's.
-  static std::array<PyMethodDef, 2> functions{
-      {{"restore_tensor",
-        [](PyObject*, PyObject* state) { return as_slot([&] { return wrap(restore_tensor(state)); }); }, METH_VARARGS,
-        nullptr}}};
-  if (PyModule_AddFunctions(module.ptr(), functions.data()) != 0) nb::raise_python_error();
-  define_method("__reduce__", [](const Tensor& self) -> nb::object {
-    if (self.is_sparse()) return sparse_function("reduce")(wrap(self));
-    return nb::make_tuple(nb::module_::import_("opdock._core").attr("restore_tensor"), pickled_state(self));
   });
 }
 

@@ -10,6 +10,6 @@ namespace opdock::python {
 void add_attribute_slots(std::vector<PyType_Slot>& slots);
 
 /// Needs the type.
-void define_plain_methods(nb::module_& module);
+void define_plain_methods();
 
 }  // namespace opdock::python

@@ -2,6 +2,7 @@
 // of which is read straight into its place. Any other call, and any that no overload takes, goes to general_call.cpp.
 #include "call.hpp"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -52,7 +53,11 @@ class DirectCall {
   bool gave_up() const { return gave_up_; }
 
   nb::object run() {
-    call_sized(overload_.op, def_, args_.data(), &result_);
+    if (is_surely_short()) {
+      check(opdock_api->call(overload_.op, args_.data(), def_.arg_count, &result_));
+    } else {
+      call_sized(overload_.op, def_, args_.data(), &result_);
+    }
     nb::object returned = target_ != nullptr ? nb::borrow(target_) : take_new_result();
     issue_warnings();
     return returned;
@@ -64,13 +69,32 @@ class DirectCall {
     return false;
   }
 
+  /// It spares most calls the estimate, which reads all arguments again.
+  bool is_surely_short() const {
+    if (may_leave_cpu_) return false;
+    if (overload_.only_allocates) return true;
+    if (overload_.may_share && is_sure_to_share({args_.data(), static_cast<std::size_t>(def_.arg_count)})) return true;
+    return is_sized_ && bulk_ * overload_.work_per_bulk < kLongWork;
+  }
+
+  void note_size(std::int64_t size) {
+    is_sized_ = true;
+    bulk_ *= static_cast<double>(std::max<std::int64_t>(size, 1));
+  }
+
+  void take_tensor(PyObject* object, OpdockValue& value) {
+    value.kind = OPDOCK_VALUE_TENSOR;
+    value.as.tensor = tensor_of(object).handle();
+    may_leave_cpu_ |= is_accelerator(value.as.tensor->device);
+  }
+
   bool suits(int index) const { return (overload_.kinds[index] >> args_[index].kind & 1) != 0; }
 
   bool take_argument(int index, PyObject* object) {
     OpdockValue& value = args_[index];
     if (is_tensor(object)) {
-      value.kind = OPDOCK_VALUE_TENSOR;
-      value.as.tensor = tensor_of(object).handle();
+      take_tensor(object, value);
+      note_size(value.as.tensor->numel);
       return suits(index);
     }
     // As a list, it needs no converting by the library.
@@ -79,7 +103,7 @@ class DirectCall {
   }
 
   bool read_other(const OpdockArgDef& arg, PyObject* object, OpdockValue& value) {
-    if (PyTuple_Check(object) || PyList_Check(object)) {
+    if (is_list_or_tuple(object)) {
       return arg.type == OPDOCK_TYPE_GENERATOR ? give_up() : read_list(items_of(object), value);
     }
     if (object == Py_None) {
@@ -90,6 +114,7 @@ class DirectCall {
       value = Value(dtype_in(object));
     } else if (is_device(object)) {
       value = Value(device_in(object));
+      may_leave_cpu_ |= is_accelerator(value.as.device);
     } else if (is_generator(object)) {
       value = generator_in(object);
     } else {
@@ -102,6 +127,7 @@ class DirectCall {
     if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_COMPACT_ASCII(object)) return give_up();
     const std::string_view name = static_cast<const char*>(PyUnicode_DATA(object));
     if (std::ssize(name) != PyUnicode_GET_LENGTH(object)) return give_up();
+    may_leave_cpu_ |= arg.type == OPDOCK_TYPE_DEVICE;
     const std::optional<DType> dtype = arg.type == OPDOCK_TYPE_DTYPE ? parse_dtype(name) : std::nullopt;
     value = dtype ? Value(*dtype) : Value(static_cast<const char*>(PyUnicode_DATA(object)));
     return true;
@@ -113,6 +139,7 @@ class DirectCall {
     std::int64_t* const list = &lists_[std::exchange(listed_, listed_ + items.size())];
     for (std::size_t index = 0; index < items.size(); ++index) {
       if (!read_small_integer(items[index], list[index])) return give_up();
+      note_size(list[index]);
     }
     value = Value(IntSpan(list, items.size()));
     return true;
@@ -139,8 +166,7 @@ class DirectCall {
   bool aim_at(PyObject* object) {
     if (target_ != nullptr || !is_tensor(object)) return give_up();
     target_ = object;
-    result_.kind = OPDOCK_VALUE_TENSOR;
-    result_.as.tensor = tensor_of(object).handle();
+    take_tensor(object, result_);
     return true;
   }
 
@@ -157,6 +183,9 @@ class DirectCall {
   PyObject* target_ = nullptr;  ///< what the result is written into
   std::uint32_t missing_ = 0;
   bool gave_up_ = false;
+  bool may_leave_cpu_ = false;
+  bool is_sized_ = false;  ///< whether any tensor or list was given
+  double bulk_ = 1;        ///< the product of their element counts and items
   std::size_t listed_ = 0;
   OpdockValue result_{};
   std::array<OpdockValue, OPDOCK_MAX_ARGS> args_;

@@ -4,6 +4,8 @@
 
 #include <unordered_map>
 
+#include "long_calls.hpp"
+
 namespace opdock::python {
 namespace {
 
@@ -57,6 +59,9 @@ const Overload* find_overload(const OpdockOp* op) {
   if (const auto found = known.find(op); found != known.end()) return &found->second;
 
   Overload overload{.op = op, .def = opdock_api->op_def(op), .next = find_overload(opdock_api->next_overload(op))};
+  overload.only_allocates = only_allocates(*overload.def);
+  overload.may_share = (overload.def->flags & OPDOCK_OP_VIEW) != 0;
+  overload.work_per_bulk = most_work_per_bulk(*overload.def);
   for (int index = 0; index < overload.def->arg_count; ++index) {
     const OpdockArgDef& arg = overload.def->args[index];
     if ((arg.flags & OPDOCK_ARG_KEYWORD_ONLY) == 0) ++overload.positional_limit;

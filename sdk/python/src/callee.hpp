@@ -16,7 +16,10 @@ struct Overload {
   const OpdockOpDef* def;
   const Overload* next = nullptr;  ///< null also where the next one allows no direct calls
   int positional_limit = 0;
-  std::uint32_t required = 0;                          ///< a bit for each argument that has no default
+  std::uint32_t required = 0;  ///< a bit for each argument that has no default
+  bool only_allocates = false;
+  bool may_share = false;                              ///< whether it is a view
+  double work_per_bulk = 0;                            ///< see most_work_per_bulk
   std::array<std::uint16_t, OPDOCK_MAX_ARGS> kinds{};  ///< a bit for each kind of value that the argument takes
   std::array<PyObject*, OPDOCK_MAX_ARGS> names{};      ///< interned
 };

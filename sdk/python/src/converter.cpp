@@ -30,7 +30,7 @@ bool Converter::convert_other(PyObject* object, OpdockValue& value) {
     value.kind = OPDOCK_VALUE_NONE;
   } else if (PyBool_Check(object)) {
     value = Value(object == Py_True);
-  } else if (PyTuple_Check(object) || PyList_Check(object)) {
+  } else if (is_list_or_tuple(object)) {
     convert_list(items_of(object), value);
   } else if (PyUnicode_Check(object)) {
     value = Value(to_c_string(object));
@@ -92,7 +92,7 @@ void Converter::convert_mixed_list(std::span<PyObject* const> items, OpdockValue
   boost::container::small_vector<Value, 8> converted;
   for (const nb::object& object : objects) {
     Value& entry = converted.emplace_back();
-    const bool nested = PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+    const bool nested = is_list_or_tuple(object);
     if (nested || !convert(object.ptr(), entry) ||
         !(entry.is_tensor() || entry.kind == OPDOCK_VALUE_INT || entry.kind == OPDOCK_VALUE_FLOAT)) {
       fail<TypeError>("a list must hold ints, floats or tensors, got ", name_of_type(object),

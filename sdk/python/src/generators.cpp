@@ -22,7 +22,7 @@ std::uint64_t to_word(nb::handle object, const char* name) {
   return word;
 }
 
-bool is_list(nb::handle object) { return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()); }
+bool is_list(nb::handle object) { return is_list_or_tuple(object); }
 
 nb::tuple to_tuple(RandomState state) { return nb::make_tuple(state.seed, state.offset); }
 

@@ -80,21 +80,6 @@ double general_work(const OpdockOpDef& def, Values args) {
   return work + product_work(*args[0].as.tensor, *args[1].as.tensor);
 }
 
-/// A built-in composite that calls no op, such as `empty`. An outside one may compute by itself.
-bool only_allocates(const OpdockOpDef& def) {
-  return (def.flags & OPDOCK_OP_COMPOSITE) != 0 && (def.uses == nullptr || *def.uses == nullptr) &&
-         std::strchr(def.name, ':') == nullptr;
-}
-
-/// A view copies only to rearrange a strided input, or because more than sizes and dimensions are asked of it.
-bool is_sure_to_share(Values args) {
-  const auto is_geometry = [](const OpdockValue& value) {
-    return value.kind == OPDOCK_VALUE_INT || value.kind == OPDOCK_VALUE_INTS;
-  };
-  return !args.empty() && args[0].kind == OPDOCK_VALUE_TENSOR && read<Tensor>(args[0]).is_contiguous() &&
-         std::ranges::all_of(args.subspan(1), is_geometry);
-}
-
 /// Whether a view is asked only for the dtype and the device that its input has, as `to` often is.
 bool asks_for_no_change(Values args) {
   if (args.size() < 2 || args[0].kind != OPDOCK_VALUE_TENSOR) return false;
@@ -121,6 +106,16 @@ Tensor run_copy(const Tensor& tensor, Device other, Copy copy) {
 }
 
 }  // namespace
+
+bool only_allocates(const OpdockOpDef& def) {
+  return (def.flags & OPDOCK_OP_COMPOSITE) != 0 && (def.uses == nullptr || *def.uses == nullptr) &&
+         std::strchr(def.name, ':') == nullptr;
+}
+
+double most_work_per_bulk(const OpdockOpDef& def) {
+  if ((def.flags & OPDOCK_OP_COLLECTIVE) != 0) return kLongWork;
+  return (def.flags & OPDOCK_OP_ELEMENTWISE) != 0 ? def.cost : 2;
+}
 
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args) {
   const Values values(args, def.arg_count);

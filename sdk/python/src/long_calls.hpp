@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <opdock/value.hpp>
+#include <span>
 #include <string_view>
 
 #include "capturing.hpp"
@@ -15,6 +16,21 @@ inline constexpr int kLongWork = 1 << 16;
 
 /// A rough guess from the schema and the bound arguments, in the unit of kLongWork.
 double estimate_work(const OpdockOpDef& def, const OpdockValue* args);
+
+/// A bound on that guess, over the product of the element counts of a call's tensors and the items of its lists.
+double most_work_per_bulk(const OpdockOpDef& def);
+
+/// A built-in composite that calls no op, such as `empty`. An outside one may compute by itself.
+bool only_allocates(const OpdockOpDef& def);
+
+/// A view copies only to rearrange a strided input, or because more than sizes and dimensions are asked of it.
+inline bool is_sure_to_share(std::span<const OpdockValue> args) {
+  const auto is_geometry = [](const OpdockValue& value) {
+    return value.kind == OPDOCK_VALUE_INT || value.kind == OPDOCK_VALUE_INTS;
+  };
+  return !args.empty() && args[0].kind == OPDOCK_VALUE_TENSOR && read<Tensor>(args[0]).is_contiguous() &&
+         std::ranges::all_of(args.subspan(1), is_geometry);
+}
 
 /// Whether a call may use an accelerator, and so wait for it.
 inline bool may_wait(const OpdockOpDef& def, const OpdockValue* args, const OpdockValue* results) {

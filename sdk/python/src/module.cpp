@@ -10,6 +10,7 @@
 #include "nested.hpp"
 #include "op_object.hpp"
 #include "operators.hpp"
+#include "pickling.hpp"
 #include "plans.hpp"
 #include "runtime.hpp"
 #include "sparse.hpp"
@@ -45,7 +46,8 @@ void define_tensor(nb::module_& module) {
   add_indexing_slots(slots);
   add_operator_slots(slots);
   define_tensor_type(module, std::move(slots));
-  define_plain_methods(module);
+  define_plain_methods();
+  define_pickling(module);
   define_export_methods();
   define_array_ufunc();
   define_sparse(module);

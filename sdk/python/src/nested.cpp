@@ -15,8 +15,6 @@
 namespace opdock::python {
 namespace {
 
-bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
-
 /// Not `defined()` unless `object` is a tensor, an array or a NumPy scalar, or can give an array.
 Tensor find_array(nb::handle object) {
   if (is_tensor(object)) return tensor_of(object);

@@ -53,6 +53,8 @@ bool read_number(PyObject* object, OpdockValue& value);
 
 nb::object tuple_of(IntSpan values);
 
+inline bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
+
 /// Of a list or a tuple; valid until Python code next runs.
 inline std::span<PyObject* const> items_of(PyObject* sequence) {
   return {PySequence_Fast_ITEMS(sequence), static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence))};

@@ -14,7 +14,7 @@ namespace {
 Tensor array_in(PyObject* object) {
   if (is_tensor(object)) return tensor_of(object);
   if (PyUnicode_Check(object) || PyBytes_Check(object)) refuse_item(name_of_type(object));
-  if (!PyList_Check(object) && !PyTuple_Check(object)) {
+  if (!is_list_or_tuple(object)) {
     if (Tensor array = import_array(object); array.defined()) return array;
     if (PySequence_Check(object) == 0) refuse_item(name_of_type(object));
   }

@@ -14,10 +14,16 @@ using Objects = std::span<PyObject* const>;
   return positional.size() == 1 && keywords == nullptr ? only_element(tensor_of(positional[0])) : nb::object();
 }
 
-nb::object keep_if_real(Objects positional, PyObject* keywords) {
-  const bool is_real = category(tensor_of(positional[0]).dtype()) != Category::complex;
-  return is_real && positional.size() == 1 && keywords == nullptr && !is_tracing() ? nb::borrow(positional[0])
-                                                                                   : nb::object();
+bool is_real(const Tensor& tensor) { return category(tensor.dtype()) != Category::complex; }
+bool is_row_major(const Tensor& tensor) {
+  return tensor.is_contiguous() && !tensor.is_sparse() && has_values_now(tensor);
+}
+
+/// For an op that returns a tensor as it is if that `IsSo` already.
+template <bool (*IsSo)(const Tensor&)>
+nb::object keep_if(Objects positional, PyObject* keywords) {
+  const bool keeps = positional.size() == 1 && keywords == nullptr && IsSo(tensor_of(positional[0])) && !is_tracing();
+  return keeps ? nb::borrow(positional[0]) : nb::object();
 }
 
 bool names_cpu(PyObject* object) {
@@ -89,7 +95,8 @@ Shortcut find_shortcut(std::string_view op) {
   if (op == "index_put_") return put_if_few;
   if (op == "gather" || op == "index_select") return gather_if_few;
   if (op == "scatter_" || op == "index_copy_") return scatter_if_few;
-  if (op == "real") return keep_if_real;
+  if (op == "real") return keep_if<is_real>;
+  if (op == "contiguous") return keep_if<is_row_major>;
   return op == "to" ? keep_if_there : nullptr;
 }
 

@@ -17,7 +17,7 @@
 namespace opdock::python {
 namespace {
 
-bool is_list(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
+bool is_list(PyObject* object) { return is_list_or_tuple(object); }
 
 /// Null if the call has no such argument.
 const OpdockArgDef* parameter_for(const OpdockOpDef& def, std::size_t position, std::size_t positional_count,

@@ -36,10 +36,9 @@ def test_ops_lists_each_layout(command):
     assert "sparse_coo, native: " in command("ops", "to_dense.sparse")
 
 
-def test_run_shows_a_sparse_result_and_does_not_save_it(command):
+def test_run_shows_a_sparse_result(command):
     parts = {"crow_indices": [0, 1, 1], "col_indices": [1], "values": [2]}
     assert command.values("to_sparse_csr", "[[0, 2], [0, 0]]") == parts
-    assert "to_dense" in command.refusal("run", "to_sparse_coo", "[0, 2]", "-o", "x.npy")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ add_executable(opdock-layer-bench layers.cpp convolutions.cpp convolutions_libto
   transformers.cpp transformers_libtorch.cpp)
 target_link_libraries(opdock-layer-bench PRIVATE scoreboard opdock::opdock libtorch DNNL::dnnl)
 
-add_executable(opdock-bench contests.cpp calls.cpp calls_libtorch.cpp limits.cpp plans.cpp plugins.cpp startup.cpp)
+add_executable(opdock-bench contests.cpp calls.cpp calls_libtorch.cpp from_c.c limits.cpp plans.cpp plugins.cpp
+  startup.cpp)
 target_link_libraries(opdock-bench PRIVATE scoreboard opdock::opdock outside_ops libtorch DNNL::dnnl OpenMP::OpenMP_CXX)
 target_compile_definitions(opdock-bench PRIVATE
   FIRST_ADD_OPDOCK="$<TARGET_FILE:first-add-opdock>"
