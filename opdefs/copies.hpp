@@ -6,6 +6,7 @@
 #include <opdock/ops/copies.hpp>
 #include <opdock/plan.hpp>
 #include <opdock/rules.hpp>
+#include <opdock/sparse.hpp>
 
 namespace opdock::rules {
 
@@ -24,9 +25,13 @@ inline Tensor filled_in_place(const args::fill_& args) {
   return copy_(args.input, args.value);
 }
 
+/// Without `copy`, whatever needs no change is shared.
 inline Tensor converted(const Tensor& input, DType dtype, Device device, bool copy) {
   if (!copy && dtype == input.dtype() && device == input.device()) return input;
-  return copy_(input.allocate_like(dtype, device), input);
+  if (!input.is_sparse()) return copy_(input.allocate_like(dtype, device), input);
+  return with_each_part(input, [&](const Tensor& part) {
+    return to(part, device, &part == &input.values() ? dtype : part.dtype(), copy);
+  });
 }
 
 inline Tensor cloned(const args::clone& args, const Tensor& out) {
@@ -39,16 +44,20 @@ inline Tensor made_contiguous(const args::contiguous& args) {
   return input.is_contiguous() ? input : copy_(Tensor::allocate(input.shape(), input.dtype(), input.device()), input);
 }
 
-inline Tensor to_dtype(const args::to& args) {
+// These three serve the sparse overloads too.
+template <class Args>
+Tensor to_dtype(const Args& args) {
   return converted(args.input, args.dtype, args.input.device(), args.copy);
 }
 
-inline Tensor to_device(const args::to_device& args) {
+template <class Args>
+Tensor to_device(const Args& args) {
   const Tensor& input = args.input;
   return converted(input, args.dtype.value_or(input.dtype()), args.device.value_or(input.device()), args.copy);
 }
 
-inline Tensor to_match(const args::to_like& args) {
+template <class Args>
+Tensor to_match(const Args& args) {
   return converted(args.input, args.other.dtype(), args.other.device(), args.copy);
 }
 

@@ -15,7 +15,7 @@
   overload: sparse
   doc: Converts the stored values to `dtype`.
   signature: "(Sparse input, DType dtype, *, bool copy = False) -> Sparse"
-  view: sparse_to_dtype
+  view: to_dtype
   uses: [copy_]
   oracle: on_values
   samples:
@@ -26,7 +26,7 @@
   overload: sparse_device
   doc: Moves the indices and the stored values to `device`, and converts the values to `dtype`.
   signature: "(Sparse input, Device? device = None, DType? dtype = None, *, bool copy = False) -> Sparse"
-  view: sparse_to_device
+  view: to_device
   uses: [copy_]
   oracle: on_values
   samples:
@@ -36,7 +36,7 @@
   overload: sparse_like
   doc: Moves and converts to the device and dtype of `other`, which is dense.
   signature: "(Sparse input, Tensor other, *, bool copy = False) -> Sparse"
-  view: sparse_to_match
+  view: to_match
   uses: [copy_]
   oracle: on_values
   samples:

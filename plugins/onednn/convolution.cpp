@@ -1,16 +1,13 @@
 // `convolution`, for the calls that oneDNN computes faster than the cpu plugin and as exactly.
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <opdock/args/convolutions.hpp>
+#include <opdock/families/bfloat16_dots.hpp>
 #include <opdock/families/convolution.hpp>
-#include <opdock/ops/copies.hpp>
-#include <opdock/ops/reductions.hpp>
 #include <opdock/plugin.hpp>
 
 #include "convolution_layouts.hpp"
 #include "runtime.hpp"
-#include "subnormals.hpp"
 
 namespace opdock::onednn {
 namespace {
@@ -34,11 +31,15 @@ bool suits_onednn(const Convolution& conv, const args::convolution& args, const 
          is_dense(result);
 }
 
-/// Whether oneDNN multiplies padding as zeros or leaves it out varies, which shows only if a weight is not finite.
-bool could_differ(const Convolution& conv, const args::convolution& args) {
-  return ((conv.transposed || conv.reads_padding()) && !std::isfinite(item(sum(args.weight)).to<double>())) ||
-         (args.input.dtype() == DType::bfloat16 &&
-          may_meet_subnormals(args.input, args.weight, args.bias ? *args.bias : Tensor()));
+/// Whether the contract allows what oneDNN has written. A weight that is not finite spoils some result, unless its tap
+/// is always on padding, so the results can stand in for more numerous weights.
+bool is_acceptable(const Convolution& conv, const args::convolution& args, const Tensor& result) {
+  if (needs_finite_weights(conv)) {
+    const bool results_tell = result.numel() < args.weight.numel() && conv.share_inside() > 0;
+    if (!(results_tell && exponents_of(result).are_finite()) && !exponents_of(args.weight).are_finite()) return false;
+  }
+  return result.dtype() != DType::bfloat16 ||
+         lost_no_subnormals(args, result);
 }
 
 PrimitiveKey key_of(const Convolution& conv, const args::convolution& args, const Tensor& result) {
@@ -57,7 +58,7 @@ Outcome convolve(const args::convolution& args, const Tensor& result) {
   if (result.numel() < kMinWindows * kMinFilters) return Outcome::declined;
   const Convolution conv(args, result);
   if (!AlwaysWins && !beats_wide_vectors(conv)) return Outcome::declined;
-  if (!suits_onednn(conv, args, result) || could_differ(conv, args)) return Outcome::declined;
+  if (!suits_onednn(conv, args, result)) return Outcome::declined;
   const std::array<Argument, 4> arguments{{{DNNL_ARG_SRC, conv.input.data},
                                            {DNNL_ARG_WEIGHTS, conv.weight.data},
                                            {DNNL_ARG_DST, conv.result.data},
@@ -71,7 +72,7 @@ Outcome convolve(const args::convolution& args, const Tensor& result) {
                      as_they_are ? given.target : preferred(given.target)});
   };
   const bool served = run(key_of(conv, args, result), described, std::span(arguments).first(args.bias ? 4 : 3));
-  return served ? Outcome::done : Outcome::declined;
+  return served && is_acceptable(conv, args, result) ? Outcome::done : Outcome::declined;
 }
 
 }  // namespace

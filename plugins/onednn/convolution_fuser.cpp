@@ -2,10 +2,10 @@
 // zero of NaN.
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <opdock/families/exponents.hpp>
 #include <opdock/fork_gate.hpp>
 #include <opdock/fusers/convolution_layer.hpp>
 #include <opdock/fusers/epilogue.hpp>
@@ -18,12 +18,6 @@ namespace {
 
 /// Of the sums of the images that are convolved at a time, so that the epilogue finds them in the cache.
 constexpr std::int64_t kMostBytesAtATime = 1 << 20;
-
-/// For a dense tensor.
-bool is_finite(const Tensor& tensor) {
-  const std::span values(static_cast<const float*>(tensor.raw_data()), tensor.numel());
-  return std::ranges::count_if(values, [](float value) { return !std::isfinite(value); }) == 0;
-}
 
 /// A divisor of the batch.
 std::int64_t images_at_a_time(const Tensor& result) {
@@ -61,11 +55,11 @@ class Layer {
     if (const Tensor weight = graph.constant(args.weight); weight.defined()) {
       wanted_.weights = program_.layout(DNNL_ARG_WEIGHTS);
       packed_ = reordered(weight, std::exchange(given_.weights, wanted_.weights), wanted_.weights);
-      program_ = skips_padding() && !is_finite(weight) ? Program() : program_for(num_threads());
+      program_ = needs_finite_weights(conv_) && !exponents_of(weight).are_finite() ? Program() : program_for(num_threads());
       claim.state_bytes += packed_.numel();
     } else {
       weight_read_ = fusing::add_read(claim, args.weight);
-      claim.may_decline = skips_padding();
+      claim.may_decline = needs_finite_weights(conv_);
     }
     if (!is_channels_last(claim.writes.front())) {
       sums_at_ = fusing::add_scratch(claim, static_cast<std::int64_t>(given_.target.get_size()));
@@ -77,7 +71,7 @@ class Layer {
 
   Outcome operator()(const FusedCall& call) const {
     const Tensor& weight = packed_.defined() ? packed_ : call.reads[weight_read_];
-    if (!packed_.defined() && skips_padding() && !is_finite(weight)) return Outcome::declined;
+    if (!packed_.defined() && needs_finite_weights(conv_) && !exponents_of(weight).are_finite()) return Outcome::declined;
     const Program& program = program_now();
     const Tensor more = program.scratch_bytes() > program_.scratch_bytes()
                             ? Tensor::allocate({program.scratch_bytes()}, DType::uint8)
@@ -114,9 +108,6 @@ class Layer {
     std::mutex mutex;
     std::map<int, Program> by_threads;
   };
-
-  /// Whether oneDNN may leave out terms that would be NaN with a weight that is not finite.
-  bool skips_padding() const { return conv_.transposed || conv_.reads_padding(); }
 
   Program program_for(int threads) const {
     return {threads, [&] { return describe(conv_, bias_, given_, wanted_); }};

@@ -39,6 +39,9 @@ inline bool can_describe(const Convolution& conv, const args::convolution& args)
          (!args.bias || args.bias->is_contiguous()) && std::ranges::all_of(conv.window.axes, is_plain);
 }
 
+/// Whether oneDNN multiplies padding as zeros or leaves it out varies, which shows only if a weight is not finite.
+inline bool needs_finite_weights(const Convolution& conv) { return conv.transposed || conv.reads_padding(); }
+
 inline dnnl::memory::dims dims_of(IntSpan list) { return {list.begin(), list.end()}; }
 
 /// With the usual strides for sizes of 1 too.

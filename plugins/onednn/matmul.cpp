@@ -1,10 +1,10 @@
 // `matmul` and `linear`, for the products that oneDNN computes faster than the cpu plugin and as exactly.
 #include <opdock/args/linalg.hpp>
+#include <opdock/families/bfloat16_dots.hpp>
 #include <opdock/families/matrix_product.hpp>
 #include <opdock/plugin.hpp>
 
 #include "matmul_layouts.hpp"
-#include "subnormals.hpp"
 
 namespace opdock::onednn {
 namespace {
@@ -14,10 +14,9 @@ template <class Args>
   const BatchedProduct batch(args, result);
   const DType dtype = result.dtype();
   if (!is_large(batch) || !can_describe(batch)) return Outcome::declined;
-  if (dtype == DType::bfloat16 && may_meet_subnormals(batch, least_exponent_of_right(batch))) return Outcome::declined;
   const ProductArguments arguments(batch.first);
   const bool ran = run(key_of(batch, dtype), [&] { return describe(batch, dtype); }, arguments.given());
-  return ran ? Outcome::done : Outcome::declined;
+  return ran && (dtype != DType::bfloat16 || lost_no_subnormals(args, result)) ? Outcome::done : Outcome::declined;
 }
 
 template <class Args>

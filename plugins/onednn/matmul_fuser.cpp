@@ -3,6 +3,7 @@
 // It is compiled once, since oneDNN wins float32 only on the baseline.
 #define OPDOCK_ISA plain
 
+#include <opdock/families/bfloat16_dots.hpp>
 #include <opdock/fusers/product_node.hpp>
 
 #include <cstdint>
@@ -12,7 +13,6 @@
 #include <vector>
 
 #include "matmul_layouts.hpp"
-#include "subnormals.hpp"
 
 namespace opdock::onednn {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 struct PackedWeights {
   dnnl::memory::desc layout;
   Tensor bytes;
-  int least_exponent;  ///< for bfloat16
+  Exponents exponents;
 };
 
 /// The copies of each constant, which products with other numbers of rows may want in other layouts.
@@ -44,24 +44,26 @@ class Product {
     std::vector<PackedWeights>& made = copies[node.weights_key()];
     auto found = std::ranges::find(made, wanted, &PackedWeights::layout);
     if (found == made.end()) {
-      const int exponent = dtype_ == DType::bfloat16 ? least_exponent_of_right(batch) : 0;
-      found = made.insert(found, {wanted, reordered(node.weights, layout_of_right(batch, dtype_), wanted), exponent});
+      const Tensor bytes = reordered(node.weights, layout_of_right(batch, dtype_), wanted);
+      found = made.insert(found, {wanted, bytes, exponents_of(node.weights)});
       claim.state_bytes += found->bytes.numel();
     }
     weights_ = *found;
   }
 
-  /// Only bfloat16 is ever declined, and it is always packed.
-  Outcome multiply(const FusedCall& call, MatrixProduct<void> product) const {
+  /// For bfloat16, which is always packed, so that a replay reads the left factor and then any bias.
+  bool may_meet_subnormals(const FusedCall& call) const {
+    return opdock::may_meet_subnormals(exponents_of(call.reads[0]), weights_->exponents,
+                                       exponents_of(sizes_.has_bias() ? call.reads[1] : Tensor()));
+  }
+
+  void multiply(const FusedCall& call, MatrixProduct<void> product) const {
     if (weights_) product.right.data = weights_->bytes.raw_data();
     const BatchedProduct batch(product);
-    if (dtype_ == DType::bfloat16 && weights_ && may_meet_subnormals(batch, weights_->least_exponent))
-      return Outcome::declined;
     const ProductArguments arguments(product);
     if (available_threads() == program_.threads() || !run_on_other_threads(batch, arguments)) {
       program_.execute(arguments.given(), fusing::scratch_at<void>(call, scratch_at_));
     }
-    return Outcome::done;
   }
 
  private:
@@ -102,7 +104,9 @@ void claim_product(FusionGraph& graph, const ProductNode& node, DType dtype, Pac
   if (dtype == DType::bfloat16) {
     claim.may_decline = true;
     graph.claim(claim, [product, bind = ProductBinder(node, packs)](const FusedCall& call) {
-      return product.multiply(call, bind(call));
+      if (product.may_meet_subnormals(call)) return Outcome::declined;
+      product.multiply(call, bind(call));
+      return Outcome::done;
     });
     return;
   }

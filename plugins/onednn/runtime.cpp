@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <oneapi/dnnl/dnnl_debug.h>
+#include <opdock/families/bfloat16_dots.hpp>
 #include <opdock/parallel.hpp>
 #include <opdock/tensor.hpp>
 
@@ -23,7 +24,8 @@ const char* instruction_set() {
 DTypeSet dtypes_that_it_wins() {
   constexpr int kWithBFloat16 = dnnl_cpu_isa_avx512_core_bf16;
   DTypeSet dtypes;
-  if ((dnnl_get_effective_cpu_isa() & kWithBFloat16) == kWithBFloat16) dtypes = DType::bfloat16;
+  const bool has_dots = (dnnl_get_effective_cpu_isa() & kWithBFloat16) == kWithBFloat16;
+  if (has_dots && !has_fast_bfloat16_dots()) dtypes = DType::bfloat16;
   return opdock_api->cpu_isa() == OPDOCK_ISA_BASELINE ? dtypes | DType::float32 : dtypes;
 }
 

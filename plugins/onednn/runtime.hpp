@@ -30,8 +30,8 @@ inline dnnl::memory::data_type type_of(DType dtype) {
 /// The name of the best instruction set that oneDNN uses here.
 const char* instruction_set();
 
-/// The cpu plugin computes float32 at least as fast wherever it has AVX2 or AVX-512. It widens bfloat16, which is half
-/// as fast as the processor's own dot products.
+/// The cpu plugin computes float32 at least as fast wherever it has AVX2 or AVX-512. Of a processor's bfloat16
+/// instructions it uses only AMD's dot products, and not Intel's tiles.
 DTypeSet dtypes_that_it_wins();
 
 /// No narrower arithmetic than the dtypes say, whatever the environment asks for, and scratch memory from the caller.

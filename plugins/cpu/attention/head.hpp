@@ -2,41 +2,15 @@
 // by block of keys.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numbers>
 #include <opdock/families/attention.hpp>
 
-#include "copy/copy.hpp"
-#include "gemm/convert.hpp"
 #include "simd.hpp"
+#include "tile_views.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
-
-using gemm::tile_of;
-
-inline OpdockTile advanced(OpdockTile tile, std::int64_t elements) {
-  tile.data = static_cast<std::byte*>(tile.data) + elements * size_of(static_cast<DType>(tile.dtype));
-  return tile;
-}
-
-inline OpdockTile from(const OpdockTile& tile, std::int64_t row, std::int64_t column) {
-  return advanced(tile, row * tile.row_stride + column * tile.column_stride);
-}
-
-inline OpdockTile transposed(const OpdockTile& tile) {
-  return {tile.data, tile.column_stride, tile.row_stride, tile.dtype};
-}
-
-inline void copy_block(const OpdockTile& source, const OpdockTile& target, std::int64_t rows, std::int64_t columns) {
-  copy_tile(&source, &target, rows, columns, 0);
-}
-
-template <class T>
-Matrix<const T> matrix_of(const OpdockTile& tile) {
-  return {static_cast<const T*>(tile.data), tile.row_stride, tile.column_stride};
-}
 
 /// The matrices of one head. A `mask` with no data is absent.
 struct HeadTiles {

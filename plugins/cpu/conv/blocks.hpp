@@ -26,6 +26,14 @@ inline constexpr std::int64_t kShortestRun = 32;
 /// Whether the weights of a tap's channels are adjacent, and enough for a run.
 inline bool runs_by_tap(const Convolution& conv) { return conv.weight.channel == 1 && conv.channels >= kShortestRun; }
 
+/// Whether there is less padding than input, and no window lies wholly on it. No offset then overflows on padding.
+inline bool has_modest_padding(const Convolution& conv) {
+  return std::ranges::all_of(conv.window.axes, [](const WindowAxis& axis) {
+    return axis.span() <= 2 * axis.size + 1 && std::max(axis.before, axis.after) < axis.span() &&
+           axis.stride <= axis.size + axis.span();
+  });
+}
+
 struct BlockAxis : WindowAxis {
   std::int64_t input_stride = 0;
   std::int64_t weight_stride = 0;

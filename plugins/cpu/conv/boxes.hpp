@@ -9,6 +9,7 @@
 #include <opdock/families/convolution.hpp>
 #include <utility>
 
+#include "batch.hpp"
 #include "conv/blocks.hpp"
 #include "copy/copy.hpp"
 #include "simd.hpp"
@@ -28,6 +29,26 @@ bool are_finite(const S* values, std::int64_t count) {
   for (std::int64_t at = 0; at < count; at += Vec<S>::kLanes) finite = finite & (load(values + at) * 0 == 0);
   return all_lanes(finite);
 }
+
+/// The cells of some images, numbered through the batch, as runs of `length` that lie one `stride` apart.
+class CellRuns {
+ public:
+  std::int64_t length;
+  std::int64_t stride;
+
+  CellRuns(const Convolution& conv, const Grids& images, std::int64_t WindowAxis::* size) {
+    for (int along = kMaxWindowRank - 1; along >= 0; --along) runs_.add(conv.window.axes[along].*size, {images.cells[along]});
+    runs_.add(conv.batch, {images.outer});
+    const Batch<1>::Dim run = runs_.take_run(2);
+    length = run.size;
+    stride = run.strides[0];
+  }
+
+  std::int64_t offset_of(std::int64_t cell) const { return runs_.offsets(cell / length)[0] + cell % length * stride; }
+
+ private:
+  Batch<1> runs_;
+};
 
 struct BoxSide {
   std::int64_t size = 1;

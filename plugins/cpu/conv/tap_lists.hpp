@@ -13,12 +13,6 @@ namespace opdock::cpu {
 
 inline constexpr std::int64_t kMostListedTaps = 72;
 
-/// The channels whose weights are packed together, and whose products are added one after another.
-inline std::int64_t channels_at_a_time(const Convolution& conv) {
-  const std::int64_t most = std::min<std::int64_t>(256, 32 * kMostListedTaps / conv.taps());
-  return divide_up(conv.channels, divide_up(conv.channels, most));
-}
-
 /// The image of a window, and then its position along each axis.
 inline std::array<std::int64_t, kMaxWindowRank + 1> place_of(const Convolution& conv, std::int64_t window) {
   const auto& [deep, down, across] = conv.window.axes;
@@ -26,34 +20,8 @@ inline std::array<std::int64_t, kMaxWindowRank + 1> place_of(const Convolution& 
   return {row / down.count / deep.count, row / down.count % deep.count, row % down.count, window % across.count};
 }
 
-inline std::int64_t result_offset(const Convolution& conv, std::int64_t window) {
-  const auto [image, z, y, x] = place_of(conv, window);
-  return image * conv.result.outer + z * conv.result.cells[0] + y * conv.result.cells[1] + x * conv.result.cells[2];
-}
-
-/// How many consecutive windows have their cells of `images` one stride apart.
-struct WindowRuns {
-  std::int64_t length = 1;
-  std::int64_t stride = 0;
-
-  WindowRuns(const Convolution& conv, const Grids& images) {
-    for (int along = kMaxWindowRank - 1; along >= -1; --along) {
-      const std::int64_t count = along < 0 ? conv.batch : conv.window.axes[along].count;
-      const std::int64_t step = along < 0 ? images.outer : images.cells[along];
-      if (length == 1) stride = step;
-      if (count > 1 && step != length * stride) return;
-      length *= count;
-    }
-  }
-};
-
 class TapLists {
  public:
-  /// The cells of a block, in the channels of one time, should stay in the second-level cache.
-  static std::int64_t most_windows(const Convolution& conv, std::int64_t element_bytes) {
-    return std::clamp<std::int64_t>((200 << 10) / (channels_at_a_time(conv) * element_bytes), 200, 800);
-  }
-
   TapLists(const Convolution& conv, WindowRange windows)
       : windows_(windows),
         room_(windows.size() + 8),

@@ -5,23 +5,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
-#include "copy/copy.hpp"
 #include "gemm/elements.hpp"
+#include "tile_views.hpp"
 
 namespace opdock::gemm::inline OPDOCK_ISA {
 
-template <class T>
-OpdockTile tile_of(const Matrix<T>& matrix) {
-  return {const_cast<std::remove_const_t<T>*>(matrix.data), matrix.row_stride, matrix.column_stride, to_c(dtype_of<T>)};
-}
-
 template <class From, class To>
 void convert_block(const Matrix<const From>& from, const Matrix<To>& to, std::int64_t rows, std::int64_t columns) {
-  const OpdockTile source = tile_of(from);
-  const OpdockTile target = tile_of(to);
-  cpu::copy_tile(&source, &target, rows, columns, 0);
+  cpu::copy_block(cpu::tile_of(from), cpu::tile_of(to), rows, columns);
 }
 
 /// Copies a row-major block into panels of `Columns`, which start `panel_stride` elements apart.

@@ -29,8 +29,9 @@ struct DotSum {
     straight = 0;
     if constexpr (kParts<S> == 2) crossed = 0;
   }
-  OPDOCK_LANEWISE void add(Register<S> a, Register<S> b) {
-    straight = fma(a, b, straight);
+  template <class T>
+  OPDOCK_LANEWISE void add_terms(Register<S> a, Register<S> b) {
+    add_products<T>(a, b, straight);
     if constexpr (kParts<S> == 2) crossed = fma(swap_parts(a), b, crossed);
   }
   OPDOCK_LANEWISE void add(const DotSum& other) {
@@ -117,7 +118,7 @@ template <class T, int Rows, int Columns>
     for (int across = 0; across < Columns; ++across) {
       const Register<T> terms = load_elements(right.at(0, across) + start, count...);
 #pragma GCC unroll 4
-      for (int line = 0; line < Rows; ++line) sums[way][line * Columns + across].add(factors[line], terms);
+      for (int line = 0; line < Rows; ++line) sums[way][line * Columns + across].template add_terms<T>(factors[line], terms);
     }
   };
 

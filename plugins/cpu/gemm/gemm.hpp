@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "gemm/plan.hpp"
+#include "gemm/short_rows.hpp"
 #include "gemm/tiny.hpp"
 #include "gemm/worker.hpp"
 
@@ -21,22 +22,6 @@ inline bool is_small(const MatrixProduct<void>& product) {
   return product.rows <= kSmallSize && product.columns <= kSmallSize && product.depth <= kSmallSize &&
          (product.columns >= 4 || product.rows * product.depth <= 128) && product.right.column_stride == 1 &&
          product.result.column_stride == 1 && (!product.has_bias() || product.bias.column_stride == 1);
-}
-
-/// Narrows `product` to one of the plan's blocks, and gives that block's first row and column.
-template <class T, class S>
-std::pair<std::int64_t, std::int64_t> keep_block(MatrixProduct<T, S>& product, const Plan& plan, std::int64_t block) {
-  const std::int64_t down = block / plan.columns.count;
-  const std::int64_t across = block % plan.columns.count;
-  const std::int64_t row = plan.rows.start(down);
-  const std::int64_t column = plan.columns.start(across);
-  product.rows = plan.rows.start(down + 1) - row;
-  product.columns = plan.columns.start(across + 1) - column;
-  product.left = product.left.from(row, 0);
-  product.right = product.right.from(0, column);
-  product.bias = product.bias.from(row, column);
-  product.result = product.result.from(row, column);
-  return {row, column};
 }
 
 /// A `finish` is called with the row, column, rows and columns of each block, on the thread that made it.
@@ -134,6 +119,9 @@ OPDOCK_LANEWISE void multiply(BatchedProduct& batch) {
       batch.dims().empty() ? multiply_tiles(batch.at<T>(0)) : multiply_small_batch<T>(batch);
       return;
     }
+  }
+  if constexpr (kParts<T> == 1 && !kIsShortInteger<T>) {
+    if (has_few_short_rows<T>(batch)) return multiply_row_by_row<T>(batch, {});
   }
   multiply_by_plan<T>(batch);
 }

@@ -7,6 +7,7 @@
 #include <complex>
 #include <cstdint>
 #include <opdock/parallel.hpp>
+#include <type_traits>
 #include <utility>
 
 #include "gemm/convert.hpp"
@@ -30,15 +31,23 @@ auto magnitude(T number) {
   }
 }
 
-/// Exactly 1 for equal numbers, so that a repeated row cancels to zeros.
+/// A quotient is the dividend over `scale`, times the conjugate of these parts, over `norm`. That never overflows on the
+/// way, and is exactly 1 for equal numbers, so that a repeated row cancels to zeros. Real may be a Vec.
 template <class Real>
-std::complex<Real> quotient(std::complex<Real> a, std::complex<Real> b) {
-  const Real scale = std::max(std::abs(b.real()), std::abs(b.imag()));
-  a /= scale;
-  b /= scale;
-  return std::complex(a.real() * b.real() + a.imag() * b.imag(), a.imag() * b.real() - a.real() * b.imag()) /
-         (b.real() * b.real() + b.imag() * b.imag());
-}
+struct ComplexDivisor {
+  Real scale, real, imag, norm;
+
+  ComplexDivisor(Real own_real, Real own_imag) {
+    if constexpr (std::is_floating_point_v<Real>) {
+      scale = std::max(std::abs(own_real), std::abs(own_imag));
+    } else {
+      scale = at_least(abs(own_real), abs(own_imag));
+    }
+    real = own_real / scale;
+    imag = own_imag / scale;
+    norm = real * real + imag * imag;
+  }
+};
 
 /// One thread's scratch memory. The matrix lies in it column by column, each padded with zeros to whole registers.
 template <class T>
@@ -165,8 +174,13 @@ class Inverter {
   /// Divides a column by minus the pivot, and gives the pivot's reciprocal.
   T make_factors(T* elements, T pivot) const {
     if constexpr (ComplexNumber<T>) {
-      for (std::int64_t row = 0; row < side_; ++row) elements[row] = quotient(elements[row], -pivot);
-      return quotient(T{1}, pivot);
+      using V = Register<T>;
+      const ComplexDivisor<Lane<T>> divisor(pivot.real(), pivot.imag());
+      const V negated = hn::OddEven(V(divisor.imag).raw, V(-divisor.real).raw);  // and conjugated
+      for (std::int64_t row = 0; row < height_; row += kWidth<T>) {
+        store_elements(elements + row, complex_product(load_elements(elements + row) / V(divisor.scale), negated) / V(divisor.norm));
+      }
+      return T(divisor.real / divisor.scale, -divisor.imag / divisor.scale) / divisor.norm;
     } else {
       for (std::int64_t row = 0; row < height_; row += kWidth<T>) {
         store_elements(elements + row, load_elements(elements + row) / Register<T>(-pivot));

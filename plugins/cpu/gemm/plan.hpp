@@ -2,13 +2,13 @@
 #pragma once
 
 #include <opdock/families/matrix_product.hpp>
-#include <opdock/parallel.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
 
+#include "gemm/blocks.hpp"
 #include "gemm/dots.hpp"
 #include "gemm/tiles.hpp"
 #include "work.hpp"
@@ -40,28 +40,6 @@ inline constexpr std::int64_t kMaxSegments = 64;
 inline constexpr std::int64_t kLongestRun = 384;
 /// No more sums than this are added one after another, which bounds the rounding error at any depth.
 inline constexpr std::int64_t kMostAddedSums = 256;
-inline constexpr double kCyclesPerThread = 6000;
-
-constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return divide_up(count, unit) * unit; }
-
-/// A size cut into `count` nearly equal pieces, each but the last a multiple of `unit`.
-struct Cut {
-  std::int64_t size;
-  std::int64_t unit;
-  std::int64_t count;
-
-  static Cut at_most(std::int64_t longest, std::int64_t size, std::int64_t unit) {
-    return {size, unit, size <= longest ? 1 : divide_up(size, longest)};
-  }
-
-  std::int64_t start(std::int64_t piece) const {
-    if (piece == 0 || piece == count) return piece == 0 ? 0 : size;
-    const std::int64_t units = divide_up(size, unit);
-    return std::min(size, (units / count * piece + units % count * piece / count) * unit);
-  }
-  std::int64_t longest() const { return count == 1 ? size : round_up(divide_up(size, count), unit); }
-  bool can_be_finer() const { return size > count * unit; }
-};
 
 /// Rough cycles for one product: its multiplications, and reading and writing its matrices.
 inline double cycles_of(const MatrixProduct<void>& product, const ElementFacts& element) {
@@ -72,9 +50,6 @@ inline double cycles_of(const MatrixProduct<void>& product, const ElementFacts& 
   const double per_element = static_cast<double>(element.sum_bytes) / 32;
   return 30 + rows * columns * depth * per_term + (rows * depth + depth * columns + rows * columns) * per_element;
 }
-
-/// How many of the tasks that each take `cycles` are worth a thread.
-inline std::int64_t grain_for(double cycles) { return static_cast<std::int64_t>(kCyclesPerThread / cycles) + 1; }
 
 /// Whether the elements of a row lie closer to each other than those of a column.
 template <class T>
@@ -100,7 +75,7 @@ inline bool is_better_transposed(const MatrixProduct<void>& product, const Eleme
 
 /// The order of each sum is set by `by_dots`, `by_bands`, `segments` and `depth_step`, which never depend on the thread
 /// count.
-struct Plan {
+struct Plan : Blocks {
   bool by_dots;
   bool streams;           ///< `right` is read a few whole rows at a time, and never laid out in panels
   bool by_bands = false;  ///< it streams from where it lies, through flat tiles
@@ -109,9 +84,6 @@ struct Plan {
   bool buffers_sums;        ///< sums are made in scratch memory, and then converted into the result
   std::int64_t depth_step;  ///< the terms that are summed before they join the rest
   Cut segments;             ///< of the depth; each has sums of its own
-  Cut rows;
-  Cut columns;
-  std::int64_t grain;
 
   Plan(const BatchedProduct& batch, const ElementFacts& element) : by_dots(suits_dots(batch.first)) {
     const MatrixProduct<void>& product = batch.first;
@@ -135,18 +107,18 @@ struct Plan {
       if (streams && product.columns >= 256 && product.columns <= 8192) {
         cut_depth(std::min<std::int64_t>(128 * product.rows, 384));
       } else if (has_small_result) {
-        cut_depth(2048);
+        // Each segment's sums pass from one core to another, so there are few until they are long.
+        cut_depth(std::clamp<std::int64_t>(product.depth / 8, 2048, 32768 / (product.rows * product.columns) + 2048));
       }
     }
     depth_step = std::max<std::int64_t>(std::min(depth_step, segments.longest()), 1);
-    share_out(batch.count() * segments.count, cycles_of(product, element) * static_cast<double>(batch.count()));
+    share_out(batch.count() * segments.count, cycles_of(product, element) * static_cast<double>(batch.count()), !by_dots && !by_bands);
   }
 
   /// The terms of each row of `left` that are packed at a time.
   std::int64_t packed_depth() const {
     return by_bands ? std::min(segments.longest(), kMostAddedSums * depth_step) : depth_step;
   }
-  std::int64_t blocks() const { return rows.count * columns.count; }
 
  private:
   /// Few rows use each element of `right` too seldom to pay for panels.
@@ -176,24 +148,6 @@ struct Plan {
     if (segments.size < 2 * shortest) return;
     const auto count = static_cast<std::uint64_t>(std::min(segments.size / shortest, kMaxSegments));
     segments.count = static_cast<std::int64_t>(std::bit_floor(count));
-  }
-
-  /// Cuts the result finer until the threads have equal shares, or so many that it does not matter.
-  void share_out(std::int64_t products, double cycles) {
-    grain = products * blocks();
-    if (cycles < 2 * kCyclesPerThread) return;
-    const auto threads = static_cast<std::int64_t>(std::min<double>(num_threads(), cycles / kCyclesPerThread));
-    while (products * blocks() % threads != 0 && products * blocks() < 16 * threads) {
-      const bool cuts_rows = !by_dots && !by_bands && rows.can_be_finer();
-      if (cuts_rows && (rows.longest() >= columns.longest() || !columns.can_be_finer())) {
-        ++rows.count;
-      } else if (columns.can_be_finer()) {
-        ++columns.count;
-      } else {
-        break;
-      }
-    }
-    grain = std::max<std::int64_t>(products * blocks() / threads, 1);
   }
 };
 

@@ -29,6 +29,27 @@ struct Prefetch {
   std::int64_t step;
 };
 
+/// A source of Prefetch by which tiles fetch the rows of `left` that later ones take, if those follow with few gaps.
+class RowsAhead {
+ public:
+  template <class S>
+  explicit RowsAhead(const MatrixProduct<S>& product)
+      : first_(reinterpret_cast<std::intptr_t>(product.left.data)),
+        row_bytes_(product.left.row_stride * std::int64_t{sizeof(S)}),
+        term_bytes_(product.left.row_stride < 2 * product.depth ? divide_up(row_bytes_, product.depth) : 0),
+        distance_(term_bytes_ > 0 ? 2 * kTileRows<S> : 0) {}
+
+  Prefetch operator()(std::int64_t row, std::int64_t rows, const void* /*panel*/) const {
+    return {first_ + (row + distance_) * row_bytes_, rows * term_bytes_};
+  }
+
+ private:
+  std::intptr_t first_;
+  std::int64_t row_bytes_;
+  std::int64_t term_bytes_;
+  std::int64_t distance_;  ///< in rows
+};
+
 /// Computes the tile that starts at (`row`, `column`), whose part of `right` starts at `panel`, as sums or as it
 /// is stored. Unless it is `Whole`, it ends with the product's last column. Every size of tile gives an element the
 /// same bits.
@@ -57,9 +78,7 @@ OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::
     for (int line = 0; line < kLines; ++line) {
       const Register<S> factor = parts_of(left.at(line / kParts<S>, 0))[line % kParts<S>];
 #pragma GCC unroll 8
-      for (int vector = 0; vector < Vectors; ++vector) {
-        sums[line][vector] = fma(factor, right[vector], sums[line][vector]);
-      }
+      for (int vector = 0; vector < Vectors; ++vector) add_products<T>(factor, right[vector], sums[line][vector]);
     }
     (ahead.advance(), ...);
     left.data += left.column_stride;
@@ -94,40 +113,40 @@ OPDOCK_LANEWISE void multiply_tile_inline(const MatrixProduct<S>& product, std::
   }
 }
 
-template <class S, int Rows, int Vectors, bool Whole, class... Ahead>
+template <class S, int Rows, int Vectors, bool Whole, class T, class... Ahead>
 [[gnu::noinline]] void multiply_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
-                                     const S* panel, Ahead... ahead) {
+                                     const T* panel, Ahead... ahead) {
   multiply_tile_inline<S, Rows, Vectors, Whole>(product, row, column, panel, ahead...);
 }
 
 /// Computes the last, narrower tile of some rows with as few registers as hold it.
-template <class S, int Rows, int Vectors = 1>
+template <class S, int Rows, int Vectors = 1, class T, class... Ahead>
 OPDOCK_LANEWISE void multiply_last_tile(const MatrixProduct<S>& product, std::int64_t row, std::int64_t column,
-                                        const S* panel) {
+                                        const T* panel, Ahead... ahead) {
   if constexpr (Vectors < kTileVectors) {
     if (product.columns - column > Vectors * kWidth<S>) {
-      multiply_last_tile<S, Rows, Vectors + 1>(product, row, column, panel);
+      multiply_last_tile<S, Rows, Vectors + 1>(product, row, column, panel, ahead...);
       return;
     }
   }
-  multiply_tile<S, Rows, Vectors, false>(product, row, column, panel);
+  multiply_tile<S, Rows, Vectors, false>(product, row, column, panel, ahead...);
 }
 
 /// Computes the rows from `row` on. `right`, `bias` and `result` have a column stride of 1, but each panel of `right`,
 /// one tile wide, starts `panel_stride` elements after the one before.
-/// A `source` gives each whole tile, by its row and its panel, a Prefetch.
-template <class S, int Rows = kTileRows<S>, class... Source>
+/// It holds T. A `source` gives each tile, by its row and its panel, a Prefetch.
+template <class S, class T = S, int Rows = kTileRows<S>, class... Source>
 OPDOCK_LANEWISE void multiply_rows(const MatrixProduct<S>& product, std::int64_t panel_stride, std::int64_t row,
                                    const Source&... source) {
   for (; row + Rows <= product.rows; row += Rows) {
-    const S* panel = product.right.data;
+    const auto* panel = reinterpret_cast<const T*>(product.right.data);
     std::int64_t column = 0;
     for (; column + kTileColumns<S> <= product.columns; column += kTileColumns<S>, panel += panel_stride) {
       multiply_tile<S, Rows, kTileVectors, true>(product, row, column, panel, source(row, Rows, panel)...);
     }
-    if (column < product.columns) multiply_last_tile<S, Rows>(product, row, column, panel);
+    if (column < product.columns) multiply_last_tile<S, Rows>(product, row, column, panel, source(row, Rows, panel)...);
   }
-  if constexpr (Rows > 1) multiply_rows<S, (Rows > 3 ? Rows - 2 : Rows - 1)>(product, panel_stride, row, source...);
+  if constexpr (Rows > 1) multiply_rows<S, T, (Rows > 3 ? Rows - 2 : Rows - 1)>(product, panel_stride, row, source...);
 }
 
 template <class S>

@@ -3,15 +3,18 @@
 #include <cmath>
 #include <cstdint>
 #include <opdock/args/convolutions.hpp>
+#include <opdock/families/bfloat16_dots.hpp>
 #include <opdock/families/convolution.hpp>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/linalg.hpp>
 #include <opdock/plugin.hpp>
 #include <vector>
 
-#include "conv/by_taps.hpp"
+#include "conv/by_regions.hpp"
 #include "conv/depthwise.hpp"
 #include "conv/staged.hpp"
+#include "precisions.hpp"
+#include "tune.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -27,8 +30,8 @@ bool convolve_as_linear(const Convolution& conv, const args::convolution& args, 
     return false;
   }
   const std::int64_t cells = result.numel() / conv.filters;
-  const WindowRuns inputs(conv, conv.input);
-  const WindowRuns results(conv, conv.result);
+  const CellRuns inputs(conv, conv.input, conv.input_sizes());
+  const CellRuns results(conv, conv.result, conv.result_sizes());
   if (inputs.length < cells || results.length < cells) return false;
   linear_out(result.as_strided({cells, conv.filters}, {results.stride, 1}),
              args.input.as_strided({cells, conv.channels}, {inputs.stride, 1}),
@@ -72,55 +75,56 @@ Tensor with_innermost(const Tensor& tensor, int dim, DType dtype) {
   return copy_(Tensor::allocate({tensor.numel()}, dtype).as_strided(tensor.shape(), strides), tensor);
 }
 
-/// The share of the terms that are not on padding. It is 0 if some tap never is, whose weight would go unseen.
-double share_inside(const Convolution& conv) {
-  double share = 1;
-  for (const WindowAxis& axis : conv.window.axes) {
-    std::int64_t inside = 0;
-    for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
-      if (axis.windows_inside(tap).size() == 0) return 0;
-      inside += axis.windows_inside(tap).size();
-    }
-    share *= static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.count);
+/// The input as T, with each group's channels adjacent. It is copied unless it is so already.
+template <class T>
+Tensor turned_input(Convolution& conv, const Tensor& input) {
+  constexpr std::int64_t kPacking = RegionPlan<T>::kPacking;
+  const DType dtype = kPacking == 2 ? DType::bfloat16 : dtype_of<gemm::Sum<T>>;
+  Grids& images = conv.input;
+  Dims shape{conv.batch, conv.groups, conv.channels};
+  Dims strides{images.outer, images.group, images.channel};
+  for (int along = 0; along < kMaxWindowRank; ++along) {
+    shape.push_back(conv.window.axes[along].*conv.input_sizes());
+    strides.push_back(images.cells[along]);
   }
-  return share;
+  const auto is_whole = [](std::int64_t elements) { return elements % kPacking == 0; };
+  const bool is_turned = images.dtype == dtype && (images.channel == 1 || conv.channels == 1) && is_whole(conv.channels) &&
+                         is_whole(images.outer) && std::ranges::all_of(images.cells, is_whole);
+  Tensor turned;
+  if (!is_turned) {
+    const std::int64_t channels = gemm::round_up(conv.channels, kPacking);
+    const Dims dense = contiguous_strides({shape[0], shape[3], shape[4], shape[5], shape[1], channels});
+    turned = Tensor::allocate({conv.batch * dense[0]}, dtype);
+    if (channels > conv.channels) copy_(turned, 0);
+    copy_(turned.as_strided(shape, {dense[0], dense[4], 1, dense[1], dense[2], dense[3]}), input.as_strided(shape, strides));
+    images = {turned.raw_data(), dtype, dense[4], dense[0], 1, {dense[1], dense[2], dense[3]}};
+  }
+  for (std::int64_t* stride : {&images.group, &images.outer, &images.cells[0], &images.cells[1], &images.cells[2]}) *stride /= kPacking;
+  return turned;
 }
 
-/// It takes enough channels to repay adding each tap to the sums, enough windows to repay packing the weights, and
-/// enough padding to repay turning the images round. A sum must not pass 256 runs, nor an offset overflow on padding.
-template <class S>
-bool suits_taps(const Convolution& conv) {
-  const auto is_modest = [](const WindowAxis& axis) {
-    return axis.span() <= 2 * axis.size + 1 && std::max(axis.before, axis.after) < axis.span();
-  };
-  const bool fills_panels = conv.filters >= 4 * kPanelFilters<S> || conv.filters % kPanelFilters<S> == 0;
-  if (conv.channels < 32 || !fills_panels || conv.taps() == 1 || conv.taps() > kMostListedTaps ||
-      conv.batch * conv.window.total(&WindowAxis::count) < 16 ||
-      divide_up(conv.channels, channels_at_a_time(conv)) * conv.taps() > 256 ||
-      !std::ranges::all_of(conv.window.axes, is_modest)) {
+template <class T>
+bool suits_regions(const Convolution& conv) {
+  if (conv.channels == 0 || conv.taps() > kRegionTerms || !has_modest_padding(conv) ||
+      divide_up(conv.channels, kRegionTerms / conv.taps()) > 256) {
     return false;
   }
-  const double share = share_inside(conv);
-  return conv.transposed || (share > 0 && (conv.input.channel == 1 || share < 0.93));
+  if (!conv.transposed && conv.share_inside() == 0) return false;
+  return TUNE("REG", 1) != 0 && conv.channels * conv.filters > 1;
 }
 
-/// False if padding must count as zeros, and leaving it out may not have given the same.
+/// False if padding must count as zeros and leaving it out may not have given the same, or if subnormals were lost.
+template <class T>
+bool convolve_turned(Convolution conv, const args::convolution& args, const Tensor& result) {
+  const Tensor input = turned_input<T>(conv, args.input);
+  if (!convolve_by_regions<T>(conv) && !conv.transposed && conv.reads_padding()) return false;
+  return !std::is_same_v<T, gemm::Pair> || lost_no_subnormals(args, result);
+}
+
 template <class S>
-bool convolve_tap_by_tap(Convolution conv, const args::convolution& args) {
-  const int rank = conv.window.rank;
-  const Tensor input = with_innermost(args.input, args.input.ndim() - rank - 1, dtype_of<S>);
-  conv.input = Grids::of_images(input, rank, conv.channels);
-  Tensor weight;
-  if (conv.transposed) {
-    // Its filters' taps would else be packed one at a time.
-    weight = with_innermost(args.weight, 0, args.weight.dtype());
-    conv.weight = Grids::of_filters(weight, conv.groups, true);
-  }
-  bool is_finite = true;
-  conv.for_each_phase([&](const Convolution& plain) {
-    plain.channels == 0 ? convolve_staged<S>(plain) : void(is_finite &= convolve_by_taps<S>(plain));
-  });
-  return conv.transposed || is_finite || !conv.reads_padding();
+bool takes_pairs(const Convolution& conv) {
+  static const bool is_fast = has_fast_bfloat16_dots();
+  return is_fast && conv.input.dtype == DType::bfloat16 && conv.channels > 1 && conv.multiplications() > 1 << 16 && TUNE("PAIRS", 1) != 0;
 }
 
 /// A weight that is not finite spoils every result of its filter, so the first of each tells.
@@ -136,7 +140,10 @@ template <class S>
 Outcome convolve(const args::convolution& args, const Tensor& result) {
   Convolution conv(args, result);
   if (convolve_as_linear(conv, args, result)) return Outcome::done;
-  if (suits_taps<S>(conv) && convolve_tap_by_tap<S>(conv, args)) return Outcome::done;
+  if constexpr (gemm::kMayTakePairs && std::is_same_v<S, float>) {
+    if (takes_pairs<S>(conv) && suits_regions<gemm::Pair>(conv) && convolve_turned<gemm::Pair>(conv, args, result)) return Outcome::done;
+  }
+  if (suits_regions<S>(conv) && convolve_turned<S>(conv, args, result)) return Outcome::done;
 
   // The terms of a transposed filter would else lie so far apart that they evict one another from the cache.
   const Tensor weight =
@@ -162,6 +169,5 @@ Outcome convolve(const args::convolution& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  registrar.add_kernel<cpu::convolve<float>>(dtypes::half | DType::float32, {.takes = kAnyStrides});
-  registrar.add_kernel<cpu::convolve<double>>(DType::float64, {.takes = kAnyStrides});
+  cpu::for_each_precision([&]<class S>(DTypeSet dtypes) { registrar.add_kernel<cpu::convolve<S>>(dtypes, {.takes = kAnyStrides}); });
 }

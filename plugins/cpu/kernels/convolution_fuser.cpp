@@ -1,5 +1,4 @@
 // Claims the convolutions of a plan that gain by leaving out zeros, and those whose sums are too long for oneDNN.
-#include <algorithm>
 #include <cstdint>
 #include <opdock/args/activations.hpp>
 #include <opdock/args/binary.hpp>
@@ -31,15 +30,11 @@ bool is_rectified(const FusionGraph& graph, const Tensor& tensor) {
 }
 
 bool suits(const FusionGraph& graph, const Convolution& conv, const args::convolution& args) {
-  const auto is_modest = [](const WindowAxis& axis) {
-    return axis.span() <= 2 * axis.size + 1 && std::max(axis.before, axis.after) < axis.span() &&
-           axis.stride <= axis.size + axis.span();
-  };
   const bool fills_panels = 4 * conv.filters >= 3 * FilterPanel::width_for(conv.filters);
   // A sum is of runs of up to 64 terms, and must not pass 256 runs.
   if (conv.transposed || conv.channels < 32 || !fills_panels || conv.taps() > kMostListedTaps ||
       divide_up(conv.channels, kWordChannels) * conv.taps() > 256 ||
-      !std::ranges::all_of(conv.window.axes, is_modest)) {
+      !has_modest_padding(conv)) {
     return false;
   }
   // With one tap, the time goes in reading the input and writing the result.

@@ -1,6 +1,7 @@
-// `inverse`. Tiny real matrices get a lane each; any other is inverted by itself.
+// `inverse`. Tiny matrices get a lane each; any other is inverted by itself.
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <opdock/args/linalg.hpp>
 #include <opdock/plugin.hpp>
@@ -17,18 +18,64 @@ constexpr std::int64_t kTinySide = 8;
 
 [[noreturn]] void refuse_singular(std::int64_t index) { fail<ValueError>("matrix ", index, " of 'input' is singular"); }
 
+/// One element of as many matrices as a register has lanes.
+template <class T>
+struct Elements {
+  Vec<T> values;
+
+  static Elements of(T number) { return {number}; }
+  Vec<T> magnitude() const { return abs(values); }
+  Elements over(const Elements& divisor) const { return {values / divisor.values}; }
+  Elements times(const Elements& other) const { return {values * other.values}; }
+  void subtract(const Elements& a, const Elements& b) { values = fma(-a.values, b.values, values); }
+  void swap_where(formula::Mask<T> swaps, Elements& other) {
+    values = where(swaps, std::exchange(other.values, where(swaps, values, other.values)), values);
+  }
+};
+
+template <class Real>
+struct Elements<std::complex<Real>> {
+  Elements<Real> real;
+  Elements<Real> imag;
+
+  static Elements of(Real number) { return {{number}, {0}}; }
+  Vec<Real> magnitude() const { return real.magnitude() + imag.magnitude(); }
+  Elements over(const Elements& other) const {
+    const ComplexDivisor<Vec<Real>> divisor(other.real.values, other.imag.values);
+    const Elements scaled{real.over({divisor.scale}), imag.over({divisor.scale})};
+    const Elements product = scaled.times({{divisor.real}, {-divisor.imag}});
+    return {product.real.over({divisor.norm}), product.imag.over({divisor.norm})};
+  }
+  Elements times(const Elements& other) const {
+    return {{real.times(other.real).values - imag.times(other.imag).values},
+            {real.times(other.imag).values + imag.times(other.real).values}};
+  }
+  void subtract(const Elements& a, const Elements& b) {
+    const Elements product = a.times(b);
+    real.values -= product.real.values;
+    imag.values -= product.imag.values;
+  }
+  void swap_where(formula::Mask<Real> swaps, Elements& other) {
+    real.swap_where(swaps, other.real);
+    imag.swap_where(swaps, other.imag);
+  }
+};
+
 /// Eliminates beside an identity, for `count` matrices from number `first` on, which is at most a register's worth.
 template <class T>
 void invert_in_lanes(const T* input, T* result, std::int64_t side, std::int64_t first, std::int64_t count) {
-  using V = Vec<T>;
+  using V = Elements<T>;
+  using Real = Lane<T>;
+  constexpr std::int64_t kLanes = Vec<Real>::kLanes;
   const std::int64_t elements = side * side;
+  const std::int64_t parts = elements * kParts<T>;
   std::array<V, kTinySide * kTinySide> matrix;
   std::array<V, kTinySide * kTinySide> inverse;
-  for (std::int64_t at = 0; at < elements; ++at) inverse[at] = 0;
-  for (std::int64_t at = 0; at < elements; at += side + 1) inverse[at] = 1;
-  if (count < V::kLanes) std::copy_n(inverse.begin(), elements, matrix.begin());
-  const auto planes = [](auto& vectors) { return Matrix<T>{reinterpret_cast<T*>(vectors.data()), V::kLanes, 1}; };
-  convert_block(Matrix<const T>{input + first * elements, 1, elements}, planes(matrix), elements, count);
+  for (std::int64_t at = 0; at < elements; ++at) inverse[at] = V::of(0);
+  for (std::int64_t at = 0; at < elements; at += side + 1) inverse[at] = V::of(1);
+  if (count < kLanes) std::copy_n(inverse.begin(), elements, matrix.begin());
+  const auto planes = [](auto& vectors) { return Matrix<Real>{reinterpret_cast<Real*>(vectors.data()), kLanes, 1}; };
+  convert_block(Matrix<const Real>{parts_of(input + first * elements), 1, parts}, planes(matrix), parts, count);
 
   for (std::int64_t step = 0; step < side; ++step) {
     // Calls `change(own, other)` on the elements of the pivot's row and of another that are still needed.
@@ -37,21 +84,21 @@ void invert_in_lanes(const T* input, T* result, std::int64_t side, std::int64_t 
       for (std::int64_t at = 0; at < side; ++at) change(inverse[step * side + at], inverse[row * side + at]);
     };
     for (std::int64_t row = step + 1; row < side; ++row) {
-      const auto is_larger = abs(matrix[row * side + step]) > abs(matrix[step * side + step]);
-      with_row(row, [&](V& own, V& other) {
-        own = where(is_larger, std::exchange(other, where(is_larger, own, other)), own);
-      });
+      const auto is_larger = matrix[row * side + step].magnitude() > matrix[step * side + step].magnitude();
+      with_row(row, [&](V& own, V& other) { own.swap_where(is_larger, other); });
     }
     const V pivot = matrix[step * side + step];
-    if (any_lane(pivot == 0)) refuse_singular(first + hn::FindFirstTrue(typename V::Tag(), (pivot == 0).raw));
+    const formula::Mask<Real> is_zero = pivot.magnitude() == 0;
+    if (any_lane(is_zero)) refuse_singular(first + hn::FindFirstTrue(formula::TagOf<Real>(), is_zero.raw));
     for (std::int64_t row = 0; row < side; ++row) {
-      const V factor = -matrix[row * side + step] / pivot;
-      if (row != step) with_row(row, [&](V& own, V& other) { other = fma(factor, own, other); });
+      if (row == step) continue;
+      const V factor = matrix[row * side + step].over(pivot);
+      with_row(row, [&](V& own, V& other) { other.subtract(factor, own); });
     }
-    const V reciprocal = 1 / pivot;
-    with_row(step, [&](V& own, V& /*other*/) { own *= reciprocal; });
+    const V reciprocal = V::of(1).over(pivot);
+    with_row(step, [&](V& own, V& /*other*/) { own = own.times(reciprocal); });
   }
-  convert_block(planes(inverse).read_only(), Matrix<T>{result + first * elements, 1, elements}, elements, count);
+  convert_block(planes(inverse).read_only(), Matrix<Real>{parts_of(result + first * elements), 1, parts}, parts, count);
 }
 
 template <class T>
@@ -62,14 +109,13 @@ void invert(const args::inverse& args, const Tensor& result) {
   const T* const matrices = args.input.data<T>();
   T* const inverses = result.data<T>();
   const std::int64_t grain = cpu::grain_for(elements * (256 + side * sizeof(T)));
-  if constexpr (!ComplexNumber<T>) {
-    if (side <= kTinySide && (count > 1 || side <= 4)) {
-      return parallel_for(divide_up(count, kWidth<T>), grain, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t first = begin * kWidth<T>; first < end * kWidth<T>; first += kWidth<T>) {
-          invert_in_lanes(matrices, inverses, side, first, std::min(kWidth<T>, count - first));
-        }
-      });
-    }
+  if (side <= kTinySide && (count > kParts<T> || side <= 4 / kParts<T>)) {
+    constexpr std::int64_t kLanes = Register<T>::kLanes;
+    return parallel_for(divide_up(count, kLanes), grain, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t first = begin * kLanes; first < end * kLanes; first += kLanes) {
+        invert_in_lanes(matrices, inverses, side, first, std::min(kLanes, count - first));
+      }
+    });
   }
   parallel_for(count, grain, [&](std::int64_t begin, std::int64_t end) {
     const Inverter<T> inverter(side);

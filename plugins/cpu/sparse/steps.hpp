@@ -7,14 +7,11 @@
 #include <type_traits>
 
 #include "simd.hpp"
+#include "wrapping.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::sparse {
 
 inline constexpr DTypeSet kIndexDTypes = DType::int32 | DType::int64;
-
-/// The type in which sums and products of T are computed: integers wrap to the same bits as unsigned ones.
-template <class T>
-using Wrapping = std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 /// The first number in [begin, end) of which `holds` is true, as it is of all later ones; or else `end`.
 template <class Predicate>

@@ -1,19 +1,16 @@
 #include "layers.hpp"
 
-#include <algorithm>
 #include <opdock/families/channels_last.hpp>
-#include <opdock/ops/copies.hpp>
-#include <random>
+#include <opdock/generator.hpp>
+#include <opdock/ops/initializers.hpp>
 
 #include "contest.hpp"
 
 namespace opdock::bench {
 
 Tensor random_operand(IntSpan shape, DType dtype, bool channels_last) {
-  const Tensor flat = Tensor::allocate({count_elements(shape)}, DType::float32);
-  std::minstd_rand generator(flat.numel());
-  std::generate_n(flat.data<float>(), flat.numel(), [&] { return static_cast<float>(generator()) * 0x1p-30F - 1; });
-  return to(flat, dtype).as_strided(shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape));
+  const Tensor flat = Tensor::allocate({count_elements(shape)}, dtype);
+  return uniform_(flat, -1, 1, 0, 0, 1, Generator(flat.numel())).as_strided(shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape));
 }
 
 void enter_layer(const std::string& contest, const std::string& side, const std::function<Work()>& prepare) {

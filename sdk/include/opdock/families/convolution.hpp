@@ -54,6 +54,25 @@ struct Grids {
   }
 };
 
+/// Along one axis of a transposed convolution, the results that lie a stride apart. They take the same taps, and so are
+/// the windows of a plain convolution, which may have negative padding.
+struct Phase {
+  WindowAxis axis;
+  std::int64_t first_tap;  ///< of the transposed filter; negative if no tap reaches these results
+  std::int64_t tap_step;
+
+  Phase(const WindowAxis& whole, std::int64_t first_result)
+      : axis{.size = whole.count, .count = ((whole.size - first_result - 1) / whole.stride) + 1},
+        first_tap(whole.kernel - 1),
+        tap_step(-whole.stride / std::gcd(whole.stride, whole.dilation)) {
+    while (first_tap >= 0 && (whole.cell(0, first_tap) - first_result) % whole.stride != 0) --first_tap;
+    if (first_tap < 0) return;
+    axis.kernel = (first_tap / -tap_step) + 1;
+    axis.dilation = whole.dilation / std::gcd(whole.stride, whole.dilation);
+    axis.before = (whole.cell(0, first_tap) - first_result) / whole.stride;
+  }
+};
+
 struct Convolution {
   Window window;
   bool transposed;
@@ -81,6 +100,9 @@ struct Convolution {
         bias_stride(args.bias ? args.bias->stride(0) : 0) {}
 
   constexpr std::int64_t taps() const { return window.total(&WindowAxis::kernel); }
+  /// Which size of each axis the input has, and which the result.
+  std::int64_t WindowAxis::* input_sizes() const { return transposed ? &WindowAxis::count : &WindowAxis::size; }
+  std::int64_t WindowAxis::* result_sizes() const { return transposed ? &WindowAxis::size : &WindowAxis::count; }
   double multiplications() const {
     return static_cast<double>(batch * window.total(&WindowAxis::count)) *
            static_cast<double>(groups * filters * channels * taps());
@@ -93,11 +115,24 @@ struct Convolution {
     });
   }
 
+  /// The share of the terms that are not on padding. It is 0 if some tap never is, whose weight would go unseen.
+  double share_inside() const {
+    double share = 1;
+    for (const WindowAxis& axis : window.axes) {
+      std::int64_t inside = 0;
+      for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
+        if (axis.windows_inside(tap).size() == 0) return 0;
+        inside += axis.windows_inside(tap).size();
+      }
+      share *= static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.count);
+    }
+    return share;
+  }
+
   /// Calls `visit(plain)` with convolutions that are not transposed, and that together write each result once.
   ///
-  /// The results of a transposed one that lie a stride apart take the same taps, and so are a convolution of their own.
-  /// That has no channels if no tap reaches it, and may have negative padding. Its padding stands for no term at all
-  /// rather than for zeros, which differs where a weight is not finite.
+  /// A transposed one gives one for each Phase of each axis, with no channels if no tap reaches it. Its padding stands
+  /// for no term at all rather than for zeros, which differs where a weight is not finite.
   template <class Visit>
   void for_each_phase(Visit visit) const {
     if (!transposed) return visit(*this);
@@ -114,25 +149,17 @@ struct Convolution {
 
  private:
   void keep_phase(int along, std::int64_t first_result) {
-    const WindowAxis whole = window.axes[along];
-    const std::int64_t common = std::gcd(whole.stride, whole.dilation);
-    const std::int64_t tap_step = whole.stride / common;
-    std::int64_t last_tap = whole.kernel - 1;
-    while (last_tap >= 0 && (whole.cell(0, last_tap) - first_result) % whole.stride != 0) --last_tap;
-
-    WindowAxis& axis = window.axes[along];
-    axis = {.size = whole.count, .count = ((whole.size - first_result - 1) / whole.stride) + 1};
+    const std::int64_t stride = window.axes[along].stride;
+    const Phase phase(window.axes[along], first_result);
+    window.axes[along] = phase.axis;
     result.data = result.at(first_result * result.cells[along]);
-    if (axis.count > 1) result.cells[along] *= whole.stride;
-    if (last_tap < 0) {
+    if (phase.axis.count > 1) result.cells[along] *= stride;
+    if (phase.first_tap < 0) {
       channels = 0;
       return;
     }
-    axis.kernel = (last_tap / tap_step) + 1;
-    axis.dilation = whole.dilation / common;
-    axis.before = (whole.cell(0, last_tap) - first_result) / whole.stride;
-    weight.data = weight.at(last_tap * weight.cells[along]);
-    if (axis.kernel > 1) weight.cells[along] *= -tap_step;
+    weight.data = weight.at(phase.first_tap * weight.cells[along]);
+    if (phase.axis.kernel > 1) weight.cells[along] *= phase.tap_step;
   }
 };
 

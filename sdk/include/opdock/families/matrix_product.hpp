@@ -70,6 +70,22 @@ concept ScaledProduct = requires(const Args& args) { factors_of(args); };
 
 inline bool is_exactly(const Scalar& number, double value) { return number.to<std::complex<double>>() == value; }
 
+/// The factors of a call's product and of its bias, in the type S of the sums.
+template <class S>
+struct Scaling {
+  S alpha = 1;
+  S beta = 1;
+
+  template <class Args>
+  static Scaling of(const Args& args) {
+    if constexpr (ScaledProduct<Args>) {
+      return {args.alpha.template to<S>(), args.beta.template to<S>()};
+    } else {
+      return {};
+    }
+  }
+};
+
 /// Whether the BatchedProduct of a call is all that it computes.
 template <class Args>
 bool is_unscaled(const Args& args) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <opdock/fusers/claims.hpp>
 #include <opdock/fusers/column_norm.hpp>
 #include <opdock/fusers/row_layout.hpp>
 #include <opdock/fusion.hpp>
