@@ -153,7 +153,7 @@
   signature: "(Tensor input, bool sorted = True, bool return_inverse = False, bool return_counts = False, int? dim = None) -> Tensor[1]"
   compose: distinct
   uses: [sort, msort, argsort_rows, reshape, narrow, unsqueeze, permute, copy_, ne, any, masked_select, index_select, cumsum,
-         scatter_, nonzero_static, sub, item, cat]
+         scatter_, nonzero_static, sub, item, cat, add, zeros, full, count_nonzero, scatter_add_]
   examples:
     - {input: [3, 1, 3, 2], return_inverse: true, return_counts: true, result: [[1, 2, 3], [2, 0, 2, 1], [1, 1, 2]]}
     - {input: [[1, 2], [0, 5], [1, 2]], dim: 0, return_counts: true, result: [[[0, 5], [1, 2]], [1, 2]]}

@@ -7,19 +7,21 @@
 #include <opdock/families/ordering.hpp>
 #include <opdock/ops/binary.hpp>
 #include <opdock/ops/copies.hpp>
+#include <opdock/ops/creation.hpp>
 #include <opdock/ops/indexing.hpp>
 #include <opdock/ops/order.hpp>
 #include <opdock/ops/reductions.hpp>
 #include <opdock/ops/scans.hpp>
 #include <opdock/ops/shapes.hpp>
 #include <opdock/ops/views.hpp>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 namespace opdock::rules {
 
-/// From this many elements on, marks for them are made in pieces.
+/// From this many entries on, the work is done in pieces.
 inline constexpr std::int64_t kLongVector = 1 << 20;
 
 /// The runs of equal elements in a sorted vector, or of equal rows in a sorted matrix. There is at least one.
@@ -64,60 +66,147 @@ class Runs {
   Tensor starts_;
 };
 
-inline std::vector<Tensor> distinct_of_none(const args::unique& args, IntSpan values_shape, IntSpan inverse_shape) {
-  const Device device = args.input.device();
-  std::vector results{Tensor::allocate(values_shape, args.input.dtype(), device)};
-  if (args.return_inverse) results.push_back(Tensor::allocate(inverse_shape, DType::int64, device));
-  if (args.return_counts) results.push_back(Tensor::allocate({0}, DType::int64, device));
-  return results;
+/// What is asked of the entries of a tensor, which are its elements, or its slices along `dim`.
+struct DistinctQuery {
+  std::optional<std::int64_t> dim;
+  bool inverse;
+  bool counts;
+};
+
+/// The last two are defined only if they were asked for.
+struct Distinct {
+  Tensor values;
+  Tensor inverse;
+  Tensor counts;
+};
+
+inline Distinct distinct_of_none(const Tensor& input, DistinctQuery query) {
+  const auto allocate = [&](bool wanted, IntSpan shape, DType dtype) {
+    return wanted ? Tensor::allocate(shape, dtype, input.device()) : Tensor();
+  };
+  const Dims empty{0};
+  return {.values = allocate(true, query.dim ? input.shape() : IntSpan(empty), input.dtype()),
+          .inverse = allocate(query.inverse, query.dim ? IntSpan(empty) : input.shape(), DType::int64),
+          .counts = allocate(query.counts, empty, DType::int64)};
 }
 
-/// Marks for all of a long vector of bytes would take as much memory as it does. Its halves leave at most 257 elements.
-inline Tensor without_repeats(const Tensor& sorted) {
-  const auto firsts = [](const Tensor& part) { return Runs(part).firsts_of(part); };
-  const std::int64_t length = sorted.numel();
-  if (size_of(sorted.dtype()) > 1 || length < kLongVector || !sorted.device().is_cpu()) return firsts(sorted);
-  const std::int64_t half = length / 2;
-  return firsts(cat({firsts(narrow(sorted, 0, 0, half)), firsts(narrow(sorted, 0, half, length - half))}));
-}
-
-inline std::vector<Tensor> distinct_elements(const args::unique& args) {
-  const Tensor& input = args.input;
-  if (input.numel() == 0) return distinct_of_none(args, {0}, input.shape());
-  auto [sorted, order] =
-      args.return_inverse ? sort(reshape(input, {-1})) : std::tuple(msort(reshape(input, {-1})), Tensor());
-  if (!args.return_inverse && !args.return_counts) return {without_repeats(sorted)};
+inline Distinct distinct_elements(const Tensor& input, DistinctQuery query) {
+  auto [sorted, order] = query.inverse ? sort(reshape(input, {-1})) : std::tuple(msort(reshape(input, {-1})), Tensor());
   const Runs runs(sorted);
-  std::vector results{runs.firsts_of(std::exchange(sorted, {}))};
-  if (args.return_inverse) results.push_back(reshape(runs.numbers(order), input.shape()));
-  if (args.return_counts) results.push_back(runs.lengths(results[0].numel()));
-  return results;
+  Distinct found{.values = runs.firsts_of(std::exchange(sorted, {})), .inverse = {}, .counts = {}};
+  if (query.inverse) found.inverse = reshape(runs.numbers(order), input.shape());
+  if (query.counts) found.counts = runs.lengths(found.values.numel());
+  return found;
 }
 
-inline std::vector<Tensor> distinct_slices(const args::unique& args) {
-  const Tensor& input = args.input;
-  if (input.ndim() == 0) fail<IndexError>("'dim' is ", *args.dim, ", but 'input' has no dimensions");
-  const std::int64_t dim = wrap_dim(*args.dim, input.ndim());
+/// Bools need no sorting: a count tells which of the two there are.
+inline Distinct distinct_bools(const Tensor& input, DistinctQuery query) {
+  const auto trues = item(count_nonzero(input)).to<std::int64_t>();
+  const std::int64_t falses = input.numel() - trues;
+  const auto for_each_present = [&](const Scalar& of_false, const Scalar& of_true, DType dtype) {
+    const Tensor both = full({2}, of_true, dtype, input.device());
+    copy_(narrow(both, 0, 0, 1), of_false);
+    return narrow(both, 0, falses > 0 ? 0 : 1, falses > 0 && trues > 0 ? 2 : 1);
+  };
+  Distinct found{.values = for_each_present(false, true, DType::boolean), .inverse = {}, .counts = {}};
+  if (query.inverse) {
+    found.inverse = Tensor::allocate(input.shape(), DType::int64, input.device());
+    falses > 0 ? copy_(found.inverse, input) : copy_(found.inverse, 0);
+  }
+  if (query.counts) found.counts = for_each_present(falses, trues, DType::int64);
+  return found;
+}
+
+inline Distinct distinct_slices(const Tensor& input, DistinctQuery query) {
+  const std::int64_t dim = *query.dim;
   Dims dims{dim};
   for (int other = 0; other < input.ndim(); ++other) {
-    if (other == dim) continue;
-    if (input.size(other) == 0) fail<ValueError>("the shape ", input.shape(), " has empty slices along 'dim' ", dim);
-    dims.push_back(other);
+    if (other != dim) dims.push_back(other);
   }
-  if (input.numel() == 0) return distinct_of_none(args, input.shape(), {0});
-
   Tensor rows = reshape(permute(input, dims), {input.size(dim), -1});
   const Tensor order = argsort_rows(rows);
   const Runs runs(index_select(std::exchange(rows, {}), 0, order));
-  std::vector results{index_select(input, dim, runs.firsts_of(order))};
-  if (args.return_inverse) results.push_back(runs.numbers(order));
-  if (args.return_counts) results.push_back(runs.lengths(results[0].size(dim)));
-  return results;
+  Distinct found{.values = index_select(input, dim, runs.firsts_of(order)), .inverse = {}, .counts = {}};
+  if (query.inverse) found.inverse = runs.numbers(order);
+  if (query.counts) found.counts = runs.lengths(found.values.size(dim));
+  return found;
+}
+
+inline Distinct distinct_at_once(const Tensor& input, DistinctQuery query) {
+  return query.dim ? distinct_slices(input, query) : distinct_elements(input, query);
+}
+
+/// Sorting all of a large input would take several times the memory of the call's tensors where few of its entries are
+/// distinct. So each piece is first reduced to its own distinct ones. Gives up once those prove too many to merge.
+inline std::optional<Distinct> distinct_in_pieces(const Tensor& input, DistinctQuery query) {
+  constexpr std::int64_t kPieces = 32;
+  const std::int64_t entries = query.dim ? input.size(*query.dim) : input.numel();
+  // The inverse of elements is itself large enough.
+  if (entries < kLongVector || !input.device().is_cpu() || (query.inverse && !query.dim)) return std::nullopt;
+  const std::int64_t entry_bytes = input.numel() / entries * size_of(input.dtype());
+  const std::int64_t merged_bytes = 3 * entry_bytes + (query.dim || query.counts ? 48 : 4);  // for each entry
+  const std::int64_t cut = query.dim.value_or(std::ranges::max_element(input.shape()) - input.shape().begin());
+  const std::int64_t step = divide_up(input.size(cut), kPieces);
+  const std::int64_t joined = query.dim.value_or(0);
+  const auto piece_of = [&](const Tensor& whole, std::int64_t dim, std::int64_t number) {
+    return narrow(whole, dim, number * step, std::min(step, whole.size(dim) - number * step));
+  };
+
+  const Tensor inverse = query.inverse ? Tensor::allocate({entries}, DType::int64) : Tensor();
+  std::vector<Tensor> values;
+  std::vector<Tensor> counts;
+  std::int64_t spare_bytes = 0;
+  for (std::int64_t number = 0; number * step < input.size(cut); ++number) {
+    const Tensor piece = piece_of(input, cut, number);
+    const Distinct own = distinct_at_once(piece, query);
+    spare_bytes += piece.numel() * size_of(piece.dtype()) - own.values.size(joined) * merged_bytes;
+    if (spare_bytes < 0) return std::nullopt;
+    values.push_back(own.values);
+    if (query.inverse) copy_(piece_of(inverse, 0, number), own.inverse);
+    if (query.counts) counts.push_back(own.counts);
+  }
+
+  const Distinct merged = distinct_at_once(cat(values, joined), {query.dim, query.inverse || query.counts, false});
+  Distinct found{.values = merged.values, .inverse = inverse, .counts = {}};
+  for (std::int64_t number = 0, first = 0; query.inverse && number < std::ssize(values); ++number) {
+    const Tensor places = piece_of(inverse, 0, number);
+    copy_(places, index_select(merged.inverse, 0, add_(places, first)));
+    first += values[number].size(joined);
+  }
+  if (query.counts) {
+    found.counts = scatter_add_(zeros({merged.values.size(joined)}, DType::int64), 0, merged.inverse, cat(counts));
+  }
+  return found;
+}
+
+inline Distinct find_distinct(const Tensor& input, DistinctQuery query) {
+  if (input.numel() == 0) return distinct_of_none(input, query);
+  if (input.dtype() == DType::boolean && !query.dim) return distinct_bools(input, query);
+  const std::optional<Distinct> found = distinct_in_pieces(input, query);
+  return found ? *found : distinct_at_once(input, query);
+}
+
+inline std::int64_t checked_slice_dim(const Tensor& input, std::int64_t given) {
+  if (input.ndim() == 0) fail<IndexError>("'dim' is ", given, ", but 'input' has no dimensions");
+  const std::int64_t dim = wrap_dim(given, input.ndim());
+  for (int other = 0; other < input.ndim(); ++other) {
+    if (other != dim && input.size(other) == 0) {
+      fail<ValueError>("the shape ", input.shape(), " has empty slices along 'dim' ", dim);
+    }
+  }
+  return dim;
 }
 
 inline std::vector<Tensor> distinct(const args::unique& args) {
-  if (!kOrdered.contains(args.input.dtype())) fail<TypeError>("it takes ", kOrdered, "; got ", args.input.dtype());
-  return args.dim ? distinct_slices(args) : distinct_elements(args);
+  const Tensor& input = args.input;
+  if (!kOrdered.contains(input.dtype())) fail<TypeError>("it takes ", kOrdered, "; got ", input.dtype());
+  DistinctQuery query{.dim = std::nullopt, .inverse = args.return_inverse, .counts = args.return_counts};
+  if (args.dim) query.dim = checked_slice_dim(input, *args.dim);
+  const Distinct found = find_distinct(input, query);
+  std::vector results{found.values};
+  if (query.inverse) results.push_back(found.inverse);
+  if (query.counts) results.push_back(found.counts);
+  return results;
 }
 
 }  // namespace opdock::rules

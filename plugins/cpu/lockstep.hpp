@@ -23,7 +23,7 @@ struct Walked {
   Use use = Use::read;
 };
 
-/// The tiles follow from the shapes, strides and dtypes alone. The first tensor sets the order.
+/// The tiles follow from the shapes, strides and dtypes alone.
 template <class T, std::size_t Count>
 class Lockstep {
  public:
@@ -78,6 +78,20 @@ class Lockstep {
   /// Shorter rows are packed end to end.
   static constexpr std::int64_t kShortestRow = 64;
 
+  /// The first of the largest set of tensors whose elements are adjacent along one dimension. The others need buffers.
+  static std::size_t most_followed(const gpu::Layout<Count>& layout) {
+    std::size_t leader = 0;
+    std::int64_t most = 1;
+    for (int dim = 0; dim < layout.rank(); ++dim) {
+      const auto& strides = layout[dim].strides;
+      const std::int64_t adjacent = std::ranges::count(strides, 1);
+      if (adjacent < most || (adjacent == most && strides[0] != 1)) continue;
+      most = adjacent;
+      leader = std::ranges::find(strides, 1) - strides.begin();
+    }
+    return leader;
+  }
+
   [[gnu::noinline]] void find_rows_and_columns(IntSpan shape) {
     std::array<Dims, Count> strides;
     std::array<IntSpan, Count> spans;
@@ -85,8 +99,9 @@ class Lockstep {
       if (walked_[k].tensor != nullptr) spans[k] = strides[k] = broadcast_strides(*walked_[k].tensor, shape);
     }
     gpu::Layout<Count> layout(shape, spans);
-    // A broadcast dimension of the first tensor must not pass for its innermost.
-    if (std::ranges::count(strides[0], 0) == 0) layout.sort_by(0);
+    const std::size_t leader = most_followed(layout);
+    // A broadcast dimension must not pass for its innermost.
+    if (std::ranges::count(strides[leader], 0) == 0) layout.sort_by(leader);
     columns_ = layout.take_last();
     int row_dim = layout.rank() - 1;
     for (int dim = 0; dim < layout.rank(); ++dim) {

@@ -5,11 +5,14 @@
 
 namespace opdock::cpu {
 
+template <class T>
+inline constexpr DTypeSet kComputedIn = sizeof(T) == 8 ? DTypeSet(DType::float64) : dtypes::half | DType::float32;
+
 /// Calls `add.template operator()<T>(dtypes)` with each of them, and the dtypes that it computes.
 template <class Add>
 void for_each_precision(Add add) {
-  add.template operator()<float>(dtypes::half | DType::float32);
-  add.template operator()<double>(DTypeSet(DType::float64));
+  add.template operator()<float>(kComputedIn<float>);
+  add.template operator()<double>(kComputedIn<double>);
 }
 
 /// Calls `visit.template operator()<T>()` with the one that computes the floating `dtype`.

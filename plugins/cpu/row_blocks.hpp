@@ -1,4 +1,4 @@
-// Walks a contiguous input and result of one shape in cache-sized blocks of rows, in the type that they compute in.
+// Walks a contiguous input and result of one shape in cache-sized blocks of rows, as elements of one type.
 #pragma once
 
 #include <algorithm>
@@ -57,7 +57,7 @@ void for_each_row_block(const Tensor& input, const Tensor& result, std::int64_t 
   const bool converts = input.dtype() != dtype_of<T>;
   const bool stages = result.dtype() != dtype_of<T> || hints != 0;
 
-  const std::int64_t grain = grain_for(height * width * cost * std::int64_t{sizeof(T)});
+  const std::int64_t grain = grain_for(height * width * cost * size_of(widened(dtype_of<T>)));
   parallel_for(divide_up(rows, height) * pieces, grain, [&](std::int64_t begin, std::int64_t end) {
     const Tensor scratch = stages ? Tensor::allocate({height * width}, dtype_of<T>) : Tensor();
     for (std::int64_t number = begin; number < end; ++number) {

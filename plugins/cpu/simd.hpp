@@ -33,10 +33,11 @@ OPDOCK_LANEWISE void for_each_vector(std::int64_t count, Step step) {
 /// last vector overlaps the one before and is computed first, so `vector_at` may read the elements that it replaces.
 template <class T, class Source>
 OPDOCK_LANEWISE void map_row(T* to, std::int64_t count, Source vector_at) {
-  const std::int64_t last = count - Vec<T>::kLanes;
+  using Lanes = Vec<Computed<T>>;
+  const std::int64_t last = count - Lanes::kLanes;
   if (last < 0) return store(to, vector_at(0, count), count);
-  const Vec<T> end = vector_at(last);
-  for (std::int64_t index = 0; index < last; index += Vec<T>::kLanes) store(to + index, vector_at(index));
+  const Lanes end = vector_at(last);
+  for (std::int64_t index = 0; index < last; index += Lanes::kLanes) store(to + index, vector_at(index));
   store(to + last, end);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -17,6 +18,25 @@ inline constexpr std::int64_t kShortestStream = 1024;
 /// From this many bytes, the C library clears memory faster than vectors do.
 inline constexpr std::int64_t kShortestClear = 4096;
 
+/// Streams the whole cache lines of a long row. The ends get only their own bytes: an ordinary store that reaches into a
+/// streamed line costs as much as some hundred lines.
+template <class Tag, class Source>
+OPDOCK_LANEWISE void stream_row(Tag tag, std::byte* to, std::int64_t bytes, Source vector_at) {
+  const std::int64_t head = bytes_to_alignment(to, kCacheLineBytes);
+  const std::int64_t tail = bytes - (bytes - head) % kCacheLineBytes;
+  const auto write_exactly = [&](std::int64_t begin, std::int64_t end) OPDOCK_INLINED {
+    for (; begin < end; begin += kVectorBytes) {
+      const std::int64_t first = std::min(begin, bytes - kVectorBytes);
+      alignas(kVectorBytes) std::array<std::byte, kVectorBytes> held;
+      hn::Store(vector_at(first), tag, lanes_at(tag, held.data()));
+      std::memcpy(to + begin, held.data() + (begin - first), std::min(kVectorBytes, end - begin));
+    }
+  };
+  write_exactly(0, head);
+  for (std::int64_t at = head; at < tail; at += kVectorBytes) hn::Stream(vector_at(at), tag, lanes_at(tag, to + at));
+  write_exactly(tail, bytes);
+}
+
 /// Writes a row of `bytes`, which is at least one vector, from `vector_at(offset)`. The first and last vectors overlap
 /// the others, so that those are aligned and none is partial.
 template <std::int64_t Size, class Tag, class Source>
@@ -26,14 +46,12 @@ OPDOCK_LANEWISE void write_row(Tag tag, std::byte* to, std::int64_t bytes, bool 
   std::int64_t offset = 0;
   if constexpr (kBytes == kVectorBytes) {
     if (bytes > 2 * kBytes) {
+      if (streaming && bytes >= kShortestStream && bytes_to_alignment(to, Size) == 0) {
+        return stream_row(tag, to, bytes, vector_at);
+      }
       const std::int64_t head = bytes_to_alignment(to, kBytes);
       if (head != 0) write(0);
       offset = head / Size * Size;
-      if (streaming && offset == head && bytes >= kShortestStream) {
-        for (; offset + kBytes <= bytes; offset += kBytes)
-          hn::Stream(vector_at(offset), tag, lanes_at(tag, to + offset));
-        if (offset == bytes) return;
-      }
 #pragma GCC unroll 4
       for (; offset + 2 * kBytes < bytes; offset += kBytes) write(offset);
     }

@@ -6,6 +6,7 @@
 #include <opdock/plugin.hpp>
 
 #include "lockstep.hpp"
+#include "precisions.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -77,6 +78,6 @@ void adamw(const args::adamw_step_& args) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  registrar.add_kernel<cpu::adamw<float>>(dtypes::half | DType::float32, {.takes = kAnyStrides});
-  registrar.add_kernel<cpu::adamw<double>>(DType::float64, {.takes = kAnyStrides});
+  cpu::for_each_precision(
+      [&]<class T>(DTypeSet dtypes) { registrar.add_kernel<cpu::adamw<T>>(dtypes, {.takes = kAnyStrides}); });
 }

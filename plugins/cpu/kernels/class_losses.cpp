@@ -8,6 +8,7 @@
 
 #include "batch.hpp"
 #include "loss_totals.hpp"
+#include "precisions.hpp"
 #include "reduce/exponentials.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -226,13 +227,14 @@ Outcome kernel(const Args& args, const Tensor& result) {
   return class_loss<T>(losses::ClassCall(args), result);
 }
 
-template <class... Args>
-void add_kernels(Registrar& registrar) {
-  (registrar.add_kernel<kernel<Args, float>>(dtypes::half | DType::float32, {.takes = kAnyStrides}), ...);
-  (registrar.add_kernel<kernel<Args, double>>(DType::float64, {.takes = kAnyStrides}), ...);
-}
-
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA
 
-OPDOCK_REGISTER(registrar) { opdock::cpu::add_kernels<opdock::args::nll_loss, opdock::args::cross_entropy>(registrar); }
+OPDOCK_REGISTER(registrar) {
+  using namespace opdock;
+  const KernelOptions options{.takes = kAnyStrides};
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
+    registrar.add_kernel<cpu::kernel<args::nll_loss, T>>(dtypes, options);
+    registrar.add_kernel<cpu::kernel<args::cross_entropy, T>>(dtypes, options);
+  });
+}

@@ -3,7 +3,6 @@
 #include <opdock/args/reductions.hpp>
 #include <opdock/ops/views.hpp>
 #include <opdock/plugin.hpp>
-#include <type_traits>
 
 #include "reduce/choose.hpp"
 #include "reduce/fold.hpp"
@@ -11,13 +10,9 @@
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
 
-/// Bools are converted to the bytes 0 and 1.
-template <class T>
-using Compared = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-
 template <class Args, template <class> class Op, class T>
 void extreme_value(const Args& args, const Tensor& result) {
-  static constexpr Reducer kReducer = folding<Op<Computed<Compared<T>>>, T>();
+  static constexpr Reducer kReducer = folding<Op<Computed<T>>, T>();
   reduce(kReducer, args.input, dim_set(*args.dim), result);
 }
 
@@ -37,14 +32,15 @@ void extreme_position(const Args& args, const Tensor& result) {
 
 template <class Args, template <class> class Op, class T>
 void extreme_value_and_position(const Args& args, const Tensor& values, const Tensor& indices) {
-  reduce(Choice<Op, Compared<T>>::kReducer, args.input, DimSet{1} << args.dim, indices, Results::of(values));
+  reduce(Choice<Op, T>::kReducer, args.input, DimSet{1} << args.dim, indices, Results::of(values));
 }
 
 template <template <class> class Op, class Value, class Position, class Both>
 void add_kernels(Registrar& registrar) {
   const KernelOptions options{.takes = kAnyInputStrides};
-  for_each_dtype<Value::kDTypes>([&]<class T>() {
-    registrar.add_kernel<extreme_value<Value, Op, T>>(dtype_of<T>, options);
+  // The extreme of bools is `any` or `all`, and is registered with those.
+  for_each_dtype<Value::kDTypes.without(DType::boolean)>([&]<class T>() { registrar.add_kernel<extreme_value<Value, Op, T>>(dtype_of<T>, options); });
+  for_each_dtype<Both::kDTypes>([&]<class T>() {
     registrar.add_kernel<extreme_value_and_position<Both, Op, T>>(dtype_of<T>, options);
   });
   for_each_dtype<Position::kDTypes>(

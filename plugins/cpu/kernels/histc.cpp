@@ -8,6 +8,7 @@
 
 #include "copy/copy.hpp"
 #include "order/keys.hpp"
+#include "precisions.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -85,6 +86,5 @@ void histc(const args::histc& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  registrar.add_kernel<cpu::histc<float>>(dtypes::half | DType::float32);
-  registrar.add_kernel<cpu::histc<double>>(DType::float64);
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) { registrar.add_kernel<cpu::histc<T>>(dtypes); });
 }

@@ -1,4 +1,5 @@
-// `any`, `all` and `count_nonzero`. They look only at bits, so dtypes of one size share their code.
+// `any`, `all` and `count_nonzero`, and `amax` and `amin` of bools. They look only at bits, so dtypes of one size share
+// their code.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -147,7 +148,7 @@ void look_for(const Args& args, const Tensor& result) {
                                       Reduction<std::uint32_t>::kReducer, Reduction<std::uint64_t>::kReducer};
   const DType dtype = args.input.dtype();
   const DType read_as = category(dtype) == Category::complex ? DType::boolean : dtype;
-  const Sought sought{.has_sign_bit = category(dtype) == Category::floating, .zeros = std::is_same_v<Args, args::all>};
+  const Sought sought{.has_sign_bit = category(dtype) == Category::floating, .zeros = std::is_same_v<Args, args::all> || std::is_same_v<Args, args::amin>};
   Reducer reducer = kBySize[std::countr_zero<std::uint64_t>(size_of(read_as))].with(&sought);
   reducer.input = read_as;
   reduce(reducer, args.input, dim_set(*args.dim), result);
@@ -161,5 +162,7 @@ OPDOCK_REGISTER(registrar) {
   const KernelOptions options{.takes = kAnyInputStrides};
   registrar.add_kernel<cpu::look_for<args::any, cpu::Search>>(args::any::kDTypes, options);
   registrar.add_kernel<cpu::look_for<args::all, cpu::Search>>(args::all::kDTypes, options);
+  registrar.add_kernel<cpu::look_for<args::amax, cpu::Search>>(DType::boolean, options);
+  registrar.add_kernel<cpu::look_for<args::amin, cpu::Search>>(DType::boolean, options);
   registrar.add_kernel<cpu::look_for<args::count_nonzero, cpu::Count>>(args::count_nonzero::kDTypes, options);
 }

@@ -1,6 +1,9 @@
 // `norm`.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <opdock/args/statistics.hpp>
@@ -9,6 +12,7 @@
 #include <opdock/ops/views.hpp>
 #include <opdock/plugin.hpp>
 
+#include "precisions.hpp"
 #include "reduce/relative.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -106,6 +110,49 @@ constexpr Reducer reducer_for(double p) {
   return p > 0 ? RelativeReduction<Powers<Max<T>>, T>::kReducer : RelativeReduction<Powers<Min<T>>, T>::kReducer;
 }
 
+/// The squares of both parts of complex numbers.
+template <class T>
+class ComplexSquares {
+  static constexpr const Reducer& kOfParts = RelativeReduction<Squares<T>, T>::kReducer;
+  using Partial = std::array<std::byte, kOfParts.partial_bytes>;
+  static constexpr std::int64_t kMostColumns = kGroupBytes / sizeof(Partial) / 2;
+
+  static void along(const Leaf& leaf, void* partials) { kOfParts.along(in_parts(leaf, 2), partials); }
+
+  static void across(const Leaf& leaf, void* partials) {
+    for (std::int64_t first = 0; first < leaf.columns; first += kMostColumns) {
+      const std::int64_t count = std::min(kMostColumns, leaf.columns - first);
+      alignas(T) std::array<Partial, 2 * kMostColumns> both;
+      alignas(T) std::array<Partial, kMostColumns> imaginary;
+      Partial* const real = static_cast<Partial*>(partials) + first;
+      kOfParts.across({static_cast<const T*>(leaf.data) + 2 * first, 2 * leaf.row_stride, leaf.rows, 2 * count, 0}, both.data());
+      for (std::int64_t column = 0; column < count; ++column) {
+        real[column] = both[2 * column];
+        imaginary[column] = both[2 * column + 1];
+      }
+      kOfParts.merge(real, imaginary.data(), count, nullptr);
+    }
+  }
+
+ public:
+  static constexpr Reducer kReducer = [] {
+    Reducer reducer = kOfParts;
+    reducer.input = dtype_of<std::complex<T>>;
+    reducer.along = along;
+    reducer.across = across;
+    return reducer;
+  }();
+};
+
+/// The decomposition serves the other powers, and any call that meets NaN: beside an infinite part, that does not count.
+template <class T>
+Outcome complex_norm(const args::norm& args, const Tensor& result) {
+  if (args.input.numel() == 0 || *args.p != 2) return Outcome::declined;
+  reduce(ComplexSquares<T>::kReducer, args.input, dim_set(*args.dim), result);
+  const auto is_nan = [](Vec<T> norms) OPDOCK_INLINED { return isnan(norms); };
+  return holds_for_any(result.data<T>(), result.numel(), is_nan) ? Outcome::declined : Outcome::done;
+}
+
 /// The decomposition gives the zeros of an empty input.
 template <class T>
 Outcome norm(const args::norm& args, const Tensor& result) {
@@ -124,6 +171,7 @@ Outcome norm(const args::norm& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   const KernelOptions options{.takes = kAnyInputStrides};
-  registrar.add_kernel<cpu::norm<float>>(dtypes::half | DType::float32, options);
-  registrar.add_kernel<cpu::norm<double>>(DType::float64, options);
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) { registrar.add_kernel<cpu::norm<T>>(dtypes, options); });
+  registrar.add_kernel<cpu::complex_norm<float>>(DType::complex64, options);
+  registrar.add_kernel<cpu::complex_norm<double>>(DType::complex128, options);
 }

@@ -7,6 +7,7 @@
 
 #include "norm/channels.hpp"
 #include "norm/rows.hpp"
+#include "precisions.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -14,23 +15,34 @@ namespace {
 constexpr std::int64_t kCost = 5;
 
 /// The adjacent elements of a weight, bias or statistic, which are copied if it is strided.
+template <class T>
 class Parameters {
  public:
   explicit Parameters(const Optional<Tensor>& given) {
     if (!given) return;
     if (!given->is_contiguous()) copy_ = contiguous(*given);
-    data_ = (copy_.defined() ? copy_ : *given).raw_data();
+    data_ = static_cast<const T*>((copy_.defined() ? copy_ : *given).raw_data());
   }
 
   /// Null for None.
-  template <class T>
-  const T* data() const {
-    return static_cast<const T*>(data_);
-  }
+  const T* data() const { return data_; }
 
  private:
   Tensor copy_;
-  const void* data_ = nullptr;
+  const T* data_ = nullptr;
+};
+
+/// The weight and bias of a call.
+template <class T>
+class HeldAffine {
+ public:
+  explicit HeldAffine(const auto& args) : weight_(args.weight), bias_(args.bias) {}
+
+  Affine<T> get() const { return {weight_.data(), bias_.data()}; }
+
+ private:
+  Parameters<T> weight_;
+  Parameters<T> bias_;
 };
 
 template <class Args>
@@ -41,9 +53,8 @@ DimSet normalised_dims(const Args& args) {
 template <class T>
 void layer_norm(const args::layer_norm& args, const Tensor& result) {
   const Tensor& input = args.input;
-  const Parameters weight(args.weight);
-  const Parameters bias(args.bias);
-  const Affine<T> affine{weight.data<T>(), bias.data<T>()};
+  const HeldAffine<T> held(args);
+  const Affine<T> affine = held.get();
   const std::int64_t length = count_elements(args.normalized_shape);
   const std::int64_t rows = input.numel() / length;
   if (suits_one_pass(rows, length)) {
@@ -76,8 +87,8 @@ void rms_norm(const args::rms_norm& args, const Tensor& result) {
   const Tensor sums = one_pass ? Tensor() : Tensor::allocate({rows}, dtype_of<T>);
   if (!one_pass) reduce(kSquares, input, normalised_dims(args), sums);
 
-  const Parameters weight(args.weight);
-  const auto normalise = [&, affine = Affine<T>{weight.data<T>(), nullptr}, share = 1 / static_cast<T>(length),
+  const Parameters<T> weight(args.weight);
+  const auto normalise = [&, affine = Affine<T>{weight.data(), nullptr}, share = 1 / static_cast<T>(length),
                           eps = static_cast<T>(*args.eps)](const RowBlock<T> block) {
     std::array<T, kMostBlockRows> scales;
     if (one_pass) {
@@ -168,9 +179,8 @@ Tensor normalise_groups_in_passes(const DenseChannels& dense, std::int64_t group
 template <class T>
 void group_norm(const args::group_norm& args, const Tensor& result) {
   const DenseChannels dense(args.input, result, DenseChannels::Batch::by_sample);
-  const Parameters weight(args.weight);
-  const Parameters bias(args.bias);
-  const Affine<T> affine{weight.data<T>(), bias.data<T>()};
+  const HeldAffine<T> held(args);
+  const Affine<T> affine = held.get();
   const std::int64_t rows = dense.samples * args.num_groups;
   if (dense.outer == 1 && suits_one_pass(rows, result.numel() / rows)) {
     normalise_groups_as_rows(dense, args.num_groups, affine, static_cast<T>(args.eps));
@@ -183,16 +193,15 @@ void group_norm(const args::group_norm& args, const Tensor& result) {
 template <class T>
 void batch_norm_inference(const args::batch_norm_inference& args, const Tensor& result) {
   const DenseChannels dense(args.input, result, DenseChannels::Batch::as_one_sample);
-  const Parameters weight(args.weight);
-  const Parameters bias(args.bias);
-  const Affine<T> affine{weight.data<T>(), bias.data<T>()};
-  const Parameters means(args.running_mean);
-  const Parameters variances(args.running_var);
+  const HeldAffine<T> held(args);
+  const Affine<T> affine = held.get();
+  const Parameters<T> means(args.running_mean);
+  const Parameters<T> variances(args.running_var);
   const Rescalings<T> by(dense.channels);
   for_each_vector<T>(dense.channels, [&](std::int64_t channel, auto... left) OPDOCK_INLINED {
-    store(by.centres + channel, load(means.data<T>() + channel, left...), left...);
+    store(by.centres + channel, load(means.data() + channel, left...), left...);
     store(by.scales + channel,
-          affine.weights(channel, left...) / sqrt(load(variances.data<T>() + channel, left...) + args.eps), left...);
+          affine.weights(channel, left...) / sqrt(load(variances.data() + channel, left...) + args.eps), left...);
     store(by.shifts + channel, affine.biases(channel, left...), left...);
   });
   rescale_channels(dense, by);
@@ -205,9 +214,7 @@ void batch_norm_training(const args::batch_norm_training& args, const Tensor& re
   Tensor moments;
   if (result.numel() > 0) {
     const DenseChannels dense(args.input, result, DenseChannels::Batch::as_one_sample);
-    const Parameters weight(args.weight);
-    const Parameters bias(args.bias);
-    moments = normalise_groups_in_passes<T>(dense, dense.channels, {weight.data<T>(), bias.data<T>()}, args.eps);
+    moments = normalise_groups_in_passes<T>(dense, dense.channels, HeldAffine<T>(args).get(), args.eps);
     dense.finish();
   }
   const std::int64_t count = result.numel() / means.numel();
@@ -219,21 +226,17 @@ void batch_norm_training(const args::batch_norm_training& args, const Tensor& re
   }
 }
 
-template <class T>
-void add_kernels(Registrar& registrar, DTypeSet dtypes) {
-  const KernelOptions options{.takes = kAnyStrides};
-  registrar.add_kernel<layer_norm<T>>(dtypes);
-  registrar.add_kernel<rms_norm<T>>(dtypes);
-  registrar.add_kernel<group_norm<T>>(dtypes, options);
-  registrar.add_kernel<batch_norm_inference<T>>(dtypes, options);
-  registrar.add_kernel<batch_norm_training<T>>(dtypes, options);
-}
-
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  cpu::add_kernels<float>(registrar, dtypes::half | DType::float32);
-  cpu::add_kernels<double>(registrar, DType::float64);
+  const KernelOptions options{.takes = kAnyStrides};
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
+  registrar.add_kernel<cpu::layer_norm<T>>(dtypes);
+  registrar.add_kernel<cpu::rms_norm<T>>(dtypes);
+  registrar.add_kernel<cpu::group_norm<T>>(dtypes, options);
+  registrar.add_kernel<cpu::batch_norm_inference<T>>(dtypes, options);
+  registrar.add_kernel<cpu::batch_norm_training<T>>(dtypes, options);
+  });
 }

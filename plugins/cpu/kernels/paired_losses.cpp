@@ -7,6 +7,7 @@
 
 #include "lockstep.hpp"
 #include "loss_totals.hpp"
+#include "precisions.hpp"
 #include "reduce/fold.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -51,7 +52,7 @@ struct Run {
   }
 };
 
-/// Sums the losses of a run, and stores them if there is a result.
+/// Stores the losses of a run if there is a result, and otherwise sums them.
 template <Kind K, class T, bool Extras>
 LossTotals add_run(const typename Walk<T>::Runs& runs, std::int64_t length) {
   using Steps = formula::blocks::TwoRegisters<T>;
@@ -61,6 +62,7 @@ LossTotals add_run(const typename Walk<T>::Runs& runs, std::int64_t length) {
   Pair loss_sums = 0;
   Pair weight_sums = 0;
   const auto flush = [&] {
+    if (Extras && run.results != nullptr) return;
     totals.loss += sum_of_lanes(std::exchange(loss_sums, 0));
     if (Extras && K <= Kind::absolute) totals.weight += sum_of_lanes(std::exchange(weight_sums, 0));
   };
@@ -122,16 +124,16 @@ Outcome kernel(const Args& args, const Tensor& result) {
                         plain ? add_run<kKind, T, kIsCostly> : add_run<kKind, T, true>);
 }
 
-template <class... Args>
-void add_kernels(Registrar& registrar) {
-  (registrar.add_kernel<kernel<Args, float>>(dtypes::half | DType::float32, {.takes = kAnyStrides}), ...);
-  (registrar.add_kernel<kernel<Args, double>>(DType::float64, {.takes = kAnyStrides}), ...);
-}
-
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA
 
 OPDOCK_REGISTER(registrar) {
-  using namespace opdock::args;
-  opdock::cpu::add_kernels<mse_loss, l1_loss, binary_cross_entropy, binary_cross_entropy_with_logits>(registrar);
+  using namespace opdock;
+  const KernelOptions options{.takes = kAnyStrides};
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
+    registrar.add_kernel<cpu::kernel<args::mse_loss, T>>(dtypes, options);
+    registrar.add_kernel<cpu::kernel<args::l1_loss, T>>(dtypes, options);
+    registrar.add_kernel<cpu::kernel<args::binary_cross_entropy, T>>(dtypes, options);
+    registrar.add_kernel<cpu::kernel<args::binary_cross_entropy_with_logits, T>>(dtypes, options);
+  });
 }

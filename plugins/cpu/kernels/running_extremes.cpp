@@ -6,7 +6,6 @@
 
 #include "copy/copy.hpp"
 #include "reduce/operations.hpp"
-#include "reduce/reduce.hpp"
 #include "scan/vectors.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -57,8 +56,24 @@ class RunningExtreme {
     }
   };
 
+  /// `positions` where an element is the extreme so far, and otherwise zero.
+  static OPDOCK_LANEWISE Vec<Position> where_new(Vec<T> values, Vec<T> extremes, Vec<Position> positions) {
+    return where(formula::math::mask_for<Position>(replaces(values, extremes)), positions, Vec<Position>(0));
+  }
+
+  static OPDOCK_LANEWISE void scan_rows_in_vectors(const ScanTile& tile) {
+    const RowsInVectors<Position> rows(tile);
+    rows.for_each([&](std::int64_t first, auto... left) OPDOCK_INLINED {
+      const Vec<T> values = load(element_at<T>(tile.input, 0, first), left...);
+      const Vec<T> extremes = rows.template scan<Latest>(values);
+      const Carry scanned{extremes, rows.template scan<Max<Position>>(where_new(values, extremes, rows.columns()))};
+      scanned.write(tile, 0, first, left...);
+    });
+  }
+
   static void along(const ScanTile& given) {
     const ScanTile tile = given;
+    if (RowsInVectors<Position>::suit(tile)) return scan_rows_in_vectors(tile);
     auto* const carried = static_cast<T*>(tile.carries.values);
     auto* const carried_positions = static_cast<Position*>(tile.carries.extras);
     const Vec<Position> lanes = hn::Iota(TagOf<Position>(), 0);
@@ -71,11 +86,10 @@ class RunningExtreme {
           return carry.write(tile, row, column, left...);
         }
         const Vec<T> extremes = Latest::combine(carry.value, scan_lanes<Latest>(values));
-        const Mask<Position> is_new = formula::math::mask_for<Position>(replaces(values, extremes));
-        const Vec<Position> latest = scan_lanes<Max<Position>>(where(is_new, lanes + position, Vec<Position>(0)));
+        const Vec<Position> latest = scan_lanes<Max<Position>>(where_new(values, extremes, lanes + position));
         const Carry scanned{extremes, maximum(latest, carry.position)};
         scanned.write(tile, row, column, left...);
-        carry = {last_lane_everywhere(scanned.value), last_lane_everywhere(scanned.position)};
+        carry = {last_element_everywhere<Latest>(scanned.value), last_element_everywhere<Max<Position>>(scanned.position)};
       };
       for (std::int64_t column = 0; column + kLanes <= tile.columns; column += kLanes) step(column);
       step_over_tail<T>(tile, row, step);

@@ -1,13 +1,12 @@
 // `cumsum` and `cumprod`, and their in-place forms.
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <opdock/args/scans.hpp>
-#include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 #include <type_traits>
 
-#include "complex_product.hpp"
 #include "reduce/fold.hpp"
 #include "scan/vectors.hpp"
 
@@ -28,15 +27,17 @@ std::uint64_t multiply_in_pairs(const std::uint64_t* factors, std::uint64_t* pro
   return product;
 }
 
-/// The Scanner of `Op` over elements of type T.
+/// The Scanner of `Op` over elements, or parts of them, of type T.
 template <class Op, class T>
 class RunningTotal {
   using Lane = Op::Lane;
   using V = Vec<Lane>;
+  using ShortRows = RowsInVectors<hwy::MakeSigned<Lane>>;
+  static constexpr int kParts = kPartsOf<Op>;
   static constexpr std::int64_t kRun = 8 * V::kLanes;
   static_assert(kRunElements % kRun == 0);
   /// A sum of floats goes on from one run to the next with what rounding lost, so its error does not grow.
-  static constexpr bool kCompensates = std::is_floating_point_v<Lane> && std::is_same_v<Op, Add<Lane>>;
+  static constexpr bool kCompensates = std::is_floating_point_v<Lane> && std::is_base_of_v<Add<Lane>, Op>;
   /// Part of a product of floats could overflow where no running product does.
   static constexpr bool kSplits = kCompensates || std::is_integral_v<Lane>;
   /// Scanning within a vector takes several multiplications for each element, and those of int64 are slow.
@@ -80,7 +81,7 @@ class RunningTotal {
     const auto step = [&](std::int64_t column, auto... left) OPDOCK_INLINED {
       const V scanned = scan_lanes<Op>(load_as<Lane>(input + column, left...));
       store_as(values + column, Op::combine(before, scanned), left...);
-      return last_lane_everywhere(scanned);
+      return last_element_everywhere<Op>(scanned);
     };
     const std::int64_t whole = tile.columns - tile.columns % V::kLanes;
     for (std::int64_t column = 0; column < whole;) {
@@ -110,7 +111,7 @@ class RunningTotal {
       V scanned = scan_lanes<Op>(load_as<Lane>(input));
       store_as(values, scanned);
       for (std::int64_t column = V::kLanes; column < reach; column += V::kLanes) {
-        scanned = Op::combine(last_lane_everywhere(scanned), scan_lanes<Op>(load_as<Lane>(input + column)));
+        scanned = Op::combine(last_element_everywhere<Op>(scanned), scan_lanes<Op>(load_as<Lane>(input + column)));
         store_as(values + column, scanned);
       }
       input += tile.columns;
@@ -119,30 +120,40 @@ class RunningTotal {
     return row;
   }
 
+  static OPDOCK_LANEWISE void scan_rows_in_vectors(const ScanTile& tile) {
+    const ShortRows rows(tile);
+    rows.for_each([&](std::int64_t first, auto... left) OPDOCK_INLINED {
+      const V elements = load_as<Lane>(element_at<T>(tile.input, 0, first), left...);
+      store_as(element_at<T>(tile.values, 0, first), rows.template scan<Op>(elements), left...);
+    });
+  }
+
   static void along(const ScanTile& given) {
-    const ScanTile tile = given;
+    const ScanTile tile = in_parts(given, kParts);
+    if (!kScansInPairs && ShortRows::suit(tile)) return scan_rows_in_vectors(tile);
     auto* const carried = static_cast<Lane*>(tile.carries.values);
     auto* const lost = static_cast<Lane*>(tile.carries.extras);
     for (std::int64_t row = scan_short_rows(tile); row < tile.rows; ++row) {
-      Carry carry = tile.resumes ? Carry{carried[row], lost[row]} : Carry();
+      const std::int64_t line = row * kParts;
+      Carry carry = tile.resumes ? Carry{repeat_element<Op>(carried + line), repeat_element<Op>(lost + line)} : Carry();
       if (!kSplits || tile.values.data != nullptr) {
         scan_row(tile, row, carry);
       } else if constexpr (kSplits) {
-        Lane total;
-        fold_rows<Op, T>({element_at<T>(tile.input, row, 0), 0, 1, tile.columns, 0}, &total);
-        carry.absorb(total);
+        std::array<Lane, kParts> total;
+        fold_rows<Op, T>({element_at<T>(tile.input, row, 0), 0, 1, tile.columns, 0}, total.data());
+        carry.absorb(repeat_element<Op>(total.data()));
       }
       if (!tile.continues) continue;
-      carried[row] = first_lane(carry.value);
-      lost[row] = first_lane(carry.lost);
+      store_first_element<Op>(carried + line, carry.value);
+      store_first_element<Op>(lost + line, carry.lost);
     }
   }
 
   static void across(const ScanTile& given) {
-    const ScanTile tile = given;
+    const ScanTile tile = in_parts(given, kParts);
     for_each_band<Lane>(tile, [&](const Band& band, std::int64_t column, auto... left) OPDOCK_INLINED {
       Carry carry = band.resumes ? Carry::of_columns(tile.carries, column) : Carry();
-      V run = kCompensates ? Op::kIdentity : carry.value;
+      V run = kCompensates ? Carry().value : carry.value;
       for (std::int64_t row = band.begin; row < band.end; ++row) {
         run = Op::combine(run, load_as<Lane>(element_at<T>(tile.input, row, column), left...));
         if (tile.values.data == nullptr) continue;
@@ -158,7 +169,7 @@ class RunningTotal {
   }
 
   static void merge(Carries carries, Carries later, std::int64_t lines) {
-    for (std::int64_t line = 0; line < lines; line += V::kLanes) {
+    for (std::int64_t line = 0; line < lines * kParts; line += V::kLanes) {
       Carry carry = Carry::of_columns(carries, line);
       carry.absorb(Carry::of_columns(later, line).value);
       carry.keep_for_columns(carries, line);
@@ -166,9 +177,9 @@ class RunningTotal {
   }
 
  public:
-  static constexpr Scanner kScanner{.element = dtype_of<T>,
+  static constexpr Scanner kScanner{.element = kElementDType<Op, T>,
                                     .position = DType::int64,
-                                    .carry_bytes = sizeof(Lane),
+                                    .carry_bytes = kParts * sizeof(Lane),
                                     .cost = 4,
                                     .along = along,
                                     .across = across,
@@ -176,72 +187,30 @@ class RunningTotal {
                                     .copy = copy_tile};
 };
 
-template <bool Across>
-void multiply_complex(const ScanTile& tile) {
-  const auto element = [](const OpdockTile& of, std::int64_t line, std::int64_t step) {
-    return Across ? element_at<WideComplex>(of, step, line) : element_at<WideComplex>(of, line, step);
-  };
-  const std::int64_t steps = Across ? tile.rows : tile.columns;
-  for (std::int64_t first = 0; first < steps; first += tile.period) {
-    for (std::int64_t line = 0; line < (Across ? tile.columns : tile.rows); ++line) {
-      WideComplex& carried = static_cast<WideComplex*>(tile.carries.values)[line];
-      WideComplex product = tile.resumes ? carried : 1;
-      for (std::int64_t step = first; step < std::min(first + tile.period, steps); ++step) {
-        *element(tile.values, line, step) = product = times(product, *element(tile.input, line, step));
-      }
-      carried = product;
-    }
-  }
-}
-
-constexpr Scanner kComplexProducts{.element = DType::complex128,
-                                   .position = DType::int64,
-                                   .carry_bytes = sizeof(WideComplex),
-                                   .cost = 8,
-                                   .along = multiply_complex<false>,
-                                   .across = multiply_complex<true>,
-                                   .merge = nullptr,
-                                   .copy = copy_tile};
-
-/// Integers wrap, so a narrower result is the low bits of the int64 one. Floats are multiplied in double, as in `prod`.
-template <template <class> class Op>
+/// Integers wrap, so a narrower result is the low bits of the int64 one. Floats are computed in `FloatLane`.
+template <template <class> class Op, template <class> class ComplexOp, class FloatLane>
 const Scanner& scanner_for(DType dtype) {
-  using FloatLane = std::conditional_t<std::is_same_v<Op<float>, Add<float>>, float, double>;
-  if (category(dtype) < Category::floating) return RunningTotal<Op<std::int64_t>, std::int64_t>::kScanner;
-  return dtype == DType::float64 ? RunningTotal<Op<double>, double>::kScanner
-                                 : RunningTotal<Op<FloatLane>, float>::kScanner;
-}
-
-/// The parts of contiguous complex elements, as [outer, steps, inner].
-Tensor parts_of(const Tensor& tensor, std::int64_t dim) {
-  const std::int64_t outer = count_elements(tensor.shape().first(dim));
-  const std::int64_t inner = 2 * tensor.numel() / outer / tensor.size(dim);
-  return tensor.as_strided({outer, tensor.size(dim), inner}, {tensor.size(dim) * inner, inner, 1}, 0,
-                           real_part(tensor.dtype()));
-}
-
-void add_up(const Tensor& input, std::int64_t dim, const Tensor& result) {
-  const Scanner& scanner = scanner_for<Add>(real_part(input.dtype()));
-  if (category(input.dtype()) == Category::complex) {
-    scan(scanner, parts_of(contiguous(input), dim), 1, parts_of(result, dim));
-  } else {
-    scan(scanner, input, dim, result);
+  switch (widened(dtype)) {
+    case DType::float32: return RunningTotal<Op<FloatLane>, float>::kScanner;
+    case DType::float64: return RunningTotal<Op<double>, double>::kScanner;
+    case DType::complex64: return RunningTotal<ComplexOp<FloatLane>, float>::kScanner;
+    case DType::complex128: return RunningTotal<ComplexOp<double>, double>::kScanner;
+    default: return RunningTotal<Op<std::int64_t>, std::int64_t>::kScanner;
   }
 }
 
-void multiply(const Tensor& input, std::int64_t dim, const Tensor& result) {
-  const bool is_complex = category(input.dtype()) == Category::complex;
-  scan(is_complex ? kComplexProducts : scanner_for<Multiply>(input.dtype()), input, dim, result);
-}
+constexpr auto kSums = scanner_for<Add, AddComplex, float>;
+/// Floats are multiplied in double, as in `prod`.
+constexpr auto kProducts = scanner_for<Multiply, MultiplyComplex, double>;
 
-template <class Args, auto Scan>
+template <class Args, auto ScannerFor>
 void into_result(const Args& args, const Tensor& result) {
-  Scan(args.input, args.dim, result);
+  scan(ScannerFor(args.input.dtype()), args.input, args.dim, result);
 }
 
-template <class Args, auto Scan>
+template <class Args, auto ScannerFor>
 void in_place(const Args& args) {
-  Scan(args.input, args.dim, args.input);
+  scan(ScannerFor(args.input.dtype()), args.input, args.dim, args.input);
 }
 
 }  // namespace
@@ -250,8 +219,8 @@ void in_place(const Args& args) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   const KernelOptions options{.takes = kAnyInputStrides};
-  registrar.add_kernel<cpu::into_result<args::cumsum, cpu::add_up>>(args::cumsum::kDTypes, options);
-  registrar.add_kernel<cpu::into_result<args::cumprod, cpu::multiply>>(args::cumprod::kDTypes, options);
-  registrar.add_kernel<cpu::in_place<args::cumsum_, cpu::add_up>>(args::cumsum_::kDTypes);
-  registrar.add_kernel<cpu::in_place<args::cumprod_, cpu::multiply>>(args::cumprod_::kDTypes);
+  registrar.add_kernel<cpu::into_result<args::cumsum, cpu::kSums>>(args::cumsum::kDTypes, options);
+  registrar.add_kernel<cpu::into_result<args::cumprod, cpu::kProducts>>(args::cumprod::kDTypes, options);
+  registrar.add_kernel<cpu::in_place<args::cumsum_, cpu::kSums>>(args::cumsum_::kDTypes, {.takes = kAnyStrides});
+  registrar.add_kernel<cpu::in_place<args::cumprod_, cpu::kProducts>>(args::cumprod_::kDTypes, {.takes = kAnyStrides});
 }

@@ -40,7 +40,7 @@ class Search {
         length_(args.sorted_sequence.size(-1)),
         per_row_(args.sorted_sequence.ndim() == 1 ? result.numel() : result.size(-1)),
         right_(searches_right(args)),
-        bisects_(length_ > kKeysPerBisection * per_row_ || has_bulky_tree(input.dtype())),
+        bisects_(result.numel() == 1 || length_ > kKeysPerBisection * per_row_ || has_bulky_tree(input.dtype())),
         elements_(bisects_ && args.sorted_sequence.ndim() == 1 ? args.sorted_sequence : packed(args.sorted_sequence)),
         sequence_(Row<Key>::of(elements_)),
         input_(Row<Key>::of(input)),
@@ -48,7 +48,7 @@ class Search {
 
   void run() const {
     const std::int64_t count = result_.numel();
-    if (length_ <= kMostScanned) {
+    if (length_ <= kMostScanned && !bisects_) {
       return parallel_for(count, grain_for(32 + 2 * length_),
                           [&](std::int64_t begin, std::int64_t end) { scan(begin, end); });
     }
@@ -148,21 +148,16 @@ class Search {
 
   void bisect(std::int64_t row) const {
     const std::int64_t first = row * length_;
-    const std::int64_t stride = elements_.strides().back();
+    const std::int64_t stride = elements_.stride(-1);
     for_each_batch(row, 2048, [&](const Key* sought, std::int64_t count, std::int64_t* places) {
-      const Buffer<Key> probed(3 * kBatch);
       std::fill_n(places, count, 0);
-      // Each place lies between the one found so far and `open` more. Three probes leave a quarter of those.
-      for (std::int64_t open = length_; open > 0; open /= 4) {
-        const std::int64_t step = open / 4 + 1;
-        const auto probe = [&](std::int64_t index) {
-          const std::int64_t rank = std::min(places[index / 3] + (index % 3 + 1) * step, length_) - 1;
-          return first + (sorter_ != nullptr ? sorter_[first + rank] : rank) * stride;
-        };
-        sequence_.gather_keys(3 * count, probe, probed.data());
+      // Each place lies between the one found so far and `open` more. All go in step, so their waits for memory overlap.
+      for (std::int64_t open = length_; open > 0; open /= 2) {
+        const std::int64_t step = open - open / 2;
         for (std::int64_t index = 0; index < count; ++index) {
-          const auto passes = [&](int number) { return probed[3 * index + number] < sought[index] ? step : 0; };
-          places[index] = std::min(places[index] + passes(0) + passes(1) + passes(2), length_);
+          const std::int64_t rank = places[index] + step - 1;
+          const Key probed = sequence_.key_at(first + (sorter_ != nullptr ? sorter_[first + rank] : rank) * stride);
+          places[index] += step * static_cast<std::int64_t>(probed < sought[index]);
         }
       }
     });

@@ -10,7 +10,6 @@
 
 #include "order/panels.hpp"
 #include "order/select.hpp"
-#include "reduce/reduce.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {

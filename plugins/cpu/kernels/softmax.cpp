@@ -6,6 +6,7 @@
 #include <opdock/plugin.hpp>
 #include <type_traits>
 
+#include "precisions.hpp"
 #include "reduce/exponentials.hpp"
 #include "row_blocks.hpp"
 
@@ -211,18 +212,14 @@ void softmax(const Args& args, const Tensor& result) {
   }
 }
 
-template <class T>
-void add_kernels(Registrar& registrar, DTypeSet dtypes) {
-  registrar.add_kernel<softmax<args::softmax, Shares<T, true>>>(dtypes);
-  registrar.add_kernel<softmax<args::softmin, Shares<T, false>>>(dtypes);
-  registrar.add_kernel<softmax<args::log_softmax, LogShares<T>>>(dtypes);
-}
-
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  cpu::add_kernels<float>(registrar, dtypes::half | DType::float32);
-  cpu::add_kernels<double>(registrar, DType::float64);
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
+  registrar.add_kernel<cpu::softmax<args::softmax, cpu::Shares<T, true>>>(dtypes);
+  registrar.add_kernel<cpu::softmax<args::softmin, cpu::Shares<T, false>>>(dtypes);
+  registrar.add_kernel<cpu::softmax<args::log_softmax, cpu::LogShares<T>>>(dtypes);
+  });
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <opdock/args/order.hpp>
 #include <opdock/plugin.hpp>
@@ -10,7 +11,6 @@
 #include "order/codecs.hpp"
 #include "order/panels.hpp"
 #include "order/row_sort.hpp"
-#include "reduce/reduce.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -62,20 +62,47 @@ std::int64_t first_difference(const Tensor& matrix, Tie tie) {
   return tie.column + same / size;
 }
 
-/// Sorts the rows by the first column that tells them apart, and adds those that tie in it to `ties`.
+/// Makes keys that order the rows by the columns from `tie.column` on, and gives the column after those. Columns of a
+/// small range share a key as its digits, until few ties can be left.
+template <class Key>
+std::int64_t read_columns(const Tensor& matrix, Tie tie, Key* keys) {
+  const std::int64_t width = matrix.shape()[1];
+  const auto read_column = [&](Key* to) {
+    Row<Key>::of(matrix).from(tie.column).gather_keys(tie.count, [=](std::int64_t index) { return tie.rows[index] * width; }, to);
+  };
+  read_column(keys);
+  if (++tie.column == width || tie.count < kSlack) return tie.column;
+  constexpr std::uint64_t kMostKeys = std::numeric_limits<std::int32_t>::max();
+  const std::uint64_t enough = std::min<std::uint64_t>(tie.count * 256, kMostKeys / 2);
+  Range<Key> range = Range<Key>::of(keys, tie.count);
+  Buffer<Key> digits;
+  for (; tie.column < width && range.span() < enough; ++tie.column) {
+    digits.grow(tie.count, 0);
+    read_column(digits.data());
+    const Range<Key> own = Range<Key>::of(digits.data(), tie.count);
+    if (own.span() >= kMostKeys / (range.span() + 1)) break;
+    const std::uint64_t base = own.span() + 1;
+    for (std::int64_t index = 0; index < tie.count; index += Vec<Key>::kLanes) {
+      store(keys + index, (load(keys + index) - range.low) * base + (load(&digits[index]) - own.low));
+    }
+    range = {0, static_cast<Key>((range.span() + 1) * base - 1)};
+  }
+  return tie.column;
+}
+
+/// Sorts the rows by the first columns that tell them apart, and adds those that tie in these to `ties`.
 template <class Key>
 void break_tie(const Tensor& matrix, Tie tie, std::vector<Tie>& ties) {
   const std::int64_t width = matrix.shape()[1];
-  const std::int64_t column = first_difference(matrix, tie);
-  if (column == width) return;
+  tie.column = first_difference(matrix, tie);
+  if (tie.column == width) return;
   const Buffer<Key> keys(tie.count);
+  const std::int64_t next_column = read_columns(matrix, tie, keys.data());
   const Buffer<std::int64_t> order(tie.count);
-  const auto element = [&](std::int64_t index) { return tie.rows[index] * width + column; };
-  Row<Key>::of(matrix).gather_keys(tie.count, element, keys.data());
   sort_rows(Row<Key>::of_keys(keys.data()), 1, tie.count, nullptr, order.data());
-  for (std::int64_t begin = 0, end = 1; begin < tie.count; begin = end++) {
+  for (std::int64_t begin = 0, end = 1; next_column < width && begin < tie.count; begin = end++) {
     while (end < tie.count && keys[order[end]] == keys[order[begin]]) ++end;
-    if (end - begin > 1 && column + 1 < width) ties.push_back({tie.rows + begin, end - begin, column + 1});
+    if (end - begin > 1) ties.push_back({tie.rows + begin, end - begin, next_column});
   }
   for (std::int64_t index = 0; index < tie.count; ++index) order[index] = tie.rows[order[index]];
   std::copy_n(order.data(), tie.count, tie.rows);

@@ -7,6 +7,7 @@
 #include <span>
 #include <type_traits>
 
+#include "precisions.hpp"
 #include "reduce/moments.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -27,16 +28,14 @@ void spread(const Args& args, const Tensor& result) {
   reduce(kReducer.with(&*args.correction), args.input, dim_set(*args.dim), result);
 }
 
-template <class Args>
-void add_kernels(Registrar& registrar) {
-  registrar.add_kernel<spread<Args, float>>(dtypes::half | DType::float32, {.takes = kAnyInputStrides});
-  registrar.add_kernel<spread<Args, double>>(DType::float64, {.takes = kAnyInputStrides});
-}
-
 }  // namespace
 }  // namespace opdock::cpu::inline OPDOCK_ISA
 
 OPDOCK_REGISTER(registrar) {
-  opdock::cpu::add_kernels<opdock::args::var>(registrar);
-  opdock::cpu::add_kernels<opdock::args::std>(registrar);
+  using namespace opdock;
+  const KernelOptions options{.takes = kAnyInputStrides};
+  cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
+    registrar.add_kernel<cpu::spread<args::var, T>>(dtypes, options);
+    registrar.add_kernel<cpu::spread<args::std, T>>(dtypes, options);
+  });
 }

@@ -7,6 +7,7 @@
 #include <opdock/families/dense_channels.hpp>
 
 #include "norm/rows.hpp"
+#include "precisions.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
@@ -62,9 +63,9 @@ class Rescalings {
 inline constexpr std::int64_t kRescalingCost = 3;
 
 /// Each sample's elements go round and round its own `period` entries of `table`.
-template <class T>
+template <class Stored, class T>
 void rescale_by_table(const DenseChannels& dense, const Rescalings<T>& table, std::int64_t period) {
-  const auto rescale = [&](const RowBlock<T>& whole) {
+  const auto rescale = [&](const RowBlock<Stored>& whole) {
     for (std::int64_t row = 0; row < whole.rows; ++row) {
       std::int64_t phase = whole.first_column == 0 ? 0 : whole.first_column % period;
       for (std::int64_t first = row * whole.columns, end = first + whole.columns; first < end; phase = 0) {
@@ -82,18 +83,14 @@ void rescale_by_table(const DenseChannels& dense, const Rescalings<T>& table, st
       }
     }
   };
-  for_each_row_block<T>(dense.source, dense.target, dense.outer * dense.channels * dense.inner, LongRows::in_pieces,
+  for_each_row_block<Stored>(dense.source, dense.target, dense.outer * dense.channels * dense.inner, LongRows::in_pieces,
                         kRescalingCost, rescale);
 }
 
-/// A table with an entry for each element of a position's channels, repeated until it is worth a loop.
+/// A table with an entry for each element of a position's channels, repeated until each sample has `period`.
 template <class T>
-void rescale_short_runs(const DenseChannels& dense, const Rescalings<T>& by) {
-  constexpr std::int64_t kShortestPeriod = 128;
-  const std::int64_t length = dense.channels * dense.inner;
-  const std::int64_t period = length * std::min(dense.outer, divide_up(kShortestPeriod, length));
-  if (period == dense.channels) return rescale_by_table(dense, by, period);
-  const Rescalings<T> table(dense.samples * period);
+Rescalings<T> spread_over_elements(const DenseChannels& dense, const Rescalings<T>& by, std::int64_t period) {
+  Rescalings<T> table(dense.samples * period);
   for (std::int64_t sample = 0, entry = 0; sample < dense.samples; ++sample) {
     while (entry < (sample + 1) * period) {
       for (std::int64_t channel = 0; channel < dense.channels; ++channel) {
@@ -102,14 +99,12 @@ void rescale_short_runs(const DenseChannels& dense, const Rescalings<T>& by) {
       }
     }
   }
-  rescale_by_table(dense, table, period);
+  return table;
 }
 
-/// `by` has an entry for each channel of each sample.
-template <class T>
-void rescale_channels(const DenseChannels& dense, const Rescalings<T>& by) {
-  if (dense.inner < kShortestChannelRun) return rescale_short_runs(dense, by);
-  const auto rescale = [&](const RowBlock<T>& block) {
+template <class Stored, class T>
+void rescale_long_runs(const DenseChannels& dense, const Rescalings<T>& by) {
+  const auto rescale = [&](const RowBlock<Stored>& block) {
     std::int64_t position = block.first_row / dense.channels;
     std::int64_t channel = block.first_row % dense.channels;
     std::int64_t sample = position / dense.outer;
@@ -120,7 +115,20 @@ void rescale_channels(const DenseChannels& dense, const Rescalings<T>& by) {
       if (++position == (sample + 1) * dense.outer) ++sample;
     }
   };
-  for_each_row_block<T>(dense.source, dense.target, dense.inner, LongRows::in_pieces, kRescalingCost, rescale);
+  for_each_row_block<Stored>(dense.source, dense.target, dense.inner, LongRows::in_pieces, kRescalingCost, rescale);
+}
+
+/// `by` has an entry for each channel of each sample. So little is computed that half types are converted in registers.
+template <class T>
+void rescale_channels(const DenseChannels& dense, const Rescalings<T>& by) {
+  constexpr std::int64_t kShortestPeriod = 128;
+  visit_dtype<kComputedIn<T>>(dense.target.dtype(), [&]<class Stored>() {
+    if (dense.inner >= kShortestChannelRun) return rescale_long_runs<Stored>(dense, by);
+    const std::int64_t length = dense.channels * dense.inner;
+    const std::int64_t period = length * std::min(dense.outer, divide_up(kShortestPeriod, length));
+    if (period == dense.channels) return rescale_by_table<Stored>(dense, by, period);
+    rescale_by_table<Stored>(dense, spread_over_elements(dense, by, period), period);
+  });
 }
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <opdock/families/ordering.hpp>
 #include <type_traits>
@@ -38,6 +38,15 @@ struct Coding {
       }
     });
     return any_lane(lossy);
+  }
+
+  static Key key_of(const std::byte* element) {
+    Bits bits;
+    std::memcpy(&bits, element, sizeof(Bits));
+    if constexpr (kInfinity == 0) return std::is_same_v<T, bool> ? bits != 0 : bits;
+    const Key magnitude = bits & ~kSign;
+    if (magnitude > kInfinity) return kInfinity + 1;
+    return bits < 0 ? -magnitude : magnitude;
   }
 
   static void decode(const Key* from, std::byte* to, std::int64_t count, bool descending) {
@@ -75,7 +84,7 @@ const Codec<Key>& codec_of(DType dtype) {
     std::array<Codec<Key>, kDTypeCount> codecs{};
     for_each_dtype<sizeof(Key) == 8 ? kWideKeyed : kOrdered.without(kWideKeyed)>([&]<class T>() {
       using Own = Coding<T>;
-      codecs[to_c(dtype_of<T>)] = {Own::encode, Own::decode, dtype_of<T>, sizeof(T),
+      codecs[to_c(dtype_of<T>)] = {Own::encode, Own::decode, Own::key_of, dtype_of<T>, sizeof(T),
                                    Own::kInfinity == 0 ? 0 : Own::kInfinity + 1};
     });
     return codecs;

@@ -22,6 +22,8 @@ struct Codec {
   bool (*encode)(const std::byte* from, Key* to, std::int64_t count, bool descending);
   /// `to` may be `from`.
   void (*decode)(const Key* from, std::byte* to, std::int64_t count, bool descending);
+  /// The ascending key of one element.
+  Key (*key_of)(const std::byte* element);
   DType dtype;
   std::int64_t size;  ///< of an element
   Key nan;            ///< its ascending key, or 0 for integers
@@ -68,6 +70,11 @@ struct Row {
   /// Whether the keys hold the bits of floats of their own size.
   bool has_full_floats() const { return codec->nan != 0 && codec->size == sizeof(Key); }
   Key nan_key() const { return descending ? -codec->nan : codec->nan; }
+  Key key_at(std::int64_t index) const {
+    const Key key = codec->key_of(at(index));
+    if (!descending) return key;
+    return codec->nan != 0 ? -key : ~key;
+  }
 
   /// The first `count` keys, which may be put in `room`. Sets `lossy` if `encode` says so.
   const Key* read(std::int64_t count, Key* room, bool& lossy) const {

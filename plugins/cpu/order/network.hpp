@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "order/buffer.hpp"
@@ -12,7 +13,7 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::network {
 
-/// Wider vectors would need more shuffles than they save comparisons.
+/// Blocks are sorted in these vectors, and then merged in the widest. Wider ones would double the smallest block.
 using Tag = hn::CappedTag<std::int32_t, 8>;
 using Words = hn::Vec<Tag>;
 inline constexpr std::int64_t kLanes = hn::MaxLanes(Tag());
@@ -22,42 +23,48 @@ using Block = std::array<Words, 8>;
 inline constexpr std::int64_t kBlockWords = 8 * kLanes;
 static_assert(kBlockWords <= kSlack);
 
+using WideTag = TagOf<std::int32_t>;
+inline constexpr std::int64_t kWideLanes = hn::MaxLanes(WideTag());
+inline constexpr int kWideVectors = kBlockWords / kWideLanes;
+using WideBlock = std::array<hn::Vec<WideTag>, kWideVectors>;
+
 template <int Count, class Step>
 OPDOCK_LANEWISE void unrolled(Step step) {
   [&]<int... Index>(std::integer_sequence<int, Index...>)
       OPDOCK_INLINED { (step(Index), ...); }(std::make_integer_sequence<int, Count>{});
 }
 
-OPDOCK_LANEWISE void exchange(Words& low, Words& high) { high = hn::Max(std::exchange(low, hn::Min(low, high)), high); }
+template <class V>
+OPDOCK_LANEWISE void exchange(V& low, V& high) { high = hn::Max(std::exchange(low, hn::Min(low, high)), high); }
 
-/// Sorts the lanes of each of two bitonic vectors.
+/// Sorts the lanes of each of two bitonic vectors. Each shuffle brings the next pairs of lanes into different vectors,
+/// and the last one puts all back.
 template <class V>
 OPDOCK_LANEWISE void clean_lanes(V& a, V& b) {
-  [[maybe_unused]] const auto swap_halves = [&]() OPDOCK_INLINED {
-    b = hn::ConcatUpperUpper(Tag(), b, std::exchange(a, hn::ConcatLowerLower(Tag(), b, a)));
-  };
-  const auto interleave = [&]() OPDOCK_INLINED {
-    const V lower = hn::InterleaveLower(Tag(), a, b);
-    b = hn::InterleaveUpper(Tag(), a, b);
-    a = lower;
-  };
-  if constexpr (kLanes == 8) {
-    swap_halves();
+  constexpr hn::DFromV<V> kTag;
+  constexpr std::size_t kBlocks = kTag.MaxBytes() / 16;
+  const auto shuffle = [&](V lower, V upper) OPDOCK_INLINED { std::tie(a, b) = std::tuple(lower, upper); };
+  const auto interleave = [&]() OPDOCK_INLINED { shuffle(hn::InterleaveLower(kTag, a, b), hn::InterleaveUpper(kTag, a, b)); };
+  if constexpr (kBlocks >= 2) {
+    shuffle(hn::ConcatLowerLower(kTag, b, a), hn::ConcatUpperUpper(kTag, b, a));
+    exchange(a, b);
+  }
+  if constexpr (kBlocks == 4) {
+    shuffle(hn::InterleaveEvenBlocks(kTag, a, b), hn::InterleaveOddBlocks(kTag, a, b));
     exchange(a, b);
   }
   interleave();
   exchange(a, b);
   interleave();
   exchange(a, b);
-  interleave();
-  if constexpr (kLanes == 8) swap_halves();
+  shuffle(hn::InterleaveWholeLower(kTag, a, b), hn::InterleaveWholeUpper(kTag, a, b));
 }
 
 /// Exchanges vectors that are `Distance` apart, then half as far, and so on.
-template <int Distance>
-OPDOCK_LANEWISE void clean_vectors(Block& block) {
+template <int Distance, class V, std::size_t Count>
+OPDOCK_LANEWISE void clean_vectors(std::array<V, Count>& block) {
   if constexpr (Distance > 0) {
-    unrolled<8>([&](int index) OPDOCK_INLINED {
+    unrolled<Count>([&](int index) OPDOCK_INLINED {
       if ((index & Distance) == 0) exchange(block[index], block[index | Distance]);
     });
     clean_vectors<Distance / 2>(block);
@@ -65,10 +72,10 @@ OPDOCK_LANEWISE void clean_vectors(Block& block) {
 }
 
 /// Sorts each bitonic run of `Run` vectors.
-template <int Run>
-OPDOCK_LANEWISE void clean(Block& block) {
+template <int Run, class V, std::size_t Count>
+OPDOCK_LANEWISE void clean(std::array<V, Count>& block) {
   clean_vectors<Run / 2>(block);
-  unrolled<4>([&](int pair) OPDOCK_INLINED { clean_lanes(block[2 * pair], block[2 * pair + 1]); });
+  unrolled<Count / 2>([&](int pair) OPDOCK_INLINED { clean_lanes(block[2 * pair], block[2 * pair + 1]); });
 }
 
 /// Exchanges each vector with its mirror image in a pair of runs of `Run`, which leaves two bitonic runs.
@@ -106,13 +113,15 @@ OPDOCK_LANEWISE void sort_block(Block& block) {
   clean<4>(block);
 }
 
-template <class Change>
+template <class Vectors, class Change>
 OPDOCK_LANEWISE void change_blocks(std::int32_t* words, std::int64_t count, Change change) {
+  constexpr int kCount = std::tuple_size_v<Vectors>;
+  const hn::DFromV<typename Vectors::value_type> tag;
   for (std::int32_t* first = words; first < words + count; first += kBlockWords) {
-    Block block;
-    unrolled<8>([&](int index) OPDOCK_INLINED { block[index] = hn::LoadU(Tag(), first + index * kLanes); });
+    Vectors block;
+    unrolled<kCount>([&](int index) OPDOCK_INLINED { block[index] = hn::LoadU(tag, first + index * hn::Lanes(tag)); });
     change(block);
-    unrolled<8>([&](int index) OPDOCK_INLINED { hn::StoreU(block[index], Tag(), first + index * kLanes); });
+    unrolled<kCount>([&](int index) OPDOCK_INLINED { hn::StoreU(block[index], tag, first + index * hn::Lanes(tag)); });
   }
 }
 
@@ -123,15 +132,16 @@ OPDOCK_LANEWISE void exchange_across(std::int32_t* words, std::int64_t count, st
   for (std::int64_t middle = distance; middle < count; middle += 2 * distance) {
     const std::int64_t partners = std::min(distance, count - middle);
     for (std::int64_t start = 0; start < partners; start += kBlockWords) {
-      unrolled<8>([&](int index) OPDOCK_INLINED {
-        const std::int64_t offset = start + index * kLanes;
+      unrolled<kWideVectors>([&](int index) OPDOCK_INLINED {
+        const WideTag tag;
+        const std::int64_t offset = start + index * kWideLanes;
         std::int32_t* const upper = words + middle + offset;
-        std::int32_t* const lower = Folds ? words + middle - kLanes - offset : upper - distance;
-        Words low = hn::LoadU(Tag(), lower);
-        Words high = Folds ? hn::Reverse(Tag(), hn::LoadU(Tag(), upper)) : hn::LoadU(Tag(), upper);
+        std::int32_t* const lower = Folds ? words + middle - kWideLanes - offset : upper - distance;
+        auto low = hn::LoadU(tag, lower);
+        auto high = Folds ? hn::Reverse(tag, hn::LoadU(tag, upper)) : hn::LoadU(tag, upper);
         exchange(low, high);
-        hn::StoreU(low, Tag(), lower);
-        hn::StoreU(high, Tag(), upper);
+        hn::StoreU(low, tag, lower);
+        hn::StoreU(high, tag, upper);
       });
     }
   }
@@ -143,7 +153,7 @@ OPDOCK_LANEWISE void merge(std::int32_t* words, std::int64_t count, std::int64_t
   for (std::int64_t distance = run / 2; distance >= kBlockWords; distance /= 2) {
     exchange_across<false>(words, count, distance);
   }
-  change_blocks(words, count, [](Block& block) OPDOCK_INLINED { clean<8>(block); });
+  change_blocks<WideBlock>(words, count, [](WideBlock& block) OPDOCK_INLINED { clean<kWideVectors>(block); });
 }
 
 /// Sorts words that have slack, which it overwrites.
@@ -153,7 +163,7 @@ OPDOCK_LANEWISE void merge(std::int32_t* words, std::int64_t count, std::int64_t
     unrolled<8>([&](int index) OPDOCK_INLINED { hn::StoreU(largest, Tag(), words + count + index * kLanes); });
   }
   count = divide_up(count, kBlockWords) * kBlockWords;
-  change_blocks(words, count, [](Block& block) OPDOCK_INLINED { sort_block(block); });
+  change_blocks<Block>(words, count, [](Block& block) OPDOCK_INLINED { sort_block(block); });
   for (std::int64_t run = kBlockWords; run < count; run *= 2) {
     for (std::int64_t first = 0; first + run < count; first += 2 * run) {
       if (words[first + run - 1] > words[first + run]) merge(words + first, std::min(2 * run, count - first), run);

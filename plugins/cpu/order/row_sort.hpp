@@ -17,13 +17,13 @@ namespace opdock::cpu::inline OPDOCK_ISA {
 template <class Key>
 void restore_ties(Row<Key> row, std::int64_t length, std::byte* values) {
   const std::int64_t size = row.codec->size;
+  const Row<Key> sorted{values, row.codec, row.descending};
   for (const Key tied : {Key{0}, row.nan_key()}) {
     // The run starts at the first sorted element that is not less.
     std::int64_t place = 0;
     for (std::int64_t open = length; open > 0; open /= 2) {
       const std::int64_t middle = place + (open - 1) / 2;
-      if (*Row<Key>{values, row.codec, row.descending}.from(middle).read(1, Buffer<Key>().data()) < tied)
-        place = middle + 1;
+      if (sorted.key_at(middle) < tied) place = middle + 1;
     }
     row.for_each_chunk(0, length, [&](const Key* keys, std::int64_t first, std::int64_t count) {
       for (std::int64_t start = 0; start < count; start += 64) {
@@ -41,8 +41,7 @@ void restore_ties(Row<Key> row, std::int64_t length, std::byte* values) {
 template <class Key>
 bool copy_presorted(Row<Key> row, std::int64_t length, std::byte* values, std::int64_t* indices) {
   const Buffer<Key> room;
-  const Key* const head = row.read(2, room.data());
-  const bool reversed = head[0] > head[1];
+  const bool reversed = row.key_at(0) > row.key_at(1);
   if (!is_presorted(row.read(kSlack, room.data()), kSlack, reversed)) return false;
   std::atomic_flag disordered;
   parallel_for(length - 1, grain_for(16), [&](std::int64_t begin, std::int64_t end) {

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "copy/copy.hpp"
@@ -99,11 +100,30 @@ void sort_within_cells(Key* keys, std::int32_t* words, std::int64_t count, int p
   }
 }
 
+/// For a range that is smaller than the count.
 template <class Key>
-void order_by_network(const Key* keys, std::int64_t count, bool floats, Key* sorted, std::int32_t* order) {
+void order_by_counting(const Key* keys, std::int64_t count, Range<Key> range, Key* sorted, std::int32_t* order) {
+  const auto distinct = static_cast<std::int64_t>(range.span()) + 1;
+  const Buffer<std::int32_t> room(distinct);
+  std::int32_t* const places = room.data();
+  std::fill_n(places, distinct, 0);
+#pragma GCC unroll 4
+  for (std::int64_t index = 0; index < count; ++index) ++places[keys[index] - range.low];
+  std::exclusive_scan(places, places + distinct, places, 0);
+#pragma GCC unroll 4
+  for (std::int32_t index = 0; index < count; ++index) {
+    const Key key = keys[index];
+    const std::int32_t place = places[key - range.low]++;
+    sorted[place] = key;
+    order[place] = index;
+  }
+}
+
+template <class Key>
+void order_by_network(const Key* keys, std::int64_t count, Range<Key> range, bool floats, Key* sorted, std::int32_t* order) {
   const int position_bits = std::bit_width(static_cast<std::uint64_t>(count - 1));
   const std::int64_t most_cells = std::int64_t{1} << std::min(32 - position_bits, Cells<Key>::kMostBits);
-  const Cells<Key> cells(Range<Key>::of(keys, count), most_cells, keys, count / Cells<Key>::kSamples, floats);
+  const Cells<Key> cells(range, most_cells, keys, count / Cells<Key>::kSamples, floats);
 
   const typename Cells<Key>::Tag tag;
   auto positions = hn::Iota(tag, std::numeric_limits<std::int32_t>::min());  // the sign bit doubles the cells
@@ -132,14 +152,16 @@ void order_keys(const Key* keys, std::int64_t rows, std::int64_t length, bool fl
   }
   for (; keys < end; keys += length, sorted += length, order += length) {
     const bool reversed = keys[0] > keys[1];
-    if (!is_presorted(keys, length, reversed)) {
-      order_by_network(keys, length, floats, sorted, order);
-      continue;
+    if (is_presorted(keys, length, reversed)) {
+      count_out(order, length, reversed ? length - 1 : 0, reversed);
+      const OpdockTile source{const_cast<Key*>(reversed ? keys + length - 1 : keys), 0, reversed ? -1 : 1,
+                              to_c(dtype_of<Key>)};
+      copy_run(source, run_at(sorted), length);
+    } else if (const auto range = Range<Key>::of(keys, length); range.span() < static_cast<std::uint64_t>(length / 2)) {
+      order_by_counting(keys, length, range, sorted, order);
+    } else {
+      order_by_network(keys, length, range, floats, sorted, order);
     }
-    count_out(order, length, reversed ? length - 1 : 0, reversed);
-    const OpdockTile source{const_cast<Key*>(reversed ? keys + length - 1 : keys), 0, reversed ? -1 : 1,
-                            to_c(dtype_of<Key>)};
-    copy_run(source, run_at(sorted), length);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "reduce/fold.hpp"
@@ -12,10 +13,11 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
-/// `Op` is one that picks either of its operands, and says which by `beats(challenger, holder)`.
+/// `Op` is Max or Min.
 template <template <class> class Op, class T>
 class Choice {
-  using Lane = Computed<T>;
+  static constexpr bool kOfBools = std::is_same_v<T, bool>;
+  using Lane = std::conditional_t<kOfBools, std::uint8_t, Computed<T>>;
   using Wide = std::conditional_t<std::is_integral_v<Lane>, std::int64_t, double>;
   static constexpr std::int64_t kLanes = Vec<Lane>::kLanes;
   /// A long row is folded in pieces, so that only one of them has to be searched.
@@ -28,21 +30,23 @@ class Choice {
     Wide value;
   };
 
-  /// The first position of `wanted`, which must be there.
+  /// The first position of `wanted`. Only a bool may be missing, which gives `count` or more.
   template <class Element>
   static OPDOCK_LANEWISE std::int64_t find(const Element* data, std::int64_t count, Lane wanted) {
     const auto first = [&](auto matches) OPDOCK_INLINED {
-      const TagOf<Lane> tag;
-      if (count < kLanes) return static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data, count)).raw));
+      const auto first_in = [](Mask<Lane> found) OPDOCK_INLINED -> std::int64_t {
+        return kOfBools && !any_lane(found) ? kLanes : hn::FindKnownFirstTrue(TagOf<Lane>(), found.raw);
+      };
+      if (count < kLanes) return first_in(matches(load_as<Lane>(data, count)));
       std::int64_t index = 0;
       const auto matches_at = [&](std::int64_t vector)
-                                  OPDOCK_INLINED { return matches(load(data + index + vector * kLanes)); };
+                                  OPDOCK_INLINED { return matches(load_as<Lane>(data + index + vector * kLanes)); };
       while (index + 4 * kLanes < count && !any_lane(matches_at(0) | matches_at(1) | matches_at(2) | matches_at(3))) {
         index += 4 * kLanes;
       }
-      while (index + kLanes < count && !any_lane(matches(load(data + index)))) index += kLanes;
+      while (index + kLanes < count && !any_lane(matches(load_as<Lane>(data + index)))) index += kLanes;
       index = std::min(index, count - kLanes);
-      return index + static_cast<std::int64_t>(hn::FindKnownFirstTrue(tag, matches(load(data + index)).raw));
+      return index + first_in(matches(load_as<Lane>(data + index)));
     };
     if (std::is_floating_point_v<Lane> && std::isnan(wanted)) [[unlikely]] {
       return first([](Vec<Lane> values) OPDOCK_INLINED { return isnan(values); });
@@ -72,7 +76,21 @@ class Choice {
     return chosen;
   }
 
+  /// Nothing beats the first true, or for the least the first false.
+  static void search_bools(const Leaf& leaf, void* results) {
+    constexpr Lane kUnbeaten = Op<Lane>::kLargest ? 1 : 0;
+    for (std::int64_t row = 0; row < leaf.rows; ++row) {
+      const std::int64_t found = find(static_cast<const T*>(leaf.data) + row * leaf.row_stride, leaf.columns, kUnbeaten);
+      static_cast<Partial*>(results)[row] = found < leaf.columns ? Partial{leaf.position + found, kUnbeaten} : Partial{leaf.position, 1 - kUnbeaten};
+    }
+  }
+
+  static bool are_unbeaten(const void* partials, std::int64_t count) {
+    return std::ranges::all_of(std::span(static_cast<const Partial*>(partials), count), [](Partial each) { return (each.value != 0) == Op<Lane>::kLargest; });
+  }
+
   static void along(const Leaf& leaf, void* results) {
+    if constexpr (kOfBools) return search_bools(leaf, results);
     const auto [data, row_stride, rows, columns, position, settings] = leaf;
     auto* const partials = static_cast<Partial*>(results);
     const auto row_at = [&](std::int64_t row) { return static_cast<const T*>(data) + row * row_stride; };
@@ -106,12 +124,23 @@ class Choice {
     const auto [data, row_stride, rows, columns, position, settings] = leaf;
     for_each_vector<Lane>(columns, [&](std::int64_t column, auto... left) OPDOCK_INLINED {
       const T* const top = static_cast<const T*>(data) + column;
-      Vec<Lane> best = load(top, left...);
+      Vec<Lane> best = load_as<Lane>(top, left...);
       Vec<Row> best_row = 0;
+      const auto note_row = [&](Mask<Lane> lanes, std::int64_t row) OPDOCK_INLINED {
+        best_row = where(formula::math::mask_for<Row>(lanes), Vec<Row>(row), best_row);
+      };
+      // NaN is left to a second pass, so that each row waits for only one instruction of the row before.
+      Mask<Lane> has_nan = isnan(best);
       for (std::int64_t row = 1; row < rows; ++row) {
-        const Vec<Lane> values = load(top + row * row_stride, left...);
-        best_row = where(formula::math::mask_for<Row>(Op<Lane>::beats(values, best)), Vec<Row>(row), best_row);
-        best = Op<Lane>::combine(best, values);
+        const Vec<Lane> values = load_as<Lane>(top + row * row_stride, left...);
+        has_nan = has_nan | isnan(values);
+        note_row(Op<Lane>::kLargest ? values > best : values < best, row);
+        best = Leading<Lane, Op<Lane>::kLargest>::combine(values, best);
+      }
+      for (std::int64_t row = std::is_floating_point_v<Lane> && any_lane(has_nan) ? rows - 1 : -1; row >= 0; --row) {
+        const Vec<Lane> values = load_as<Lane>(top + row * row_stride, left...);
+        note_row(isnan(values), row);
+        best = where(isnan(values), values, best);
       }
       std::array<Lane, kLanes> values;
       std::array<Row, kLanes> value_rows;
@@ -124,14 +153,18 @@ class Choice {
     });
   }
 
-  /// Each partial is two lanes, which follow the verdict on the second.
+  /// Each partial is two lanes. They follow the verdict on the second, or in a tie that on the first.
   static void merge(void* partials, const void* later, std::int64_t count, const void* /*settings*/) {
     for_each_vector<Wide>(2 * count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
       Wide* const into = static_cast<Wide*>(partials) + index;
       const Vec<Wide> holder = load(into, left...);
       const Vec<Wide> challenger = load(static_cast<const Wide*>(later) + index, left...);
-      store(into, where(Op<Wide>::beats(hn::DupOdd(challenger.raw), hn::DupOdd(holder.raw)), challenger, holder),
-            left...);
+      const auto beats = [](Vec<Wide> a, Vec<Wide> b) OPDOCK_INLINED { return Op<Wide>::beats(hn::DupOdd(a.raw), hn::DupOdd(b.raw)); };
+      const auto positions_in = [](Vec<Wide> lanes) OPDOCK_INLINED {
+        return Vec<std::int64_t>(hn::BitCast(TagOf<std::int64_t>(), hn::DupEven(lanes.raw)));
+      };
+      const Mask<Wide> is_earlier = formula::math::mask_for<Wide>(positions_in(challenger) < positions_in(holder));
+      store(into, where(beats(challenger, holder) | (is_earlier & ~beats(holder, challenger)), challenger, holder), left...);
     });
   }
 
@@ -146,6 +179,7 @@ class Choice {
                                     .merge = merge,
                                     .finish = nullptr,
                                     .copy = copy_tile,
+                                    .is_settled = kOfBools ? are_unbeaten : nullptr,
                                     .second_output = dtype_of<Wide>};
 };
 

@@ -45,7 +45,7 @@ struct Cut {
     const auto partials = [&](std::int64_t wanted) { return fitting(kGroupBytes, reducer.partial_bytes, wanted); };
     if (sweep == Sweep::across) {
       group[0] = partials(fitting(budget, std::min(reduced.size, kRowsAtOnce), kept.size));
-      const bool widens = !reducer.ordered && kept.size < kNarrowColumns && (gathers || reduced.stride == kept.size);
+      const bool widens = kept.size < kNarrowColumns && (gathers || reduced.stride == kept.size);
       leaf[0] = fitting(budget, group[0], widens ? reduced.size : std::min(reduced.size, kTallestLeaf));
       if (leaf[0] < reduced.size && leaf[0] > kRowsAtOnce) leaf[0] -= leaf[0] % kRowsAtOnce;
     } else if (sweep == Sweep::along) {

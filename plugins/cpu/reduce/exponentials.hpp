@@ -29,14 +29,6 @@ OPDOCK_LANEWISE Vec<T, N> decay(Vec<T, N> x) {
   return math::exp_near_zero(rest) * math::from_bits<T>(math::to_bits(biased) << math::kMantissaBits<T>);
 }
 
-/// Picks the element to which the exponentials are relative. It may pass over NaN, which then shows in their sum.
-template <class T, bool Largest>
-struct Leading : Extreme<T, Largest> {
-  static OPDOCK_LANEWISE Vec<T> combine(Vec<T> a, Vec<T> b) {
-    return Largest ? hn::Max(a.raw, b.raw) : hn::Min(a.raw, b.raw);
-  }
-};
-
 /// The terms of most sums, which are not kept.
 struct Decays {
   static constexpr bool kKept = false;

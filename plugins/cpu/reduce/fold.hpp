@@ -10,6 +10,7 @@
 #include "reduce/operations.hpp"
 #include "reduce/reduce.hpp"
 #include "simd.hpp"
+#include "work.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
@@ -52,15 +53,17 @@ OPDOCK_LANEWISE LanesOf<Op> fold_chained(std::int64_t count, TermAt term_at) {
   return first;
 }
 
-/// From this length, four chains each read a quarter of a row, which memory serves faster than one run.
+/// From this length, four chains each read a quarter of a row, which memory serves faster than one run. That holds for
+/// narrower vectors on Zen 3, and not for those of AVX-512 on Zen 5.
 inline constexpr std::int64_t kQuarteredBytes = 20 << 10;
+inline constexpr bool kQuartersRows = kVectorBytes < kCacheLineBytes;
 
 /// Folds kChainedVectors at a time, and combines those pairwise in the way that a binary counter carries.
 template <class Op, class T, class Term>
 [[gnu::noinline]] LanesOf<Op> fold_pairwise(const T* data, std::int64_t vectors, Term term) {
   constexpr std::int64_t kLanes = LanesOf<Op>::kLanes;
   const std::int64_t quarter = vectors / 4 * kLanes;
-  const bool quartered = 4 * quarter * std::int64_t{sizeof(T)} >= kQuarteredBytes;
+  const bool quartered = kQuartersRows && 4 * quarter * std::int64_t{sizeof(T)} >= kQuarteredBytes;
   const std::int64_t gap = quartered ? quarter : kLanes;
   const std::int64_t step = quartered ? kLanes : 4 * kLanes;
   const std::int64_t length = vectors / 4 * step;
@@ -99,8 +102,8 @@ OPDOCK_LANEWISE LanesOf<Op> fold_lines(const LanesOf<Op>* lines) {
   }
 }
 
-/// Combines neighbouring lanes, then neighbouring pairs and so on, until every lane holds the fold of all.
-template <class Op, std::int64_t Bytes = sizeof(typename Op::Lane)>
+/// Combines neighbouring lanes, then neighbouring pairs and so on, until every element holds the fold of all.
+template <class Op, std::int64_t Bytes = kPartsOf<Op> * sizeof(typename Op::Lane)>
 OPDOCK_LANEWISE LanesOf<Op> fold_lanes(LanesOf<Op> line) {
   const TagOf<typename Op::Lane> tag;
   if constexpr (Bytes == kVectorBytes) {
@@ -120,8 +123,12 @@ OPDOCK_LANEWISE LanesOf<Op> fold_lanes(LanesOf<Op> line) {
 template <class Op>
 inline void fold_each_line(const LanesOf<Op>* lines, std::int64_t count, typename Op::Lane* results) {
   constexpr std::int64_t kLanes = LanesOf<Op>::kLanes;
-  if (count == kLanes) return store(results, fold_lines<Op, kLanes>(lines));
-  for (std::int64_t index = 0; index < count; ++index) results[index] = hn::GetLane(fold_lanes<Op>(lines[index]).raw);
+  if constexpr (kPartsOf<Op> == 1) {
+    if (count == kLanes) return store(results, fold_lines<Op, kLanes>(lines));
+  }
+  for (std::int64_t index = 0; index < count; ++index) {
+    store_first_element<Op>(results + index * kPartsOf<Op>, fold_lanes<Op>(lines[index]));
+  }
 }
 
 /// One result for each row of `leaf`, whose elements are of type T.
@@ -156,7 +163,7 @@ void fold_rows(const Leaf& leaf, typename Op::Lane* results, Terms terms_of = {}
       }
       lines[line] = Op::combine(folded, rest);
     }
-    fold_each_line<Op>(lines.data(), count, results + first);
+    fold_each_line<Op>(lines.data(), count, results + first * kPartsOf<Op>);
   }
 }
 
@@ -208,25 +215,30 @@ void fold_columns(const Leaf& leaf, typename Op::Lane* results, Terms terms_of =
 template <class Op>
 void merge_lanes(void* partials, const void* later, std::int64_t count, const void* /*settings*/) {
   using Lane = Op::Lane;
-  for_each_vector<Lane>(count, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+  for_each_vector<Lane>(count * kPartsOf<Op>, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
     Lane* const into = static_cast<Lane*>(partials) + index;
     store(into, Op::combine(load(into, left...), load(static_cast<const Lane*>(later) + index, left...)), left...);
   });
 }
 
-/// The reduction of elements of type T whose partial is one lane of `Op`.
+/// A leaf of elements that each have `parts`, as one of those.
+constexpr Leaf in_parts(const Leaf& leaf, int parts) {
+  return {leaf.data, leaf.row_stride * parts, leaf.rows, leaf.columns * parts, leaf.position, leaf.settings};
+}
+
+/// The reduction whose partial is one element in the lanes of `Op`. The input's elements, or their parts, are of type T.
 template <class Op, class T, class Term = Itself>
 constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
   using Lane = Op::Lane;
-  return {.input = dtype_of<T>,
-          .output = dtype_of<Lane>,
-          .partial_bytes = sizeof(Lane),
+  return {.input = kElementDType<Op, T>,
+          .output = kElementDType<Op, Lane>,
+          .partial_bytes = kPartsOf<Op> * sizeof(Lane),
           .cost = size_of(dtype_of<Lane>) / size_of(dtype_of<Computed<T>>),
           .ordered = false,
           .along = [](const Leaf& leaf,
-                      void* partials) { fold_rows<Op, T, Everywhere<Term>>(leaf, static_cast<Lane*>(partials)); },
+                      void* partials) { fold_rows<Op, T, Everywhere<Term>>(in_parts(leaf, kPartsOf<Op>), static_cast<Lane*>(partials)); },
           .across = [](const Leaf& leaf,
-                       void* partials) { fold_columns<Op, T, Everywhere<Term>>(leaf, static_cast<Lane*>(partials)); },
+                       void* partials) { fold_columns<Op, T, Everywhere<Term>>(in_parts(leaf, kPartsOf<Op>), static_cast<Lane*>(partials)); },
           .merge = merge_lanes<Op>,
           .finish = finish,
           .copy = copy_tile};

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstring>
 #include <opdock/parallel.hpp>
 
 #include "reduce/cut.hpp"
@@ -22,11 +23,26 @@ struct Placement {
   std::array<std::int64_t, 2> strides;
 };
 
+/// These are copied sooner than a tile copy has looked at its strides.
+constexpr std::int64_t kFewResults = 16;
+
+template <class Word>
+void copy_few(const std::byte* values, std::int64_t stride, const Placement& place, const Results& target) {
+  Word* const to = static_cast<Word*>(target.data) + place.offset;
+  for (std::int64_t index = 0; index < place.sizes[0]; ++index) {
+    std::memcpy(to + index * place.strides[0], values + index * stride * sizeof(Word), sizeof(Word));
+  }
+}
+
 /// `step` is 1, or 0 if all results come from the first partial.
 void write_partials(const Reducer& reducer, std::byte* partials, std::int64_t step, const Placement& place,
                     const std::array<Results, 2>& results) {
   const std::int64_t stride = step * reducer.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer.output));
   const auto write = [&](std::byte* values, DType dtype, const Results& target) {
+    if (place.sizes[1] == 1 && place.sizes[0] <= kFewResults && dtype == target.dtype) {
+      if (size_of(dtype) == 8) return copy_few<std::uint64_t>(values, stride, place, target);
+      if (size_of(dtype) == 4) return copy_few<std::uint32_t>(values, stride, place, target);
+    }
     const OpdockTile from{values, place.sizes[0] * stride, stride, to_c(dtype)};
     const OpdockTile to{static_cast<std::byte*>(target.data) + place.offset * size_of(target.dtype), place.strides[1],
                         place.strides[0], to_c(target.dtype)};
@@ -36,11 +52,15 @@ void write_partials(const Reducer& reducer, std::byte* partials, std::int64_t st
   if (results[1].data != nullptr) write(partials + size_of(reducer.output), reducer.second_output, results[1]);
 }
 
+void finish_rows(const Reducer& reducer, const Leaf& leaf, void* partials) {
+  reducer.along(leaf, partials);
+  if (reducer.finish != nullptr) reducer.finish(partials, leaf.rows, leaf.columns, reducer.settings);
+}
+
 /// Reduces the rows of `leaf` to `count` adjacent results. A single row gives its outcome to all of them.
-void reduce_rows(const Reducer& reducer, const Leaf& leaf, const std::array<Results, 2>& results, std::int64_t count) {
+[[gnu::noinline]] void reduce_rows(const Reducer& reducer, const Leaf& leaf, const std::array<Results, 2>& results, std::int64_t count) {
   Partials partials;
-  reducer.along(leaf, partials.data());
-  if (reducer.finish != nullptr) reducer.finish(partials.data(), leaf.rows, leaf.columns, reducer.settings);
+  finish_rows(reducer, leaf, partials.data());
   write_partials(reducer, partials.data(), leaf.rows == 1 ? 0 : 1, {0, {count, 1}, {1, 0}}, results);
 }
 
@@ -178,7 +198,7 @@ class Walk {
   void sweep_across(const Leaf& leaf, std::byte* partials) const {
     constexpr std::int64_t kShortestWidened = 16;
     const bool narrow = leaf.columns < kNarrowColumns && leaf.row_stride == leaf.columns;
-    if (!narrow || reducer_.ordered || leaf.rows < 2 * kShortestWidened) {
+    if (!narrow || leaf.rows < 2 * kShortestWidened) {
       reducer_.across(leaf, partials);
       return;
     }
@@ -190,13 +210,26 @@ class Walk {
     const std::int64_t rows = leaf.rows / side_by_side;
     Partials wide;
     reducer_.across({leaf.data, columns, rows, columns, 0, leaf.settings}, wide.data());
+    if (reducer_.ordered) unfold_positions(wide.data(), leaf, side_by_side, side_by_side);
     if (const std::int64_t left = leaf.rows * leaf.columns - rows * columns; left > 0) {
       Partials last;
       const void* data = static_cast<const std::byte*>(leaf.data) + rows * columns * size_of(reducer_.input);
-      reducer_.across({data, columns, 1, left, 0, leaf.settings}, last.data());
+      reducer_.across({data, columns, 1, left, rows, leaf.settings}, last.data());
+      if (reducer_.ordered) unfold_positions(last.data(), leaf, side_by_side, left / leaf.columns);
       merge(wide.data(), last.data(), left);
     }
     merge_lines(wide.data(), side_by_side, leaf.columns, partials);
+  }
+
+  /// Turns positions among widened rows into those among the rows of `leaf`, for the first `count` that lie side by side.
+  void unfold_positions(std::byte* partials, const Leaf& leaf, std::int64_t side_by_side, std::int64_t count) const {
+    const std::int64_t stride = reducer_.partial_bytes / std::int64_t{sizeof(std::int64_t)};
+    auto* position = reinterpret_cast<std::int64_t*>(partials);
+    for (std::int64_t row = leaf.position, end = row + count, columns = leaf.columns; row < end; ++row) {
+      for (std::int64_t column = 0; column < columns; ++column, position += stride) {
+        *position = *position * side_by_side + row;
+      }
+    }
   }
 
   void sweep_whole(const Leaf& leaf, std::byte* partial) const {
@@ -251,11 +284,14 @@ void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const T
   std::int64_t columns = 1;
   for (int dim = input.ndim() - 1; dim >= 0 && contains(reduced, dim); --dim) columns *= input.shape()[dim];
   const bool is_small = rows < kNarrowColumns && input.numel() <= kLeafElements / (rows == 1 ? 1 : 4);
-  if (is_small && input.is_contiguous() && input.dtype() == reducer.input && rows * columns == input.numel()) {
-    reduce_rows(reducer, {input.raw_data(), columns, rows, columns, 0, reducer.settings}, {Results::of(result), second},
-                rows);
+  if (!is_small || !input.is_contiguous() || input.dtype() != reducer.input || rows * columns != input.numel()) {
+    return reduce(reducer, Strided::of(input), reduced, Results::of(result), second);
+  }
+  const Leaf leaf{input.raw_data(), columns, rows, columns, 0, reducer.settings};
+  if (result.dtype() == reducer.output && reducer.partial_bytes == size_of(reducer.output)) {
+    finish_rows(reducer, leaf, result.raw_data());
   } else {
-    reduce(reducer, Strided::of(input), reduced, Results::of(result), second);
+    reduce_rows(reducer, leaf, {Results::of(result), second}, rows);
   }
 }
 

@@ -33,11 +33,13 @@ struct Reducer {
   DType output;                ///< of the value that a finished partial begins with; it is converted to the result's
   std::int64_t partial_bytes;  ///< a multiple of the size of `output`
   std::int64_t cost;           ///< time per element, where a sum takes 1
-  bool ordered;                ///< Positions matter. The reduced dimensions must then amount to one.
+  /// A partial begins with the int64 position of an element. The reduced dimensions must then amount to one.
+  bool ordered;
   /// Makes a partial of each row.
   void (*along)(const Leaf& leaf, void* partials);
   /// Makes a partial of each column.
   void (*across)(const Leaf& leaf, void* partials);
+  /// `later` may hold elements from between those of `partials`.
   void (*merge)(void* partials, const void* later, std::int64_t count, const void* settings);
   /// Given the number of elements behind each partial. May be null.
   void (*finish)(void* partials, std::int64_t count, std::int64_t reduced_count, const void* settings);

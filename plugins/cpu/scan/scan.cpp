@@ -20,7 +20,7 @@ constexpr std::int64_t kSegmentsPerThread = 4;
 
 struct alignas(kCacheLineBytes) CarryStore {
   std::array<std::byte, kTrackLines * 16> values;
-  std::array<std::byte, kTrackLines * 8> extras;
+  std::array<std::byte, kTrackLines * 16> extras;
 
   Carries carries() { return {values.data(), extras.data()}; }
 };
@@ -182,7 +182,7 @@ class Walk {
     };
     const auto result_in = [&](const Tensor& tensor) {
       if (!stretch.writes || !tensor.defined()) return OpdockTile{nullptr, columns, 1, 0};
-      return at(tensor, track.result_offset + stretch.begin * tracks_.steps.result_stride, down.result_stride, 1);
+      return at(tensor, track.result_offset + stretch.begin * tracks_.steps.result_stride, down.result_stride, right.result_stride);
     };
     std::array<TileBuffer, 3> buffers;
     const auto usable = [&](const OpdockTile& tile, DType dtype, bool stages, TileBuffer& buffer) {
@@ -228,11 +228,13 @@ class Walk {
 
 void scan(const Scanner& scanner, const Tensor& input, std::int64_t dim, const Tensor& values,
           const Tensor& positions) {
-  if (const std::optional<ScanAxes> axes = ScanAxes::of(input, dim)) {
-    Walk(scanner, *axes, input, values, positions).run();
-  } else {
-    scan(scanner, contiguous(input), dim, values, positions);
-  }
+  const bool has_strided_result = !values.is_contiguous();
+  const std::optional<ScanAxes> axes =
+      has_strided_result ? ScanAxes::in_place(values, dim) : ScanAxes::of(input.shape(), input.strides(), dim);
+  if (axes) return Walk(scanner, *axes, input, values, positions).run();
+  const Tensor packed = contiguous(input);
+  scan(scanner, packed, dim, has_strided_result ? packed : values, positions);
+  if (has_strided_result) copy_(values, packed);
 }
 
 }  // namespace opdock::cpu

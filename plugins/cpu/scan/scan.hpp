@@ -48,8 +48,8 @@ struct Scanner {
   OpdockTileCopyFn copy;
 };
 
-/// `values` and `positions` are contiguous and not empty, and `values` may be `input`. How elements are combined
-/// depends on the shape, and never on the threads.
+/// `values` and `positions` are contiguous and not empty, or else `values` is `input`, with any strides. How elements
+/// are combined depends on the shape and strides, and never on the threads.
 void scan(const Scanner& scanner, const Tensor& input, std::int64_t dim, const Tensor& values,
           const Tensor& positions = {});
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
+#include <numeric>
 #include <opdock/families/reduction_layout.hpp>
 #include <optional>
 
@@ -24,23 +26,41 @@ struct ScanAxes {
   reduction::Axis steps;
   reduction::Axis inner;
 
-  /// Empty if the strides of the dimensions before `dim`, or of those after it, do not amount to one.
-  static std::optional<ScanAxes> of(const Tensor& tensor, std::int64_t dim) {
+  /// For a contiguous result. Empty if the strides of the dimensions before `dim`, or of those after it, do not amount
+  /// to one.
+  static std::optional<ScanAxes> of(IntSpan shape, IntSpan strides, std::int64_t dim) {
     bool joins = true;
     const auto joined = [&](std::int64_t begin, std::int64_t end, std::int64_t result_stride) {
       reduction::Axis axis{.size = 1, .stride = 1, .result_stride = result_stride};
-      for (std::int64_t each = std::min<std::int64_t>(end, tensor.ndim()) - 1; each >= begin; --each) {
-        if (tensor.shape()[each] == 1) continue;
-        if (axis.size == 1) axis.stride = tensor.strides()[each];
-        joins &= tensor.strides()[each] == axis.stride * axis.size;
-        axis.size *= tensor.shape()[each];
+      for (std::int64_t each = std::min<std::int64_t>(end, shape.rank()) - 1; each >= begin; --each) {
+        if (shape[each] == 1) continue;
+        if (axis.size == 1) axis.stride = strides[each];
+        joins &= strides[each] == axis.stride * axis.size;
+        axis.size *= shape[each];
       }
       return axis;
     };
-    const reduction::Axis inner = joined(dim + 1, tensor.ndim(), 1);
+    const reduction::Axis inner = joined(dim + 1, shape.rank(), 1);
     const reduction::Axis steps = joined(dim, dim + 1, inner.size);
     const reduction::Axis outer = joined(0, dim, steps.size * inner.size);
     return joins ? std::optional(ScanAxes{outer, steps, inner}) : std::nullopt;
+  }
+
+  /// For a tensor that is its own result. Its dimensions are then taken in the order in which they lie in memory.
+  static std::optional<ScanAxes> in_place(const Tensor& tensor, std::int64_t dim) {
+    Dims order(tensor.ndim(), 0);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, std::greater(), [&](std::int64_t each) { return std::abs(tensor.strides()[each]); });
+    Dims shape;
+    Dims strides;
+    for (const std::int64_t each : order) {
+      shape.push_back(tensor.shape()[each]);
+      strides.push_back(tensor.strides()[each]);
+    }
+    std::optional<ScanAxes> axes = of(shape, strides, std::ranges::find(order, dim) - order.begin());
+    if (!axes) return std::nullopt;
+    for (reduction::Axis* axis : {&axes->outer, &axes->steps, &axes->inner}) axis->result_stride = axis->stride;
+    return axes;
   }
 };
 

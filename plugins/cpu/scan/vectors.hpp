@@ -5,12 +5,34 @@
 #include <cstdint>
 
 #include "copy/cast.hpp"
+#include "reduce/operations.hpp"
 #include "scan/scan.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
-/// Each lane becomes `Op::combine(earlier, later)` of all lanes up to it.
-template <class Op, int Bytes = sizeof(typename Op::Lane)>
+/// Fills each block of 16 bytes with its last element.
+template <class Op, class Lane = Op::Lane>
+OPDOCK_LANEWISE Vec<Lane> last_of_each_block(Vec<Lane> lanes) {
+  constexpr std::size_t kBytes = kPartsOf<Op> * sizeof(Lane);
+  if constexpr (kBytes == 16) {
+    return lanes;
+  } else {
+    const TagOf<hwy::UnsignedFromSize<kBytes>> elements;
+    return hn::BitCast(TagOf<Lane>(), hn::Broadcast<16 / kBytes - 1>(hn::BitCast(elements, lanes.raw)));
+  }
+}
+
+template <class Op, class Lane = Op::Lane>
+OPDOCK_LANEWISE Vec<Lane> last_element_everywhere(Vec<Lane> lanes) {
+  if constexpr (kPartsOf<Op> == 1) {
+    return hn::BroadcastLane<Vec<Lane>::kLanes - 1>(lanes.raw);
+  } else {
+    return hn::BroadcastBlock<kVectorBytes / 16 - 1>(last_of_each_block<Op>(lanes).raw);
+  }
+}
+
+/// Each element becomes `Op::combine(earlier, later)` of all elements up to it.
+template <class Op, int Bytes = kPartsOf<Op> * sizeof(typename Op::Lane)>
 OPDOCK_LANEWISE Vec<typename Op::Lane> scan_lanes(Vec<typename Op::Lane> lanes) {
   using Lane = Op::Lane;
   constexpr int kBlockBytes = 16;
@@ -22,7 +44,7 @@ OPDOCK_LANEWISE Vec<typename Op::Lane> scan_lanes(Vec<typename Op::Lane> lanes) 
     const Vec<Lane> earlier = hn::CombineShiftRightBytes<kBlockBytes - Bytes>(tag, lanes.raw, identity.raw);
     return scan_lanes<Op, 2 * Bytes>(Op::combine(earlier, lanes));
   } else {
-    const auto block_totals = hn::Broadcast<kBlockBytes / sizeof(Lane) - 1>(lanes.raw);
+    const auto block_totals = last_of_each_block<Op>(lanes).raw;
     Vec<Lane> earlier;
     if constexpr (2 * Bytes == kVectorBytes) {
       earlier = hn::ConcatLowerLower(tag, block_totals, identity.raw);
@@ -34,9 +56,12 @@ OPDOCK_LANEWISE Vec<typename Op::Lane> scan_lanes(Vec<typename Op::Lane> lanes) 
   }
 }
 
-template <class T>
-OPDOCK_LANEWISE Vec<T> last_lane_everywhere(Vec<T> lanes) {
-  return hn::BroadcastLane<Vec<T>::kLanes - 1>(lanes.raw);
+/// A tile of elements that each have `parts`, as one of those.
+OPDOCK_LANEWISE ScanTile in_parts(ScanTile tile, int parts) {
+  tile.columns *= parts;
+  tile.input.row_stride *= parts;
+  tile.values.row_stride *= parts;
+  return tile;
 }
 
 template <class T>
@@ -53,6 +78,54 @@ OPDOCK_LANEWISE void store_as(T* to, Vec<Lane> values, Count... count) {
     packing::write(to, cast_lanes<T>(values.raw), count...);
   }
 }
+
+/// A tile of whole rows that are so short that each vector holds one or more. `Index` is as wide as a lane.
+template <class Index>
+class RowsInVectors {
+ public:
+  static constexpr std::int64_t kLanes = Vec<Index>::kLanes;
+
+  static bool suit(const ScanTile& tile) {
+    return tile.columns <= kLanes && tile.is_packed && !tile.resumes && !tile.continues;
+  }
+
+  explicit OPDOCK_LANEWISE RowsInVectors(const ScanTile& tile) : length_(tile.columns), count_(tile.rows * tile.columns) {
+#pragma GCC unroll 4
+    for (std::int64_t rows = kLanes / 2; rows > 0; rows /= 2) {
+      columns_ = where(columns_ >= rows * length_, columns_ - rows * length_, columns_);
+    }
+  }
+
+  /// Of each lane, in its own row.
+  OPDOCK_LANEWISE Vec<Index> columns() const { return columns_; }
+
+  /// Calls `step(first, left...)` for the vector that starts at each such element of the tile.
+  template <class Step>
+  OPDOCK_LANEWISE void for_each(Step step) const {
+    const std::int64_t stride = static_cast<int>(kLanes) / static_cast<int>(length_) * length_;
+    std::int64_t first = 0;
+    for (; first + kLanes <= count_; first += stride) step(first);
+    for (; first < count_; first += stride) step(first, std::min(stride, count_ - first));
+  }
+
+  /// As `scan_lanes`, within each row.
+  template <class Op, class Lane>
+  OPDOCK_LANEWISE Vec<Lane> scan(Vec<Lane> lanes) const {
+#pragma GCC unroll 4
+    for (std::int64_t gap = kPartsOf<Op>; gap < kLanes; gap *= 2) {
+      if (gap >= length_) break;
+      const Vec<Index> sources = (Vec<Index>(hn::Iota(TagOf<Index>(), 0)) - gap) & (kLanes - 1);
+      const Vec<Lane> earlier = hn::TableLookupLanes(lanes.raw, hn::IndicesFromVec(TagOf<Lane>(), sources.raw));
+      lanes = where(formula::math::mask_for<Lane>(columns_ >= gap), Op::combine(earlier, lanes), lanes);
+    }
+    return lanes;
+  }
+
+ private:
+  std::int64_t length_;
+  std::int64_t count_;
+  Vec<Index> columns_ = hn::Iota(TagOf<Index>(), 0);
+};
 
 /// Covers the columns after the last whole vector, down to `last_row`, with `step(column)` if a whole vector may be
 /// used there, and otherwise with `step(column, left)`.
