@@ -69,6 +69,7 @@
   samples:
     - {size: [m, n], mean: 0.3, std: 1.7, a: -1.1, b: 4.2}
     - {size: [50], mean: 0, std: 1, a: 4.5, b: .inf}
+    - {size: [50], mean: 100, std: 80, a: 0, b: 0.001}
     - {size: [50], mean: 2, std: 0.01, a: -1, b: 1}
     - {size: [2], mean: 0, std: 1, a: 1, b: 0, error: value}
 

@@ -2,5 +2,6 @@
 #pragma once
 
 #include "indexing/along_dim.hpp"
+#include "indexing/flat_subscripts.hpp"
 #include "indexing/masks.hpp"
 #include "indexing/subscripts.hpp"

@@ -149,6 +149,7 @@
     - {input: [], dim: 0, index: {shape: [1], dtype: int64, range: [0, 1]}}
     - {input: [2, 30], dim: 0, index: {shape: [40], dtype: int64, range: [0, 3]}, error: index}
     - {input: [2, 3], dim: 1, index: {shape: [40], dtype: int64, range: [-1, 3]}, error: index}
+    - {input: [2, 0], dim: 0, index: {shape: [40], dtype: int64, range: [0, 3]}, error: index}
     - {input: [2, 3], dim: 1, index: {shape: [2, 2], dtype: int64, range: [0, 3]}, error: value}
 
 - op: index_add_
@@ -377,6 +378,20 @@
     - {input: {shape: [m, 4], dtype: bool, density: 0.99}, timed: true}
     - {input: [a, b, c]}
     - {input: []}
+
+- op: where
+  overload: alone
+  doc: The columns of `nonzero`, which together index the elements that are not zero. A 0-d tensor counts as a vector.
+  signature: "(Tensor condition) -> Tensor[]"
+  method: false
+  compose: nonzero_columns
+  uses: [nonzero, unsqueeze, unbind]
+  examples:
+    - {condition: [[0, 7], [5, 0]], result: [[0, 1], [1, 0]]}
+  samples:
+    - {condition: {shape: [m, n], dtype: bool}, timed: true}
+    - {condition: {shape: [a, b, c], density: 0.5}}
+    - {condition: []}
 
 - op: nonzero_static
   doc: The first `size` rows of `nonzero`, and rows of `fill_value` if it has fewer. It need not wait for a device.

@@ -1,11 +1,11 @@
 // Shape rules and decompositions of `unfold` and `fold`.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <opdock/args/patches.hpp>
 #include <opdock/families/patches.hpp>
 #include <opdock/ops/binary.hpp>
-#include <opdock/ops/views.hpp>
 #include <opdock/rules.hpp>
 
 #include "pooling/views.hpp"
@@ -39,16 +39,45 @@ inline Tensor columns_as_windows(const Tensor& columns, const Window& window) {
   return columns.as_strided(shape, strides);
 }
 
+/// Calls `visit(cells, entries)` for each tap, with the cells of `image` that it lies on and their places in `columns`.
+template <class Visit>
+void for_each_tap(const Tensor& image, const Tensor& columns, const Window& window, Visit visit) {
+  const Tensor windows = columns_as_windows(columns, window);
+  const int leading = image.ndim() - 2;
+  for (std::int64_t number = 0; number < window.total(&WindowAxis::kernel); ++number) {
+    const std::array taps{number / window[1].kernel, number % window[1].kernel};
+    const std::array inside{window[0].windows_inside(taps[0]), window[1].windows_inside(taps[1])};
+    if (inside[0].size() == 0 || inside[1].size() == 0) continue;
+    Dims shape(image.shape());
+    Dims steps(image.strides());
+    std::int64_t first_cell = 0;
+    std::int64_t first_entry = 0;
+    for (int axis = 0; axis < 2; ++axis) {
+      const int dim = leading + axis;
+      shape[dim] = inside[axis].size();
+      if (shape[dim] > 1) steps[dim] *= window[axis].stride;
+      first_cell += window[axis].cell(inside[axis].begin, taps[axis]) * image.stride(dim);
+      first_entry += (inside[axis].begin * windows.stride(dim)) + (taps[axis] * windows.stride(dim + 2));
+    }
+    visit(image.as_strided(shape, steps, first_cell),
+          windows.as_strided(shape, windows.strides().first(image.ndim()), first_entry));
+  }
+}
+
 inline void unfolded(const args::unfold& args, Plan& plan) {
   plan.result(unfolded_shape(args.input, patches_of_image(args)), args.input.dtype());
 }
 
 inline Tensor unfold_by_copy(const args::unfold& args, const Tensor& out) {
+  const Tensor& input = args.input;
   const Window window = patches_of_image(args);
-  Tensor result = out.defined()
-                      ? out
-                      : Tensor::allocate(unfolded_shape(args.input, window), args.input.dtype(), args.input.device());
-  copy_(columns_as_windows(result, window), windows_of(padded_for(args.input, window, 0), window));
+  Tensor result = out.defined() ? out : Tensor::allocate(unfolded_shape(input, window), input.dtype(), input.device());
+  if (has_wide_padding(window)) {
+    copy_(result, 0);
+    for_each_tap(input, result, window, [](const Tensor& cells, const Tensor& entries) { copy_(entries, cells); });
+  } else {
+    copy_(columns_as_windows(result, window), windows_of(padded_for(input, window, 0), window));
+  }
   return result;
 }
 
@@ -60,16 +89,9 @@ inline void folded(const args::fold& args, Plan& plan) {
 inline Tensor fold_by_taps(const args::fold& args) {
   const Tensor& input = args.input;
   const Window window = patches_of_columns(args);
-  const Tensor padded = zeros(padded_shape(folded_shape(input, window), window), input.dtype(), input.device());
-  const Tensor targets = windows_of(padded, window);
-  const Tensor sources = columns_as_windows(input, window);
-  for (std::int64_t row = 0; row < window[0].kernel; ++row) {
-    for (std::int64_t column = 0; column < window[1].kernel; ++column) {
-      const auto tap_of = [&](const Tensor& windows) { return select(select(windows, -1, column), -1, row); };
-      add_(tap_of(targets), tap_of(sources));
-    }
-  }
-  return inside_padding(padded, window);
+  Tensor image = zeros(folded_shape(input, window), input.dtype(), input.device());
+  for_each_tap(image, input, window, [](const Tensor& cells, const Tensor& entries) { add_(cells, entries); });
+  return image;
 }
 
 }  // namespace opdock::rules

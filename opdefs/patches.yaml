@@ -20,6 +20,7 @@
     - {input: [n, c, 2*h, 2*w], kernel_size: [3, 3], padding: [1, 1], extent: [9*n, c, 2*h, 2*w], timed: true}
     - {input: [n, 3, 2*h, 2*w], kernel_size: [2, 2], stride: [2, 2], timed: true}
     - {input: [c, 3*h, 2*w], kernel_size: [2, 3], dilation: [2, 1], padding: [0, 4], stride: [1, 3]}
+    - {input: [n, c, 2, w], kernel_size: [3, 2], dilation: [4, 1], padding: [5, 1], stride: [2, 1]}
     - {input: [1, 2, 2], kernel_size: [3, 3], error: value}
     - {input: [2, 2], kernel_size: [1, 1], error: value}
 
@@ -32,7 +33,7 @@
   dtypes: [bool, floating, complex]
   shape: folded
   decompose: fold_by_taps
-  uses: [zeros, select, add]
+  uses: [zeros, add]
   method: false
   examples:
     - {input: [[1.0, 2.0], [3.0, 4.0]], output_size: [1, 3], kernel_size: [1, 2], result: [[[1.0, 5.0, 4.0]]]}

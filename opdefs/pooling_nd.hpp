@@ -48,11 +48,17 @@ inline Scalar least_of(DType dtype) {
   return limits_of(dtype).lowest;
 }
 
+/// The cells of each regular window, in the last dimensions, with `fill` for padding.
+inline Tensor viewed_cells(const Tensor& input, Pooling pooling, const Scalar& fill) {
+  for (PoolAxis& axis : pooling.axes) drop_idle_padding(axis);
+  return windows_of(padded_for(input, pooling, fill), pooling);
+}
+
 /// The cells of each window, in the last dimensions, with `fill` for padding and for taps past a shorter window's end.
 template <class Args>
 Tensor cells_of(const Args& args, const Pooling& pooling, const Scalar& fill) {
   const auto is_regular = [](const PoolAxis& axis) { return axis.placement == Placement::regular; };
-  if (std::ranges::all_of(pooling.axes, is_regular)) return windows_of(padded_for(args.input, pooling, fill), pooling);
+  if (std::ranges::all_of(pooling.axes, is_regular)) return viewed_cells(args.input, pooling, fill);
   return Taps::of(pooling, args.input.device(), random_samples_of(args)).read(args.input, pooling, fill);
 }
 
@@ -65,8 +71,7 @@ Tensor largest_by_parts(const Args& args) {
 /// Unlike `largest_by_parts`, it needs so few ops that a small device has them.
 inline Tensor largest_of_views(const args::max_pool& args) {
   const Pooling pooling = Pooling::of(args);
-  const Tensor padded = padded_for(args.input, pooling, least_of(args.input.dtype()));
-  return amax(windows_of(padded, pooling), last_dims(pooling.rank));
+  return amax(viewed_cells(args.input, pooling, least_of(args.input.dtype())), last_dims(pooling.rank));
 }
 
 template <class Args>
@@ -76,9 +81,9 @@ std::tuple<Tensor, Tensor> largest_and_index_by_parts(const Args& args) {
   const Taps taps = Taps::of(pooling, args.input.device(), random_samples_of(args));
   const Tensor cells = taps.read(args.input, pooling, least_of(args.input.dtype()));
   const Tensor largest = amax(cells, dims, true);
-  const Tensor first = amin(where(cells == largest, taps.positions, std::numeric_limits<std::int64_t>::max()), dims);
-  const Tensor last_nan = amax(where(isnan(cells), taps.positions, -1), dims);
-  return {reshape(largest, first.shape()), where(last_nan < 0, first, last_nan)};
+  const Tensor first = amin(where((cells == largest) & taps.inside, taps.positions, INT64_MAX), dims);
+  const Tensor last_nan = amax(where(isnan(cells), taps.positions, kNoCell), dims);
+  return {reshape(largest, first.shape()), where(first < INT64_MAX, first, last_nan)};
 }
 
 template <class Args>

@@ -23,13 +23,14 @@
     - {input: [n, c, 2*h, 2*w], kernel_size: [3, 3], stride: [2], padding: [1], channels_last: [input]}
     - {input: [c, 5*w], kernel_size: [3], stride: [3], dilation: [2], ceil_mode: true}
     - {input: [c, d, h, w], kernel_size: [2, 3, 2], stride: [1, 2, 1], dilation: [1, 1, 3], same: true}
+    - {input: [c, 2, w], kernel_size: [2, 1], stride: [1], padding: [1, 0], dilation: [3]}
     - {input: [3, 2], kernel_size: [3], error: value}
     - {input: [3, 8], kernel_size: [3], padding: [2], error: value}
 
 - op: max_pool_with_indices
   doc: >-
     As `max_pool`, with the position of each result in the flattened pooled dimensions. Of equal cells it names the first,
-    and of several NaNs the last.
+    and of several NaNs the last. A dilated window that has only padding gets -1.
   signature: >-
     (Tensor input, int[] kernel_size, int[1]? stride = None, int[1] padding = 0, int[1] dilation = 1, bool ceil_mode = False,
     bool same = False) -> (Tensor values, Tensor indices)

@@ -19,11 +19,12 @@
 #include <vector>
 
 #include "composing.hpp"
-#include "rearranging.hpp"
+#include "shapes/copied_box.hpp"
 
 namespace opdock::rules {
 
 inline constexpr std::int64_t kMostStacked = 8;
+inline constexpr std::int64_t kLongestStackedBytes = 512;
 
 inline std::int64_t repeated_dim(const Tensor& input, std::int64_t dim) {
   if (input.ndim() == 0) fail<IndexError>("'dim' is ", dim, ", and a 0-d tensor has no dimensions");
@@ -49,7 +50,7 @@ inline Tensor repeat_evenly(const Tensor& input, std::int64_t repeats, const Opt
   const std::int64_t step = result.strides()[along];
   // `copy_` would take one position at a time, where `stack` takes a column of them.
   if (dim && repeats <= kMostStacked && input.numel() > 256 && along + 1 < input.ndim() &&
-      input.ndim() < OPDOCK_MAX_RANK) {
+      input.ndim() < OPDOCK_MAX_RANK && step * size_of(input.dtype()) <= kLongestStackedBytes) {
     Dims stacked(input.shape());
     Dims steps(result.strides());
     stacked.insert(along + 1, repeats);

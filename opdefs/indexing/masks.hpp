@@ -15,6 +15,7 @@
 #include <opdock/ops/views.hpp>
 #include <opdock/plan.hpp>
 #include <utility>
+#include <vector>
 
 #include "../broadcasting.hpp"
 #include "shared.hpp"
@@ -122,6 +123,10 @@ inline Tensor selected_by_mask(const args::masked_select& args, const Tensor& ou
 inline Tensor nonzero_positions(const args::nonzero& args, const Tensor& out) {
   const std::int64_t size = count_set(args.input);
   return out.defined() ? nonzero_static_out(out, args.input, size) : nonzero_static(args.input, size);
+}
+
+inline std::vector<Tensor> nonzero_columns(const args::where_alone& args) {
+  return unbind(nonzero(args.condition.ndim() == 0 ? unsqueeze(args.condition, 0) : args.condition), 1);
 }
 
 /// Writes the elements of the vector `values` where the vector `mask` holds to the start of `room`, and all that are

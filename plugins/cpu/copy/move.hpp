@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "copy/narrow.hpp"
 #include "copy/transfer.hpp"
 #include "copy/transpose.hpp"
 
@@ -75,6 +76,17 @@ void copy_rows(const Transfer& transfer, std::int64_t bytes) {
   }
 }
 
+template <std::int64_t Size, class Tag>
+OPDOCK_LANEWISE hn::Vec<Tag> repeat_element(Tag tag, const std::byte* element) {
+  if constexpr (Size == 16) {
+    return hn::LoadDup128(tag, reinterpret_cast<const std::uint64_t*>(element));
+  } else {
+    hwy::UnsignedFromSize<Size> word;
+    std::memcpy(&word, element, Size);
+    return hn::Set(tag, word);
+  }
+}
+
 /// Rows that each repeat one element.
 template <std::int64_t Size, std::int64_t Bytes = kVectorBytes>
 void fill_rows(const Transfer& transfer) {
@@ -84,14 +96,7 @@ void fill_rows(const Transfer& transfer) {
   }
   const WordTag<Size, Bytes> tag;
   for (std::int64_t row = 0; row < rows; ++row) {
-    hn::Vec<WordTag<Size, Bytes>> repeated;
-    if constexpr (Size == 16) {
-      repeated = hn::LoadDup128(tag, lanes_at(tag, from.at(row)));
-    } else {
-      hwy::UnsignedFromSize<Size> word;
-      std::memcpy(&word, from.at(row), Size);
-      repeated = hn::Set(tag, word);
-    }
+    const auto repeated = repeat_element<Size>(tag, from.at(row));
     // With nothing to read, ordinary stores are faster than streaming ones, except of zeros.
     const bool is_long_and_zero = columns * Size >= kShortestClear && hn::AllTrue(tag, hn::Eq(repeated, hn::Zero(tag)));
     if (is_long_and_zero && !streaming) {
@@ -160,7 +165,7 @@ void gather_tile(const Transfer& transfer) {
 }
 
 template <std::int64_t Size>
-void move_tile(const Transfer& transfer) {
+void move_by_rows(const Transfer& transfer) {
   if (transfer.to.column_step != Size) {
     move_one_by_one<Size>(transfer);
   } else if (transfer.from.column_step == Size) {
@@ -170,6 +175,12 @@ void move_tile(const Transfer& transfer) {
   } else {
     gather_tile<Size>(transfer);
   }
+}
+
+template <std::int64_t Size>
+void move_tile(const Transfer& transfer) {
+  if (!is_narrow<Size>(transfer)) return move_by_rows<Size>(transfer);
+  move_by_rows<Size>(move_narrow_part<Size>(transfer));
 }
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA

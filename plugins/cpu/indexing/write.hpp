@@ -13,6 +13,9 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 
+/// One thread writes single elements into a target of fewer bytes as quickly as several do.
+inline constexpr std::int64_t kLeastSharedTarget = 512 << 10;
+
 /// What is written, and how.
 struct Source {
   const Tensor& tensor;
@@ -63,7 +66,6 @@ struct Target {
 /// Where no dimension can be shared out, each thread goes through all the indices, and follows those within its share
 /// of their range. That pays only if the writes cost more than the indices.
 inline void write_by_shares(const Tiling& tiling, const Source& source, const Tensor& target) {
-  constexpr std::int64_t kLeastBytes = 512 << 10;
   const std::int64_t size = size_of(target.dtype());
   std::int64_t low = 0;
   std::int64_t span = 1;
@@ -72,7 +74,7 @@ inline void write_by_shares(const Tiling& tiling, const Source& source, const Te
     low += std::min<std::int64_t>(reach, 0);
     span += std::abs(reach);
   }
-  const bool is_large = target.numel() * size >= kLeastBytes;
+  const bool is_large = target.numel() * size >= kLeastSharedTarget;
   const bool pays = tiling.has_slices()
                         ? tiling.misses() == Misses::everywhere || tiling.slice_length() * size >= kCacheLineBytes
                         : is_large && tiling.walk.rank() == 1 && tiling.walk.indexed_strides[0] == 0;

@@ -23,6 +23,12 @@ constexpr std::int64_t kFewestMasked = 4;
 constexpr std::int64_t kMostTinyElements = 64;
 constexpr std::int64_t kFewestTiny = 32;
 
+void clear_tile(const OpdockTile& tile, std::int64_t rows, std::int64_t columns, std::uint32_t hints = 0) {
+  alignas(16) std::array<std::byte, 16> zero{};
+  const OpdockTile from{zero.data(), 0, 0, tile.dtype};
+  copy_tile(&from, &tile, rows, columns, hints);
+}
+
 /// One matrix of the result, and the same of the input unless the result holds that already.
 struct BandWriter {
   Band band;
@@ -59,11 +65,9 @@ struct BandWriter {
     const OpdockTile to = tile_at(target, row, begin);
     if (rows == 1 && to.column_stride == 1 && hints == 0) {
       std::memset(to.data, 0, (end - begin) * size);
-      return;
+    } else {
+      clear_tile(to, rows, end - begin, hints);
     }
-    alignas(16) std::array<std::byte, 16> zero{};
-    const OpdockTile from{zero.data(), 0, 0, target.dtype};
-    copy_tile(&from, &to, rows, end - begin, hints);
   }
 };
 
@@ -96,13 +100,14 @@ Batch<2> matrices_of(const Tensor& result, const Tensor& input) {
   return batch;
 }
 
-/// For a contiguous batch of tiny matrices, from a strided one. A tile holds the same row of many matrices.
+/// For a strided batch of tiny matrices. A tile holds the same row of many of them. `result` is `input`, or contiguous.
 void keep_across_matrices(const Band& band, const Tensor& input, const Tensor& result) {
   Batch<2> batch = matrices_of(result, input);
   const Batch<2>::Dim run = batch.take_run(kFewestTiny);
   const std::int64_t size = size_of(result.dtype());
   const std::int64_t elements = band.rows * band.columns;
-  const std::int64_t height = std::min(run.size, kBlockBytes / size / elements);
+  const bool copies = input.handle() != result.handle();
+  const std::int64_t height = std::min(run.size, kBlockBytes / size / (run.strides[0] == 1 ? 4 : elements));
   const std::int64_t tasks = divide_up(run.size, height) * batch.count();
   parallel_for(tasks, grain_for(height * elements * 16), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t task = begin; task < end; ++task) {
@@ -115,25 +120,26 @@ void keep_across_matrices(const Band& band, const Tensor& input, const Tensor& r
         return OpdockTile{static_cast<std::byte*>(tensor.raw_data()) + offset * size, run.strides[side],
                           band.columns == 1 ? 1 : strides[1], to_c(tensor.dtype())};
       };
-      BandWriter{band, tile_in(result, 0, 0, 0), {}, size, 0}.clear(0, count, 0, elements);
+      if (copies) clear_tile(tile_in(result, 0, 0, 0), count, elements);
       for (std::int64_t row = 0; row < band.rows; ++row) {
-        if (band.begin(row) >= band.end(row)) continue;
-        const OpdockTile from = tile_in(input, 1, row, band.begin(row));
-        const OpdockTile to = tile_in(result, 0, row, band.begin(row));
-        copy_tile(&from, &to, count, band.end(row) - band.begin(row), 0);
+        const std::int64_t kept = band.end(row) - band.begin(row);
+        if (!copies) {
+          clear_tile(tile_in(result, 0, row, 0), count, band.begin(row));
+          clear_tile(tile_in(result, 0, row, band.end(row)), count, band.columns - band.end(row));
+        } else if (kept > 0) {
+          const OpdockTile from = tile_in(input, 1, row, band.begin(row));
+          const OpdockTile to = tile_in(result, 0, row, band.begin(row));
+          copy_tile(&from, &to, count, kept, 0);
+        }
       }
     }
   });
 }
 
 /// `input` may be `result`.
-void keep_by_rows(Band band, const Tensor& input, const Tensor& result) {
+void keep_by_rows(const Band& band, const Tensor& input, const Tensor& result) {
   const bool copies = input.handle() != result.handle();
-  OpdockTile target{result.raw_data(), result.strides().end()[-2], result.strides().back(), to_c(result.dtype())};
-  if (!copies && std::abs(target.row_stride) < std::abs(target.column_stride)) {
-    band = band.transposed();
-    std::swap(target.row_stride, target.column_stride);
-  }
+  const OpdockTile target{result.raw_data(), result.stride(-2), result.stride(-1), to_c(result.dtype())};
   const Batch<2> batch = matrices_of(result, input);
   const std::int64_t size = size_of(result.dtype());
   const std::int64_t row_bytes = band.columns * size;
@@ -181,7 +187,8 @@ void keep(const Band& band, const Tensor& input, const Tensor& result) {
   const bool masks = result.is_contiguous() && elements * size_of(result.dtype()) <= kMaskBytes &&
                      result.numel() >= kFewestMasked * elements;
   const bool are_tiny = elements <= kMostTinyElements && result.numel() >= kFewestTiny * elements;
-  if (masks && are_tiny && !input.is_contiguous() && is_transposed(input)) {
+  const bool is_in_place = input.handle() == result.handle();
+  if (are_tiny && !input.is_contiguous() && (is_in_place || (masks && is_transposed(input)))) {
     keep_across_matrices(band, input, result);
   } else if (masks) {
     keep_by_mask(band, input.is_contiguous() ? input : copy_(result, input), result);
@@ -197,7 +204,13 @@ void keep_band(const Args& args, const Tensor& result) {
 
 template <class Args>
 void keep_band_in_place(const Args& args) {
-  keep(band_of(args), args.input, args.input);
+  const Tensor& input = args.input;
+  if (std::abs(input.stride(-2)) >= std::abs(input.stride(-1))) return keep(band_of(args), input, input);
+  Dims shape(input.shape());
+  Dims strides(input.strides());
+  for (Dims* dims : {&shape, &strides}) std::swap(dims->back(), dims->end()[-2]);
+  const Tensor transposed = input.as_strided(shape, strides);
+  keep(band_of(args).transposed(), transposed, transposed);
 }
 
 }  // namespace

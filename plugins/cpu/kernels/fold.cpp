@@ -1,10 +1,12 @@
 // `fold`. A band of one image's rows stays in the first-level cache while each tap's rows are added to it.
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <opdock/args/patches.hpp>
 #include <opdock/families/patches.hpp>
 #include <opdock/plugin.hpp>
+#include <type_traits>
 
 #include "copy/copy.hpp"
 #include "order/buffer.hpp"
@@ -37,13 +39,19 @@ OPDOCK_LANEWISE void add_row(T* totals, std::int64_t stride, const Stored* row, 
   });
 }
 
+template <class T>
+OPDOCK_LANEWISE void add_row(std::complex<T>* totals, std::int64_t stride, const std::complex<T>* row, std::int64_t count) {
+  if (stride == 1) return add_row(reinterpret_cast<T*>(totals), 1, reinterpret_cast<const T*>(row), 2 * count);
+  for (std::int64_t index = 0; index < count; ++index) totals[index * stride] += row[index];
+}
+
 template <class Stored>
 void fold(const args::fold& args, const Tensor& result) {
-  using T = Computed<Stored>;
+  using T = std::conditional_t<ComplexNumber<Stored>, Stored, Computed<Stored>>;
   const Window window = patches_of_columns(args);
   const WindowAxis down = window[0];
   const WindowAxis across = window[1];
-  const std::int64_t pitch = across.size + 2 * Vec<T>::kLanes;
+  const std::int64_t pitch = across.size + 2 * kVectorBytes / std::int64_t{sizeof(T)};
   const std::int64_t height = std::clamp<std::int64_t>(kBandElements / pitch, 1, down.size);
   const std::int64_t bands = divide_up(down.size, height);
   const std::int64_t tasks = result.numel() / (down.size * across.size) * bands;
@@ -58,7 +66,7 @@ void fold(const args::fold& args, const Tensor& result) {
       WindowAxis band = down;
       band.size = std::min(height, down.size - top);
       band.before += top;
-      std::fill_n(totals.data(), band.size * pitch, 0);
+      std::fill_n(totals.data(), band.size * pitch, T{});
       const Stored* const taps = args.input.data<Stored>() + plane * down.kernel * across.kernel * tap_elements;
       for (std::int64_t tap_column = 0; tap_column < across.kernel; ++tap_column) {
         const WindowRange columns = across.windows_inside(tap_column);
@@ -85,5 +93,5 @@ void fold(const args::fold& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  for_each_dtype<dtypes::floating>([&]<class T>() { registrar.add_kernel<cpu::fold<T>>(dtype_of<T>); });
+  for_each_dtype<args::fold::kDTypes>([&]<class T>() { registrar.add_kernel<cpu::fold<T>>(dtype_of<T>); });
 }

@@ -7,11 +7,30 @@
 #include <opdock/ops/copies.hpp>
 #include <opdock/plugin.hpp>
 
+#include "copy/picker.hpp"
 #include "indexing/move.hpp"
 #include "indexing/offsets.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 namespace {
+
+/// Many short rows that have the same indices go by one table. False, with nothing written, for any other batch.
+bool read_by_table(const Batch& batch) {
+  constexpr std::int64_t kLongestRow = 6 * kVectorBytes;
+  const std::int64_t size = size_of(batch.dtype);
+  if (batch.index_steps.row != 0 || batch.range == nullptr || batch.indexed_steps.column != 0) return false;
+  if (batch.dense_steps.column != size || batch.dense_steps.row != batch.columns * size) return false;
+  if (batch.step <= 0 || batch.range->size * batch.step > kLongestRow) return false;
+  const auto list_sources = [&](std::int64_t* sources) {
+    for (std::int64_t column = 0; column < batch.columns; ++column) {
+      const std::int64_t index = batch.indices[column * batch.index_steps.column];
+      batch.range->check(index);
+      sources[column] = (index < 0 ? index + batch.range->size : index) * batch.step;
+    }
+  };
+  return pick_rows({batch.dense, batch.indexed}, batch.indexed_steps.row, batch.rows, batch.columns, size,
+                   list_sources);
+}
 
 void read_part(const Tiling& tiling, const Part& part, const Tensor& input, const Tensor& result) {
   const std::uint32_t hints = hints_for(2 * result.numel() * size_of(result.dtype()));
@@ -19,7 +38,11 @@ void read_part(const Tiling& tiling, const Part& part, const Tensor& input, cons
   tiling.for_each_tile(part, [&](const Tile& tile) {
     Batch batch = batcher.of(tile, input.raw_data(), input.dtype(), result);
     batch.hints = hints;
-    tiling.has_slices() ? move_slices<Direction::read>(batch) : move_elements<Direction::read>(batch);
+    if (tiling.has_slices()) {
+      move_slices<Direction::read>(batch);
+    } else if (batch.rows < 4 * Picker::kFewestRows || !read_by_table(batch)) {
+      move_elements<Direction::read>(batch);
+    }
   });
   finish_writes(hints);
 }
@@ -42,7 +65,7 @@ bool is_better_transposed(const IndexedWalk& walk, const Tensor& input) {
   const std::int64_t size = size_of(input.dtype());
   return walk.count > kBufferedPositions && walk.indices().back().step == 1 &&
          std::abs(walk.indexed_strides[last]) > 1 && walk.repeats_indices(last) && walk.shape[last] >= kShortestRow &&
-         size <= 4 && input.numel() <= kMostBytes / size && input.numel() / 2 <= walk.count;
+         size <= kVectorBytes / 8 && input.numel() <= kMostBytes / size && input.numel() / 2 <= walk.count;
 }
 
 template <class Args>

@@ -17,6 +17,8 @@ constexpr std::size_t kGroupSize = 64;
 constexpr std::int64_t kNarrowTileBytes = 16 << 10;
 constexpr std::int64_t kWideTileBytes = 64 << 10;
 constexpr std::int64_t kFewestTileRows = 16;
+/// In a result of this many elements, it pays to make single columns contiguous first.
+constexpr std::int64_t kFewestPacked = 2048;
 
 class Group {
  public:
@@ -36,12 +38,13 @@ class Group {
       join_tile(0, rows_, first_, first_ + columns_, 0);
       return;
     }
-    const std::int64_t height = std::min(rows_, std::max(kFewestTileRows, kNarrowTileBytes / (columns_ * size_)));
+    const bool is_plain = has_long_runs();
+    const std::int64_t height = std::min(rows_, std::max(is_plain ? 1 : kFewestTileRows, kNarrowTileBytes / (columns_ * size_)));
     const std::int64_t width = std::min(columns_, kWideTileBytes / size_ / height);
     const std::int64_t across = divide_up(columns_, width);
     const std::int64_t tiles = divide_up(rows_, height) * across;
     const std::uint32_t hints = hints_for(2 * rows_ * whole_.columns * size_);
-    const std::int64_t work = divide_up(bytes, tiles) * (is_narrow ? 8 : 2);
+    const std::int64_t work = divide_up(bytes, tiles) * (is_narrow ? 8 : 2) / (is_plain ? 2 : 1);
     parallel_for(tiles, grain_for(work), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t tile = begin; tile < end; ++tile) {
         const std::int64_t row = tile / across * height;
@@ -56,6 +59,13 @@ class Group {
   OpdockTile tile_of(const JoinedPiece& piece, std::int64_t row, std::int64_t column) const {
     return {static_cast<std::byte*>(piece.data) + (row * piece.row_stride + column * piece.column_stride) * size_,
             piece.row_stride, piece.column_stride, to_c(dtype_)};
+  }
+
+  /// Whether the pieces' rows are best copied one after another, in the order of the result.
+  bool has_long_runs() const {
+    constexpr std::int64_t kShortestRun = 1024;
+    return columns_ * size_ >= kShortestRun * std::ssize(pieces_) &&
+           std::ranges::all_of(pieces_, [](const JoinedPiece& piece) { return piece.column_stride == 1; });
   }
 
   /// Whether the pieces are single columns, or a few channels, with no gap.
@@ -107,11 +117,10 @@ class Group {
 
 template <class Args>
 void join(const Args& args, const Tensor& result) {
-  Joining(args, result)
-      .template for_each_group<kGroupSize>(
-          [&](std::int64_t rows, const JoinedPiece& whole, std::span<const JoinedPiece> pieces) {
-            Group(rows, whole, pieces, result.dtype()).join();
-          });
+  const auto join_group = [&](std::int64_t rows, const JoinedPiece& whole, std::span<const JoinedPiece> pieces) {
+    Group(rows, whole, pieces, result.dtype()).join();
+  };
+  Joining(args, result).template for_each_group<kGroupSize>(join_group, result.numel() >= kFewestPacked ? 1 : 0);
 }
 
 }  // namespace

@@ -37,6 +37,8 @@ constexpr auto kDistances = [] {
   return distances;
 }();
 
+using Wide = Vec<std::int64_t>;
+
 /// Adds a distance of less than kBlock to a coordinate, and finds the carry with a multiplication.
 class Coordinate {
  public:
@@ -48,11 +50,11 @@ class Coordinate {
         bias_(std::max<std::int64_t>(std::min(size, kBlock) - (size - start), 0)),
         reciprocal_((1U << kShift) / static_cast<std::uint32_t>(std::min(size, kBlock)) + 1) {}
 
-  /// Replaces `distance` with the carry.
-  std::int64_t advance(std::int64_t& distance) const {
-    const std::int64_t sum = start_ + distance;
-    distance = (bias_ + distance) * reciprocal_ >> kShift;
-    return sum - (distance * size_);
+  /// Replaces each of `distances` with its carry.
+  OPDOCK_LANEWISE Wide advance(Wide& distances) const {
+    const Wide sums = distances + start_;
+    distances = (distances + bias_) * reciprocal_ >> kShift;
+    return sums - (distances * size_);
   }
 
  private:
@@ -64,22 +66,33 @@ class Coordinate {
   std::int64_t reciprocal_;
 };
 
+/// `distances` can be read up to a whole vector. The coordinates pass through a buffer, a row for each dimension.
 void write_positions(const std::uint32_t* distances, std::int64_t count, std::int64_t origin, IntSpan shape,
                      std::int64_t* rows) {
+  constexpr std::int64_t kPiece = 128;
+  const auto distances_at = [&](std::int64_t at) OPDOCK_INLINED -> Wide {
+    return hn::PromoteTo(Wide::Tag(), hn::LoadU(hn::Rebind<std::uint32_t, Wide::Tag>(), distances + at));
+  };
   const int rank = shape.rank();
   if (rank == 1) {
-#pragma GCC unroll 4
-    for (std::int64_t at = 0; at < count; ++at) rows[at] = origin + distances[at];
+    for_each_vector<std::int64_t>(count, [&](std::int64_t at, auto... left) OPDOCK_INLINED {
+      store(rows + at, distances_at(at) + origin, left...);
+    });
     return;
   }
   std::array<Coordinate, OPDOCK_MAX_RANK> coordinates;
   for (int dim = rank - 1; dim > 0; origin /= shape[dim--]) coordinates[dim] = {origin % shape[dim], shape[dim]};
-  const Coordinate last = coordinates[rank - 1];
-  for (std::int64_t at = 0; at < count; ++at, rows += rank) {
-    std::int64_t distance = distances[at];
-    rows[rank - 1] = last.advance(distance);
-    for (int dim = rank - 2; dim > 0; --dim) rows[dim] = coordinates[dim].advance(distance);
-    rows[0] = origin + distance;
+  alignas(kCacheLineBytes) std::array<std::array<std::int64_t, kPiece>, OPDOCK_MAX_RANK> by_dim;
+  for (std::int64_t first = 0; first < count; first += kPiece) {
+    const std::int64_t length = std::min(kPiece, count - first);
+    for (std::int64_t at = 0; at < length; at += Wide::kLanes) {
+      Wide carries = distances_at(first + at);
+      for (int dim = rank - 1; dim > 0; --dim) store(&by_dim[dim][at], coordinates[dim].advance(carries));
+      store(&by_dim[0][at], carries + origin);
+    }
+    const OpdockTile from{by_dim.data(), 1, kPiece, OPDOCK_INT64};
+    const OpdockTile to{rows + (first * rank), rank, 1, OPDOCK_INT64};
+    copy_tile(&from, &to, length, rank, 0);
   }
 }
 

@@ -62,7 +62,9 @@ bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor
   const bool copies = input.handle() != target.handle();
   const auto prepare = [&] {
     if (!copies) return;
-    const bool is_short = input.is_contiguous() && input.numel() <= kBlockBytes / size_of(input.dtype());
+    // A target that one thread will write is best copied by that thread, into its own cache.
+    const bool is_short = input.is_contiguous() && input.numel() * size_of(input.dtype()) < kLeastSharedTarget &&
+                          (walk.rank() == 1 || walk.count * size_of(input.dtype()) < kBytesPerThread);
     is_short ? copy_run(run_at(input, 0), run_at(target, 0), input.numel()) : static_cast<void>(copy_(target, input));
   };
   if (walk.count == 0) {

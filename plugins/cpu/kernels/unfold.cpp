@@ -9,6 +9,7 @@
 #include <opdock/plugin.hpp>
 
 #include "copy/copy.hpp"
+#include "copy/picker.hpp"
 #include "order/buffer.hpp"
 #include "work.hpp"
 
@@ -86,20 +87,60 @@ void copy_taps(const OpdockTile& source, bool is_clipped, const Window& window, 
   }
 }
 
+std::byte* plane_of(const Tensor& input, std::int64_t plane) {
+  const std::int64_t channels = input.size(-3);
+  const std::int64_t batch_stride = input.ndim() == 4 ? input.stride(0) : 0;
+  return static_cast<std::byte*>(run_at(input, plane / channels * batch_stride + plane % channels * input.stride(-3)).data);
+}
+
+/// Many small images go by one table. False, with nothing written, for any others.
+bool unfold_by_table(const Tensor& input, const Window& window, const Tensor& result) {
+  const WindowAxis& down = window[0];
+  const WindowAxis& across = window[1];
+  const std::int64_t size = size_of(input.dtype());
+  const std::int64_t cells = window.total(&WindowAxis::kernel) * window.total(&WindowAxis::count);
+  const std::int64_t planes = result.numel() / cells;
+  const std::int64_t row_step = input.stride(-2) * size;
+  const std::int64_t column_step = input.stride(-1) * size;
+  if (across.count * size > kVectorBytes || row_step < 0 || column_step < 0) return false;
+  if (!Picker::suits(planes, cells, size)) return false;
+  const Buffer<std::int64_t> sources(cells);
+  std::fill_n(sources.data(), cells, -1);
+  for (std::int64_t tap = 0; tap < down.kernel * across.kernel; ++tap) {
+    const WindowRange rows = down.windows_inside(tap / across.kernel);
+    const WindowRange columns = across.windows_inside(tap % across.kernel);
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      const std::int64_t start = down.cell(row, tap / across.kernel) * row_step;
+      for (std::int64_t column = columns.begin; column < columns.end; ++column) {
+        sources[(tap * down.count + row) * across.count + column] =
+            start + across.cell(column, tap % across.kernel) * column_step;
+      }
+    }
+  }
+  Picker picker;
+  const std::int64_t plane_bytes = (down.size - 1) * row_step + (across.size - 1) * column_step + size;
+  if (!picker.plan({sources.data(), sources.data() + cells}, size, plane_bytes)) return false;
+  parallel_for(planes, grain_for(4 * cells * size), [&](std::int64_t begin, std::int64_t end) {
+    picker.pick(end - begin, [&](std::int64_t number) {
+      const std::int64_t plane = begin + number;
+      return RowEnds{static_cast<std::byte*>(run_at(result, plane * cells).data), plane_of(input, plane)};
+    });
+  });
+  return true;
+}
+
 void unfold(const args::unfold& args, const Tensor& result) {
   const Tensor& input = args.input;
   const Window window = patches_of_image(args);
   const WindowAxis& down = window[0];
   const WindowAxis& across = window[1];
+  if (unfold_by_table(input, window, result)) return;
   const std::int64_t size = size_of(input.dtype());
-  const std::int64_t channels = input.size(-3);
-  const std::int64_t batch_stride = input.ndim() == 4 ? input.stride(0) : 0;
   const std::int64_t taps = window.total(&WindowAxis::kernel);
   const std::int64_t height = std::clamp<std::int64_t>(kBandBytes / size / across.size / down.stride, 1, down.count);
   const std::int64_t bands = divide_up(down.count, height);
   const std::int64_t tasks = input.numel() / window.total(&WindowAxis::size) * bands;
-  // Padding that is wider than the image is never held, as it could be far larger than the result.
-  const bool is_clipped = down.before > down.size || across.before > across.size;
+  const bool is_clipped = has_wide_padding(window);
   const bool is_buffered =
       !is_clipped && (down.before > 0 || across.before > 0 || (input.stride(-1) != 1 && across.stride < across.kernel));
   const std::int64_t task_bytes = taps * (4096 + 8 * height * across.count * size);
@@ -110,9 +151,7 @@ void unfold(const args::unfold& args, const Tensor& result) {
       const std::int64_t plane = task / bands;
       const std::int64_t first = task % bands * height;
       const std::int64_t rows = std::min(height, down.count - first);
-      OpdockTile image = run_at(input, plane / channels * batch_stride + plane % channels * input.stride(-3));
-      image.row_stride = input.stride(-2);
-      image.column_stride = input.stride(-1);
+      const OpdockTile image{plane_of(input, plane), input.stride(-2), input.stride(-1), to_c(input.dtype())};
       const OpdockTile source = is_buffered ? padded_band(image, window, down.cell(first), reach(down, rows), buffer)
                                             : from_cell(image, is_clipped ? 0 : down.cell(first), 0);
       OpdockTile target = run_at(result, (plane * taps * down.count + first) * across.count);

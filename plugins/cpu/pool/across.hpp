@@ -9,8 +9,8 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 
-/// The processor prefetches for this many taps by itself.
-inline constexpr std::int64_t kFollowedStreams = 16;
+/// Windows of more taps than this are folded in passes.
+inline constexpr std::int64_t kMostTapsAtOnce = 32;
 
 /// The cells of one window, relative to its first. Neighbours mostly have the same.
 class PoolTaps {
@@ -27,7 +27,43 @@ class PoolTaps {
   std::int64_t count() const { return count_; }
   const Tap* data() const { return taps_.data(); }
 
+  /// Folds `lanes` windows, at least a vector of them, a few taps at a time. Those are read from end to end, which the
+  /// processor foresees, and no fold waits long for another. Gives a fold for each vector; the last one overlaps.
+  template <class Fold, class Stored>
+  [[gnu::noinline]] const Fold* fold_in_passes(const Stored* cells, std::int64_t lanes) {
+    constexpr std::int64_t kPassTaps = 8;
+    const std::int64_t vectors = divide_up(lanes, Vec<typename Fold::Element>::kLanes);
+    folds_.grow(2 * vectors * std::int64_t{sizeof(Fold)}, 0);
+    auto* const totals = reinterpret_cast<Fold*>(folds_.data());
+    for (std::int64_t first = 0; first < count_; first += kPoolRun) {
+      Fold* const run = first == 0 ? totals : totals + vectors;
+      const std::int64_t end = std::min(first + kPoolRun, count_);
+      std::int64_t tap = first;
+      for (; tap + kPassTaps <= end; tap += kPassTaps) pass<kPassTaps>(cells, lanes, tap, tap == first, run);
+      for (; tap < end; ++tap) pass<1>(cells, lanes, tap, tap == first, run);
+      for (std::int64_t vector = 0; first > 0 && vector < vectors; ++vector) totals[vector].append(run[vector]);
+    }
+    return totals;
+  }
+
  private:
+  template <int Count, class Fold, class Stored>
+  OPDOCK_LANEWISE void pass(const Stored* cells, std::int64_t lanes, std::int64_t first, bool starts, Fold* folds) const {
+    constexpr std::int64_t kLanes = Vec<typename Fold::Element>::kLanes;
+    const Tap* const taps = taps_.data() + first;
+    for (std::int64_t lane = 0; lane < lanes; lane += kLanes, ++folds) {
+      const Stored* const start = cells + std::min(lane, lanes - kLanes);
+      Fold fold{load(start + taps[0].offset), taps[0].index};
+#pragma GCC unroll 8
+      for (int tap = 1; tap < Count; ++tap) fold.append({load(start + taps[tap].offset), taps[tap].index});
+      if (starts) {
+        *folds = fold;
+      } else {
+        folds->append(fold);
+      }
+    }
+  }
+
   [[gnu::noinline]] void list(const std::array<std::int64_t, 3>& counts) {
     const PoolAxis* const axes = tile_.pooling.axes;
     const PoolDims& strides = tile_.input.strides;
@@ -49,6 +85,7 @@ class PoolTaps {
 
   const PoolTile& tile_;
   Buffer<Tap> taps_;
+  Buffer<std::byte> folds_;
   std::array<std::int64_t, 3> counts_{};
   std::int64_t count_ = 0;
 };
@@ -56,24 +93,23 @@ class PoolTaps {
 /// Folds the `lanes` windows that start at `cells` and the elements after it, and calls `emit(lane, fold)` for each
 /// vector, or `emit(0, fold, lanes)` if they are fewer than one. Indices count from the window's first cell.
 template <class Fold, class Stored, class Emit>
-OPDOCK_LANEWISE void fold_lanes(const Stored* cells, const PoolTaps& taps, std::int64_t lanes, Emit emit) {
+OPDOCK_LANEWISE void fold_lanes(const Stored* cells, PoolTaps& taps, std::int64_t lanes, Emit emit) {
   using T = Fold::Element;
   constexpr std::int64_t kLanes = Vec<T>::kLanes;
   const PoolTaps::Tap* const list = taps.data();
   const auto step = [&]<int Count>(std::int64_t lane, auto... left) OPDOCK_INLINED {
     const Stored* const first = cells + lane;
-    const bool prefetches = Count > 1 && taps.count() > kFollowedStreams;
     const auto folds =
         fold_taps<Fold, Count, TapOrder::rising>(taps.count(), [&](int number, std::int64_t tap) OPDOCK_INLINED {
-          if (prefetches && number % 2 == 0)
-            __builtin_prefetch(first + list[tap].offset + (Count + number) * kLanes, 0, 2);
           return Fold{load(first + list[tap].offset + number * kLanes, left...), list[tap].index};
         });
 #pragma GCC unroll 4
     for (int number = 0; number < Count; ++number) emit(lane + number * kLanes, folds[number], left...);
   };
   if (lanes < kLanes) return step.template operator()<1>(0, lanes);
-  cover_lanes<T, 4>(lanes, step);
+  if (taps.count() <= kMostTapsAtOnce) return cover_lanes<T, 4>(lanes, step);
+  const Fold* fold = taps.fold_in_passes<Fold>(cells, lanes);
+  for (std::int64_t lane = 0; lane < lanes; lane += kLanes) emit(std::min(lane, lanes - kLanes), *fold++);
 }
 
 /// Where one window of the first plane starts and ends up.
@@ -114,8 +150,9 @@ OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
       for (std::int64_t place = 0; place < places.size(); ++place) {
         const PoolCells cells = columns[place];
         taps.cover(row.layers, row.lines, cells.count);
+        const std::int64_t first = Fold::kIndexed && taps.count() == 0 ? kNoCell : row.first + cells.first;
         visit(PoolWindow<Fold, T>{input + (cells.first - first_column) * input_step, values + place * value_step,
-                                  indices + place * index_step, row.first + cells.first, row.weight * cells.weight},
+                                  indices + place * index_step, first, row.weight * cells.weight},
               taps, planes);
       }
     });
@@ -124,7 +161,7 @@ OPDOCK_LANEWISE void for_each_window(const PoolTile& tile, Visit visit) {
 
 template <class Fold, class Stored>
 void pool_across(const PoolTile& tile) {
-  for_each_window<Fold, Stored>(tile, [](const auto& window, const PoolTaps& taps, std::int64_t planes) OPDOCK_INLINED {
+  for_each_window<Fold, Stored>(tile, [](const auto& window, PoolTaps& taps, std::int64_t planes) OPDOCK_INLINED {
     fold_lanes<Fold>(window.cells, taps, planes, [&](std::int64_t lane, const Fold& fold, auto... left) OPDOCK_INLINED {
       put(window.value + lane, window.value_of(fold), left...);
       if constexpr (Fold::kIndexed) put(window.index + lane, fold.index + window.first, left...);

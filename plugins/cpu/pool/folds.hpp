@@ -30,27 +30,25 @@ struct PoolFold {
 
   /// `next` lies after all cells so far.
   OPDOCK_LANEWISE void append(const PoolFold& next) {
-    if constexpr (kIndexed) {
-      take(next, (next.value > value) | isnan(next.value));
-    } else {
-      value = kAverages ? value + next.value : maximum(value, next.value);
-    }
+    if constexpr (kIndexed) take_index(next, (next.value > value) | isnan(next.value));
+    value = kAverages ? value + next.value : maximum(value, next.value);
   }
 
   /// `other` lies anywhere.
   OPDOCK_LANEWISE void merge(const PoolFold& other) {
     if constexpr (kIndexed) {
       const Mask<T> earlier{hn::RebindMask(TagOf<T>(), (other.index < index).raw)};
-      take(other, (other.value > value) | ((other.value == value) & earlier) |
-                      (isnan(other.value) & ~(isnan(value) & earlier)));
+      const Mask<T> taken = (other.value > value) | ((other.value == value) & earlier) |
+                            (isnan(other.value) & ~(isnan(value) & earlier));
+      take_index(other, taken);
+      value = where(taken, other.value, value);
     } else {
       append(other);
     }
   }
 
  private:
-  OPDOCK_LANEWISE void take(const PoolFold& other, Mask<T> taken) {
-    value = where(taken, other.value, value);
+  OPDOCK_LANEWISE void take_index(const PoolFold& other, Mask<T> taken) {
     index = where(Mask<Index>{hn::RebindMask(TagOf<Index>(), taken.raw)}, other.index, index);
   }
 };

@@ -20,9 +20,6 @@ constexpr double kCyclesPerThread = 6000;
 
 enum Side : std::uint8_t { kInput, kValues, kIndices, kSamples, kSides };
 
-/// How a tile's elements must lie for a method.
-enum class Adjacent : std::uint8_t { none, planes, columns };
-
 class Walk {
  public:
   Walk(const Pooler& pooler, const Pooling& pooling, const std::array<const Tensor*, kSides>& tensors)
@@ -217,7 +214,7 @@ class Walk {
     };
     const auto usable = [&](Side side, DType wanted, const PoolRegion& region) {
       const bool serves = boxes_[side].data == nullptr || (boxes_[side].dtype == wanted && lies_right(side, adjacent_));
-      return serves ? stored(side) : buffers[side].hold(region, wanted, adjacent_ == Adjacent::planes);
+      return serves ? stored(side) : buffers[side].hold(region, boxes_[side].strides, wanted, adjacent_);
     };
     const auto range = [](const PoolRegion& region, int dim) {
       return WindowRange{region.origin[dim], region.origin[dim] + region.extent[dim]};

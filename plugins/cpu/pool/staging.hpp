@@ -13,6 +13,9 @@
 
 namespace opdock::cpu {
 
+/// How a tile's elements must lie for a method.
+enum class Adjacent : std::uint8_t { none, planes, columns };
+
 struct PoolRegion {
   PoolDims origin;
   PoolDims extent;
@@ -63,11 +66,13 @@ inline void copy_region(OpdockTileCopyFn copy, const PoolBox& from, const PoolBo
 /// One thread's stand-in for one tensor.
 class PoolBuffer {
  public:
-  /// Room for `region`, with its planes innermost or outermost.
-  PoolBox hold(const PoolRegion& region, DType dtype, bool planes_innermost) {
+  /// Room for `region` of a tensor that has `strides`. If nothing need be adjacent, it keeps their order.
+  PoolBox hold(const PoolRegion& region, const PoolDims& strides, DType dtype, Adjacent adjacent) {
+    std::array order = adjacent == Adjacent::planes ? std::array{0, 3, 2, 1} : std::array{3, 2, 1, 0};
+    if (adjacent == Adjacent::none) std::ranges::sort(order, {}, [&](int dim) { return std::abs(strides[dim]); });
     PoolBox box{.dtype = dtype};
     std::int64_t count = 1;
-    for (const int dim : planes_innermost ? std::array{0, 3, 2, 1} : std::array{3, 2, 1, 0}) {
+    for (const int dim : order) {
       box.strides[dim] = count;
       count *= region.extent[dim];
     }

@@ -10,7 +10,7 @@
 #include <span>
 
 #include "copy/copy.hpp"
-#include "order/buffer.hpp"
+#include "copy/picker.hpp"
 #include "simd.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA::resample {
@@ -50,16 +50,14 @@ OPDOCK_LANEWISE void copy_bytes(std::byte* to, const std::byte* from, std::int64
 /// The same stretch of each row: `before` cells at an edge, then a `run` that is the input's, then `after` more.
 struct Stretch {
   std::int64_t cell_bytes;
-  std::int64_t before;
+  std::int64_t before = 0;
   std::int64_t run;
-  std::int64_t after;
-  std::int64_t run_source;      ///< in bytes from the start of the input's row
-  const std::int64_t* sources;  ///< likewise for each cell of the edges; null where they are filled
+  std::int64_t after = 0;
+  std::int64_t run_source = 0;      ///< in bytes from the start of the input's row
+  const std::int64_t* sources = nullptr;  ///< likewise for each cell of the edges; null where they are filled
   const std::byte* fill;        ///< or null
-  OpdockTile elements;  ///< the dtype and the stride in a run of the input; not 1 only where a cell is one element
-  /// For the first `permuted` cells: their lanes in the vector that starts at the source of each vector's first.
-  const std::int32_t* lanes = nullptr;
-  std::int64_t permuted = 0;
+  OpdockTile elements{};  ///< the dtype and the stride in a run of the input; not 1 only where a cell is one element
+  const Picker* picker = nullptr;  ///< writes the whole stretch, where there is one
 };
 
 inline constexpr std::int64_t kMostRows = 128;
@@ -73,11 +71,6 @@ struct Rows {
   std::int64_t step;
 };
 
-struct RowEnds {
-  std::byte* to;
-  const std::byte* from;
-};
-
 /// A cell of Word bytes if Exact, or else of up to twice that; of any more if Word is 0.
 template <std::int64_t Word, bool Exact>
 OPDOCK_LANEWISE void copy_cell(std::byte* to, const std::byte* from, std::int64_t bytes) {
@@ -85,36 +78,6 @@ OPDOCK_LANEWISE void copy_cell(std::byte* to, const std::byte* from, std::int64_
     std::memcpy(to, from, Word);
   } else {
     Word == 0 ? copy_bytes(to, from, bytes) : copy_ends<Word>(to, from, bytes);
-  }
-}
-
-/// Lets vectors move cells of four bytes, for as long as one vector of the input's row holds each one of the result's.
-inline void plan_permutes(Stretch& stretch, std::int64_t row_bytes, Buffer<std::int32_t>& lanes) {
-  constexpr std::int64_t kLanes = Vec<std::int32_t>::kLanes;
-  if (stretch.cell_bytes != 4 || stretch.sources == nullptr || stretch.before < kLanes) return;
-  lanes.grow(stretch.before, 0);
-  stretch.lanes = lanes.data();
-  for (std::int64_t first = 0; first + kLanes <= stretch.before; stretch.permuted = first += kLanes) {
-    if (stretch.sources[first] + kVectorBytes > row_bytes) return;
-    for (std::int64_t cell = first; cell < first + kLanes; ++cell) {
-      const std::int64_t distance = stretch.sources[cell] - stretch.sources[first];
-      if (distance < 0 || distance >= kVectorBytes) return;
-      lanes[cell] = static_cast<std::int32_t>(distance / 4);
-    }
-  }
-}
-
-inline void permute_cells(const Stretch& stretch, std::span<const RowEnds> rows) {
-  const TagOf<std::int32_t> tag;
-  const std::int64_t count = stretch.permuted;
-  const std::int64_t* const sources = stretch.sources;
-  const std::int32_t* const lanes = stretch.lanes;
-  for (const auto [to, from] : rows) {
-    for (std::int64_t cell = 0; cell < count; cell += Vec<std::int32_t>::kLanes) {
-      const auto window = packing::read<TagOf<std::int32_t>>(from + sources[cell]);
-      packing::write_whole(to + (4 * cell), hn::TableLookupLanes(window, hn::SetTableIndices(tag, lanes + cell)),
-                           false);
-    }
   }
 }
 
@@ -143,12 +106,42 @@ void write_edge(const Stretch& stretch, std::span<const RowEnds> rows, std::int6
   }
 }
 
-/// Each part of the stretch has a loop of its own over the rows. A row like the one before is a copy of that.
 template <std::int64_t Word, bool Exact>
-void write_rows(const Stretch& stretch, const Rows& rows) {
-  const auto [bytes, before, run, after, run_source, sources, fill, elements, lanes, permuted] = stretch;
+void write_edges(const Stretch& stretch, std::span<const RowEnds> rows) {
+  write_edge<Word, Exact>(stretch, rows, 0, stretch.before, 0);
+  write_edge<Word, Exact>(stretch, rows, (stretch.before + stretch.run) * stretch.cell_bytes, stretch.after,
+                          stretch.before);
+}
+
+inline auto edge_writer(std::int64_t cell_bytes) {
+  static constexpr std::array kExact{write_edges<1, true>, write_edges<2, true>, write_edges<4, true>,
+                                     write_edges<8, true>};
+  static constexpr std::array kWithin{write_edges<2, false>, write_edges<4, false>, write_edges<8, false>,
+                                      write_edges<16, false>};
+  const auto bytes = static_cast<std::uint64_t>(cell_bytes);
+  if (bytes <= 8 && std::has_single_bit(bytes)) return kExact[std::countr_zero(bytes)];
+  return cell_bytes < kWidestWord ? kWithin[std::bit_width(bytes) - 2] : write_edges<0, false>;
+}
+
+/// Each part of the stretch has a loop of its own over the rows.
+inline void write_in_parts(const Stretch& stretch, std::span<const RowEnds> rows) {
+  const auto [bytes, before, run, after, run_source, sources, fill, elements, picker] = stretch;
+  if (elements.column_stride != 1) {
+    for (const auto [to, from] : rows) {
+      copy_run({const_cast<std::byte*>(from + run_source), 0, elements.column_stride, elements.dtype},
+               {to + (before * bytes), 0, 1, elements.dtype}, run);
+    }
+  } else if (run > 0) {
+    for (const auto [to, from] : rows) copy_bytes(to + (before * bytes), from + run_source, run * bytes);
+  }
+  edge_writer(bytes)(stretch, rows);
+}
+
+/// A row like the one before is a copy of that.
+inline void write_rows(const Stretch& stretch, const Rows& rows) {
   const auto [input, row_sources, count, result, step] = rows;
-  const std::int64_t all_bytes = (before + run + after) * bytes;
+  const std::byte* const fill = stretch.fill;
+  const std::int64_t all_bytes = (stretch.before + stretch.run + stretch.after) * stretch.cell_bytes;
   std::array<RowEnds, kMostRows> fresh;
   std::array<std::byte*, kMostRows> repeated;
   RowEnds* fresh_end = fresh.data();
@@ -163,29 +156,12 @@ void write_rows(const Stretch& stretch, const Rows& rows) {
       *fresh_end++ = {to, input + row_sources[row]};
     }
   }
-  const std::span<const RowEnds> computed(fresh.data(), fresh_end);
-  if (elements.column_stride != 1) {
-    for (const auto [to, from] : computed) {
-      copy_run({const_cast<std::byte*>(from + run_source), 0, elements.column_stride, elements.dtype},
-               {to + (before * bytes), 0, 1, elements.dtype}, run);
-    }
-  } else if (run > 0) {
-    for (const auto [to, from] : computed) copy_bytes(to + (before * bytes), from + run_source, run * bytes);
+  if (stretch.picker != nullptr) {
+    stretch.picker->pick(fresh_end - fresh.data(), [&](std::int64_t row) { return fresh[row]; });
+  } else {
+    write_in_parts(stretch, {fresh.data(), fresh_end});
   }
-  if (permuted > 0) permute_cells(stretch, computed);
-  write_edge<Word, Exact>(stretch, computed, permuted * bytes, before - permuted, permuted);
-  write_edge<Word, Exact>(stretch, computed, (before + run) * bytes, after, before);
   for (std::byte* const to : std::span(repeated.data(), repeated_end)) copy_bytes(to, to - step, all_bytes);
-}
-
-inline auto row_writer(std::int64_t cell_bytes) {
-  static constexpr std::array kExact{write_rows<1, true>, write_rows<2, true>, write_rows<4, true>,
-                                     write_rows<8, true>};
-  static constexpr std::array kWithin{write_rows<2, false>, write_rows<4, false>, write_rows<8, false>,
-                                      write_rows<16, false>};
-  const auto bytes = static_cast<std::uint64_t>(cell_bytes);
-  if (bytes <= 8 && std::has_single_bit(bytes)) return kExact[std::countr_zero(bytes)];
-  return cell_bytes < kWidestWord ? kWithin[std::bit_width(bytes) - 2] : write_rows<0, false>;
 }
 
 }  // namespace opdock::cpu::inline OPDOCK_ISA::resample

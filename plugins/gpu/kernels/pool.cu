@@ -66,6 +66,7 @@ struct Pool : Pools {
     };
     Wide<T> value = kNothing;
     std::int64_t index = flat_index(cells[0].first, cells[1].first, cells[2].first);
+    if (cells[0].count == 0 || cells[1].count == 0 || cells[2].count == 0) index = kNoCell;
     OPDOCK_NO_UNROLL
     for (std::int64_t layer = 0; layer < cells[0].count; ++layer) {
       OPDOCK_NO_UNROLL

@@ -87,6 +87,22 @@ def test_trunc_normal_inverts_the_distribution(dtype, tolerance, a, b):
     assert np.abs(reached - shares).max() < tolerance * (10 if a == 40 else 1)
 
 
+@pytest.mark.parametrize(("dtype", "widest"), [("float32", 2**-4), ("float64", 2**-9)])
+@pytest.mark.parametrize("start", [-1.9, 0, 1.5, 3, 30])
+@pytest.mark.parametrize("narrowing", [1, 1e-3, 1e-20])
+def test_a_narrow_interval_keeps_every_digit(dtype, widest, start, narrowing):
+    width = narrowing * widest / max(start, 2 if dtype == "float32" else 4)
+    drawn = values(opdock.empty(3000, dtype=dtype).trunc_normal_(-start, 1, 0, width, generator=(2, 0)))
+    shares = values(opdock.rand(3000, dtype=dtype, generator=(2, 0)))
+    nodes, weights = np.polynomial.legendre.leggauss(8)
+
+    def mass_below(ends):
+        points = np.multiply.outer(ends, nodes + 1) / 2
+        return ends * (np.exp(-points * (start + points / 2)) @ weights)
+
+    assert np.abs(mass_below(drawn) / mass_below(width) - shares).max() < 4 * np.finfo(dtype).eps
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("distance", [1e3, 1e8, 1e25])
 def test_far_out_in_a_tail_it_is_exponential(dtype, distance):

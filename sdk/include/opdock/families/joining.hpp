@@ -9,6 +9,7 @@
 #include <opdock/args/shapes.hpp>
 #include <opdock/ops/copies.hpp>
 #include <span>
+#include <vector>
 
 namespace opdock {
 
@@ -33,22 +34,27 @@ class Joining {
   }
 
   /// Calls `join(rows, whole, pieces)` for up to `Count` pieces at a time, in order, where `whole` is the result. A
-  /// tensor whose strides make no matrix is copied here instead.
+  /// tensor whose strides make no matrix is copied here instead, or is made contiguous if it has no more than
+  /// `packed_columns`, since writing so few of each row is slow.
   template <std::size_t Count, class Join>
-  void for_each_group(const Join& join) const {
+  void for_each_group(const Join& join, std::int64_t packed_columns = 0) const {
     JoinedPiece whole{};
     if (!describe(result_, whole)) {
       copy_each();
       return;
     }
     std::array<JoinedPiece, Count> pieces;
+    std::vector<Tensor> packed;
     std::size_t count = 0;
     const auto flush = [&] {
       if (count > 0) join(rows_, whole, std::span<const JoinedPiece>(pieces.data(), count));
       count = 0;
+      packed.clear();
     };
     for_each_tensor([&](const Tensor& tensor, std::int64_t start) {
-      if (describe(tensor, pieces[count])) {
+      JoinedPiece& piece = pieces[count];
+      if (describe(tensor, piece) || (piece.columns <= packed_columns && result_.is_contiguous() &&
+                                      describe(packed.emplace_back(contiguous(tensor)), piece))) {
         pieces[count++].start = start * inner_;
       } else {
         copy(tensor, start);

@@ -17,6 +17,11 @@ WindowOptions patch_options(const Args& args) {
   return options;
 }
 
+/// Padding that is wider than the image is best not held in memory, as it could be far larger than the columns.
+inline bool has_wide_padding(const Window& window) {
+  return window[0].before > window[0].size || window[1].before > window[1].size;
+}
+
 /// `Args` is `args::unfold`.
 template <class Args>
 Window patches_of_image(const Args& args) {

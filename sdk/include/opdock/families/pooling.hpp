@@ -12,6 +12,9 @@ namespace opdock {
 /// What a pool makes of a window. Of equal cells the first counts, and of several NaNs the last.
 enum class PoolResult : std::uint8_t { largest, largest_and_index, average };
 
+/// The index of a window that has all its taps on padding.
+inline constexpr std::int64_t kNoCell = -1;
+
 enum class Placement : std::uint8_t {
   regular,    ///< as WindowAxis says
   adaptive,   ///< windows share the cells out evenly, and none has more than `kernel`

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 #include <opdock/gpu/basics.hpp>
 #include <opdock/sampling/distributions.hpp>
+#include <utility>
 
 namespace opdock::sampling {
 
@@ -30,30 +33,74 @@ class TruncatedNormal {
     greatest_ = static_cast<T>(bounds.greatest);
     const double lower = (a - mean) / deviation;
     const double upper = (b - mean) / deviation;
-    is_tail_ = lower >= kTail || upper <= -kTail;
-    if (!is_tail_) {
+    const double width = (b - a) / deviation;
+    const bool descends = upper <= -kTail;
+    const double start = descends ? -upper : lower;
+    if (width * std::max(std::abs(start), kTail) <= kNarrow) {
+      aim_at_narrow(descends ? b : a, descends ? a - b : b - a, start, width);
+    } else if (start >= kTail) {
+      aim_at_tail(descends ? b : a, descends ? -deviation : deviation, start, width);
+    } else {
       origin_ = static_cast<T>(mean);
       scale_ = static_cast<T>(deviation * std::numbers::sqrt2);
       start_ = static_cast<T>(std::erf(lower / std::numbers::sqrt2));
       share_ = static_cast<T>(std::erf(upper / std::numbers::sqrt2) - std::erf(lower / std::numbers::sqrt2));
-    } else if (lower > 0) {
-      aim_at_tail(a, deviation, lower, (b - a) / deviation);
-    } else {
-      aim_at_tail(b, -deviation, -upper, (b - a) / deviation);
     }
   }
 
   template <class Bits>
   OPDOCK_LANEWISE auto operator()(const Bits& bits) const {
-    const auto part = unit<T>(bits) * share_;
-    constexpr T kBelowOne = 1 - (std::numeric_limits<T>::epsilon() / 2);
-    const auto distance = is_tail_ ? past_start(-log1p(-part)) : erfinv(within(part + start_, -kBelowOne, +kBelowOne));
-    return within(distance * scale_ + origin_, least_, greatest_);
+    return within(distance_at(unit<T>(bits) * share_) * scale_ + origin_, least_, greatest_);
   }
 
  private:
+  enum class Interval : std::uint8_t { central, tail, narrow };
+
   /// From this many deviations on, too few numbers lie between erf and 1.
   static constexpr double kTail = formula::by_precision<T>(2, 4);
+  /// Where the log of the density changes by no more than this, kTerms of the inverse's series give every digit.
+  static constexpr double kNarrow = formula::by_precision<T>(0x1p-4, 0x1p-9);
+  static constexpr int kTerms = 6;
+
+  /// From the origin, in units of the scale.
+  template <class V>
+  OPDOCK_LANEWISE V distance_at(const V& part) const {
+    if (interval_ == Interval::tail) return past_start<V>(-log1p(-part));
+    if (interval_ == Interval::narrow) {
+      V sum = part * series_[kTerms - 1];
+      OPDOCK_UNROLL
+      for (int term = kTerms - 2; term >= 0; --term) sum = (sum + series_[term]) * part;
+      return sum;
+    }
+    constexpr T kBelowOne = 1 - (std::numeric_limits<T>::epsilon() / 2);
+    return erfinv(within(part + start_, -kBelowOne, +kBelowOne));
+  }
+
+  /// Values are measured from one bound in lengths of the interval, and so keep their digits however short that is.
+  void aim_at_narrow(double bound, double length, double start, double width) {
+    // The mean density relative to that at the start, by the recurrence of Hermite's polynomials.
+    double mean = 0;
+    for (double order = 1, term = 1, before = 0; order <= 2 * kTerms; ++order) {
+      mean += term;
+      const double next = -width * ((start * term) + ((order - 1) / order * width * before)) / (order + 1);
+      before = std::exchange(term, next);
+    }
+    const double tilt = start * width * mean;
+    const double tilt2 = tilt * tilt;
+    const double bend = width * mean * width * mean;
+    const std::array<double, kTerms> series{
+        1,
+        tilt / 2,
+        (bend + (2 * tilt2)) / 6,
+        tilt * ((7 * bend) + (6 * tilt2)) / 24,
+        ((7 * bend * bend) + (46 * bend * tilt2) + (24 * tilt2 * tilt2)) / 120,
+        tilt * ((127 * bend * bend) + (326 * bend * tilt2) + (120 * tilt2 * tilt2)) / 720};
+    for (int term = 0; term < kTerms; ++term) series_[term] = static_cast<T>(series[term] * mean);
+    interval_ = Interval::narrow;
+    origin_ = static_cast<T>(bound);
+    scale_ = static_cast<T>(length);
+    share_ = 1;
+  }
 
   /// Values are measured from the nearer bound, and so keep their digits however far away the mean is.
   void aim_at_tail(double bound, double step, double start, double width) {
@@ -61,6 +108,7 @@ class TruncatedNormal {
     width = std::min(width, 100.0);
     const auto excess = hazard_excess<T>(start);
     const double growth = (width + hazard_excess<T>(start + width) - excess) / (start + excess);
+    interval_ = Interval::tail;
     origin_ = static_cast<T>(bound);
     scale_ = static_cast<T>(step);
     start_ = static_cast<T>(start);
@@ -85,12 +133,13 @@ class TruncatedNormal {
     return distance;
   }
 
-  bool is_tail_;
+  Interval interval_ = Interval::central;
   T origin_ = 0;
   T scale_ = 0;
   T start_ = 0;  ///< erf at the lower bound; in a tail, the deviations to the nearer one
   T share_ = 0;  ///< how far erf rises between the bounds; in a tail, the part of it that lies between them
   T excess_ = 0;
+  T series_[kTerms] = {};  ///< in a narrow interval, the coefficients from the first power on
   T least_;
   T greatest_;
 };

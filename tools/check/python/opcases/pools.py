@@ -101,9 +101,16 @@ def max_pool(
             firsts = firsts[..., None] * size + torch.where(starts < 0, starts % gap, starts)
         return values, torch.where(values == least, firsts, picked)
 
+    def pool_with_indices(planes: torch.Tensor) -> Any:
+        return pool_to_same(planes) if same else pool(planes, kernel, steps, margins, gaps, ceil_mode, True)
+
     def pool_planes(planes: torch.Tensor) -> Any:
-        results = pool_to_same(planes) if same else pool(planes, kernel, steps, margins, gaps, ceil_mode, True)
-        return results if return_indices else results[0]
+        values, indices = pool_with_indices(planes)
+        if not return_indices:
+            return values
+        # To a window that has only padding, PyTorch gives the position that a tap would have outside the plane.
+        has_cells = pool_with_indices(torch.ones(1, *planes.shape[1:]))[0] > 0
+        return values, indices.where(has_cells, -1)
 
     return _by_planes(tensor, rank, pool_planes)
 
