@@ -82,7 +82,8 @@ void with_shortcut(const floor_divide_formula&, auto use, V other) {
 template <IntegerLanes V>
 void with_shortcut(const remainder_formula&, auto use, V other) {
   with_reciprocal(other, [&](V multiplier, V shift) {
-    use([](V x, V divisor, V by, V bits) { return x - floored_by_reciprocal(x, by, bits) * divisor; }, other, multiplier, shift);
+    use([](V x, V divisor, V by, V bits) { return x - floored_by_reciprocal(x, by, bits) * divisor; }, other,
+        multiplier, shift);
   });
 }
 

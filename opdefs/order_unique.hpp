@@ -145,7 +145,8 @@ inline std::optional<Distinct> distinct_in_pieces(const Tensor& input, DistinctQ
   if (entries < kLongVector || !input.device().is_cpu() || (query.inverse && !query.dim)) return std::nullopt;
   const std::int64_t entry_bytes = input.numel() / entries * size_of(input.dtype());
   const std::int64_t merged_bytes = 3 * entry_bytes + (query.dim || query.counts ? 48 : 4);  // for each entry
-  const std::int64_t cut = query.dim.value_or(std::ranges::max_element(input.shape()) - input.shape().begin());
+  const IntSpan shape = input.shape();
+  const std::int64_t cut = query.dim.value_or(std::ranges::max_element(shape) - shape.begin());
   const std::int64_t step = divide_up(input.size(cut), kPieces);
   const std::int64_t joined = query.dim.value_or(0);
   const auto piece_of = [&](const Tensor& whole, std::int64_t dim, std::int64_t number) {

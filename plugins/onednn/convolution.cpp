@@ -38,8 +38,7 @@ bool is_acceptable(const Convolution& conv, const args::convolution& args, const
     const bool results_tell = result.numel() < args.weight.numel() && conv.share_inside() > 0;
     if (!(results_tell && exponents_of(result).are_finite()) && !exponents_of(args.weight).are_finite()) return false;
   }
-  return result.dtype() != DType::bfloat16 ||
-         lost_no_subnormals(args, result);
+  return result.dtype() != DType::bfloat16 || lost_no_subnormals(args, result);
 }
 
 PrimitiveKey key_of(const Convolution& conv, const args::convolution& args, const Tensor& result) {

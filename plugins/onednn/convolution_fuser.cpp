@@ -55,7 +55,8 @@ class Layer {
     if (const Tensor weight = graph.constant(args.weight); weight.defined()) {
       wanted_.weights = program_.layout(DNNL_ARG_WEIGHTS);
       packed_ = reordered(weight, std::exchange(given_.weights, wanted_.weights), wanted_.weights);
-      program_ = needs_finite_weights(conv_) && !exponents_of(weight).are_finite() ? Program() : program_for(num_threads());
+      program_ =
+          needs_finite_weights(conv_) && !exponents_of(weight).are_finite() ? Program() : program_for(num_threads());
       claim.state_bytes += packed_.numel();
     } else {
       weight_read_ = fusing::add_read(claim, args.weight);
@@ -71,7 +72,8 @@ class Layer {
 
   Outcome operator()(const FusedCall& call) const {
     const Tensor& weight = packed_.defined() ? packed_ : call.reads[weight_read_];
-    if (!packed_.defined() && needs_finite_weights(conv_) && !exponents_of(weight).are_finite()) return Outcome::declined;
+    if (!packed_.defined() && needs_finite_weights(conv_) && !exponents_of(weight).are_finite())
+      return Outcome::declined;
     const Program& program = program_now();
     const Tensor more = program.scratch_bytes() > program_.scratch_bytes()
                             ? Tensor::allocate({program.scratch_bytes()}, DType::uint8)

@@ -2,17 +2,17 @@
 
 #include <bit>
 
-#include "hooks/capture.hpp"
 #include "device/types.hpp"
 #include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/outs.hpp"
 #include "dispatch/report.hpp"
 #include "dispatch/shadow.hpp"
+#include "hooks/capture.hpp"
+#include "hooks/trace.hpp"
 #include "random/generator.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
-#include "hooks/trace.hpp"
 
 namespace opdock::core {
 namespace {
@@ -44,12 +44,13 @@ bool has_work(const Call& call) {
 
 [[noreturn, gnu::cold]] void refuse_for_lack_of_kernel(const Call& call) {
   current_form_of(call.op);  // The likelier cause: its plugin has just been unloaded.
-  fail<PluginError>(
-      route_for(call.op, call.device, call.dtype, call.layout()).candidates.empty()
-          ? "no kernel serves "
-          : "every kernel declined this call for ",
-      call.op.layout_arg < 0 ? "" : to_text(call.layout(), " "), call.dtype, " on ", device_type_name(call.device.type),
-      describe_rejections(call.op, call.device, call.dtype, call.layout()), Registry::Access()->plugins().describe_refusals());
+  fail<PluginError>(route_for(call.op, call.device, call.dtype, call.layout()).candidates.empty()
+                        ? "no kernel serves "
+                        : "every kernel declined this call for ",
+                    call.op.layout_arg < 0 ? "" : to_text(call.layout(), " "), call.dtype, " on ",
+                    device_type_name(call.device.type),
+                    describe_rejections(call.op, call.device, call.dtype, call.layout()),
+                    Registry::Access()->plugins().describe_refusals());
 }
 
 /// Other processes would take a collective op's second run for their next call.

@@ -1,14 +1,19 @@
-// The short cut for the commonest calls: small contiguous CPU operands of one shape. It does nothing that call_in_full
-// would not, and leaves every other case, and every error but the kernel's, to that.
+// The short cut for the commonest calls: small CPU operands, of which the first is contiguous and has the shape of the
+// result. It does nothing that call_in_full would not, and leaves every other case, and every error but the kernel's,
+// to that.
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <opdock/overlap.hpp>
+#include <optional>
 
 #include "dispatch/arguments.hpp"
 #include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/plain_operands.hpp"
+#include "loop/loop.hpp"
 #include "loop/tiling.hpp"
+#include "loop/whole_tile.hpp"
 #include "support/messages.hpp"
 #include "table/routes.hpp"
 #include "tensor/record.hpp"
@@ -16,8 +21,8 @@
 namespace opdock::core {
 namespace {
 
-/// One operand that is a number, repeated for a block.
-class RepeatedNumber {
+/// Room to make a run of one operand that is a number, or is broadcast or strided.
+class SpareRun {
  public:
   /// Null unless the number leaves the dtype as it is and needs no check of its range, and there is room.
   const void* fill(const OpdockValue& number, DType dtype, std::int64_t count) {
@@ -29,8 +34,24 @@ class RepeatedNumber {
     return dtype == DType::int64 && integer ? fill_with(number.as.integer, count) : nullptr;
   }
 
+  /// Null unless the tensor is on the CPU, has `dtype`, lies apart from any `out`, and is one tile in the model's
+  /// shape.
+  [[gnu::noinline]] const void* gather(const Tensor& input, DType dtype, const OpdockTensor& model,
+                                       const OpdockValue& out) {
+    if (used_ || model.numel * size_of(dtype) > std::ssize(bytes_) || model.numel > kTinyElements) return nullptr;
+    if (input.dtype() != dtype || !input.device().is_cpu() || input.is_sparse() || input.is_placeholder())
+      return nullptr;
+    if (out.kind != OPDOCK_VALUE_DEFAULT && (!is_plain(out) || may_overlap(input, read<Tensor>(out)))) return nullptr;
+    const std::optional tile = WholeTile::of(*input.handle(), {model.shape, static_cast<std::size_t>(model.ndim)});
+    if (!tile) return nullptr;
+    used_ = true;
+    const OpdockStatus status =
+        guard([&] { tile->gather(tile_copy_to(dtype), input.raw_data(), dtype, bytes_.data(), dtype, model.numel); });
+    return status == OPDOCK_OK ? bytes_.data() : nullptr;
+  }
+
  private:
-  static constexpr std::int64_t kRoom = 256;
+  static constexpr std::int64_t kRoom = kTinyElements;
   static constexpr std::int64_t kStep = 8;
 
   template <class T>
@@ -40,7 +61,7 @@ class RepeatedNumber {
     return elements;
   }
 
-  alignas(8) std::array<std::byte, kRoom * 8> bytes_;
+  alignas(16) std::array<std::byte, kRoom * 8> bytes_;
   bool used_ = false;
 };
 
@@ -59,12 +80,17 @@ OpdockStatus run_into_new(OpdockBlockFn block, const void* const* inputs, const 
   });
 }
 
-/// Null if the operand is not as plain as the first.
+/// Null if the operand cannot be had as a run like the model's.
 const void* plain_input(const OpdockOp& op, int index, const OpdockValue& value, const OpdockTensor& model,
-                        RepeatedNumber& number) {
-  const auto dtype = (op.condition_args >> index & 1) != 0 ? DType::boolean : static_cast<DType>(model.dtype);
-  if (value.kind == OPDOCK_VALUE_TENSOR) return is_plain_like(value, model, dtype) ? value.as.tensor->data : nullptr;
-  return is_ready(op, index, value) ? number.fill(value, dtype, model.numel) : nullptr;
+                        const OpdockValue& out, SpareRun& spare) {
+  const bool is_condition = (op.condition_args >> index & 1) != 0;
+  const auto dtype = is_condition ? DType::boolean : static_cast<DType>(model.dtype);
+  if (value.kind != OPDOCK_VALUE_TENSOR)
+    return is_ready(op, index, value) ? spare.fill(value, dtype, model.numel) : nullptr;
+  if (is_plain_like(value, model, dtype)) return value.as.tensor->data;
+  // A condition may come before the model, and then the result follows its strides if it is as large.
+  if (value.as.tensor == nullptr || (is_condition && value.as.tensor->numel >= model.numel)) return nullptr;
+  return spare.gather(read<Tensor>(value), dtype, model, out);
 }
 
 OpdockStatus convert_and_call_block(const OpdockOp* op, const OpdockValue* args, std::int32_t count,
@@ -89,10 +115,10 @@ template <bool Converted>
 
   std::array<const void*, OPDOCK_MAX_OPERANDS> inputs;
   const void** next_input = inputs.data();
-  RepeatedNumber number;
+  SpareRun spare;
   for (int index = 0; index < count; ++index) {
     if ((op->tensor_args >> index & 1) != 0) {
-      *next_input = index == first ? model.data : plain_input(*op, index, args[index], model, number);
+      *next_input = index == first ? model.data : plain_input(*op, index, args[index], model, *slots, spare);
       if (*next_input++ == nullptr) return in_full();
     } else if (!Converted && !is_ready(*op, index, args[index])) {
       return convert_and_call_block(op, args, count, slots);

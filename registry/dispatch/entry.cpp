@@ -1,10 +1,10 @@
 #include "dispatch/entry.hpp"
 
 #include "dispatch/report.hpp"
+#include "hooks/trace.hpp"
 #include "support/messages.hpp"
 #include "table/registry.hpp"
 #include "table/routes.hpp"
-#include "hooks/trace.hpp"
 
 namespace opdock::core {
 namespace {

@@ -15,28 +15,6 @@ namespace {
 constexpr std::int64_t kStripBytes = 4 << 10;
 /// With more operands and numbers, or with the next strip being prefetched, they are half as long to stay in cache.
 constexpr std::size_t kMostLongStrips = 8;
-/// Up to this many elements, tiling costs more than the arithmetic.
-constexpr std::int64_t kTinyElements = 512;
-
-/// Nothing if `input`, broadcast to `shape`, takes more than rows and columns.
-std::optional<StripProgram::Rows> as_rows(const Tensor& input, IntSpan shape) {
-  Dims sizes;
-  Dims strides;
-  for (int back = 1; back <= shape.rank(); ++back) {
-    const std::int64_t size = shape[shape.rank() - back];
-    const std::int64_t stride = broadcast_stride(input.handle(), back);
-    if (size == 1) continue;
-    if (!sizes.empty() && stride == strides.back() * sizes.back()) {
-      sizes.back() *= size;
-    } else {
-      sizes.push_back(size);
-      strides.push_back(stride);
-    }
-  }
-  if (sizes.empty() || sizes.rank() > 2) return std::nullopt;
-  return sizes.rank() == 1 ? StripProgram::Rows{1, 0, strides[0]}
-                           : StripProgram::Rows{sizes[1], strides[1], strides[0]};
-}
 
 }  // namespace
 
@@ -50,21 +28,21 @@ StripBuilder::StripBuilder(std::span<const Tensor> operands, int output_count) :
     program_.is_one_run &= is_run(operand);
     bytes += operand.numel() * size_of(operand.dtype());
   }
-  program_.is_far = bytes > last_level_cache_bytes() / 4 && knob("K_FAR",1);
+  program_.is_far = bytes > last_level_cache_bytes() / 4;
   if (!program_.is_one_run) gather_if_tiny(operands);
 }
 
 void StripBuilder::gather_if_tiny(std::span<const Tensor> operands) {
-  std::vector<std::pair<int, StripProgram::Rows>> gathered;
+  std::vector<std::pair<int, WholeTile>> gathered;
   for (int operand = 0; operand < std::ssize(operands); ++operand) {
     if (is_run(operands[operand])) continue;
-    const std::optional rows = as_rows(operands[operand], operands[0].shape());
-    if (numel_ > kTinyElements || operand < program_.output_count || !rows) return;
-    gathered.emplace_back(operand, *rows);
+    const std::optional tile = WholeTile::of(*operands[operand].handle(), operands[0].shape());
+    if (numel_ > kTinyElements || operand < program_.output_count || !tile) return;
+    gathered.emplace_back(operand, *tile);
   }
-  for (const auto& [operand, rows] : gathered) {
+  for (const auto& [operand, tile] : gathered) {
     loads_[operand] = copy(operand, operands[operand].dtype());
-    program_.instructions.back().rows = rows;
+    program_.instructions.back().tile = tile;
   }
   gathers_ = true;
 }
@@ -150,7 +128,7 @@ StripProgram StripBuilder::finish() {
 
 std::int64_t StripBuilder::choose_strip() const {
   const bool is_crowded = program_.is_far || program_.operands.size() + numbers_.size() > kMostLongStrips;
-  return knob("K_STRIP", is_crowded ? kStripBytes / 2 : kStripBytes) / size_of(program_.compute_dtype);
+  return (is_crowded ? kStripBytes / 2 : kStripBytes) / size_of(program_.compute_dtype);
 }
 
 StripBuilder::ValueId StripBuilder::add_value(DType dtype, std::int32_t base) {

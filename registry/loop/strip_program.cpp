@@ -14,10 +14,7 @@ using Bases = std::array<std::byte*, StripProgram::Place::kNumbers + 1>;
   const auto address = [&](StripProgram::Place place) { return bases[place.base] + place.offset; };
   const std::uint32_t hints = (streamed & next.may_stream) != 0 ? OPDOCK_HINT_STREAM : 0;
   if (next.block == nullptr) {
-    const std::int64_t columns = next.rows.count == 1 ? count : count / next.rows.count;
-    const OpdockTile from{address(next.inputs[0]), next.rows.stride, next.rows.column_stride, to_c(next.from)};
-    const OpdockTile to{address(next.output), columns, 1, to_c(next.to)};
-    next.copy(&from, &to, next.rows.count, columns, hints);
+    next.tile.gather(next.copy, address(next.inputs[0]), next.from, address(next.output), next.to, count, hints);
     return;
   }
   std::array<const void*, OPDOCK_MAX_OPERANDS> inputs;

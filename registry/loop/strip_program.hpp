@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "loop/tile_runner.hpp"
+#include "loop/whole_tile.hpp"
 #include "table/op.hpp"
 
 namespace opdock::core {
@@ -23,13 +24,6 @@ struct StripProgram {
     std::int32_t offset;
   };
 
-  /// How a copy reads its input: as one run, unless it gathers an operand that is all in one strip.
-  struct Rows {
-    std::int64_t count = 1;
-    std::int64_t stride = 0;
-    std::int64_t column_stride = 1;
-  };
-
   struct Instruction {
     OpdockBlockFn block;    ///< null for a copy
     OpdockTileCopyFn copy;  ///< from the one input, which is a `from`, to a `to`
@@ -41,7 +35,7 @@ struct StripProgram {
     int input_count;
     Place output;
     std::array<Place, OPDOCK_MAX_OPERANDS> inputs;
-    Rows rows;
+    WholeTile tile;  ///< how a copy reads: as one run, unless it gathers an operand that is all in one strip
   };
 
   /// `tensors` has the outputs, which are of one shape, and then the inputs. A block's error names its op.

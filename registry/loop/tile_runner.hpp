@@ -42,7 +42,6 @@ void share_tiles(const Tiling& tiling, const Walk& walk) {
 struct Access {
   DType dtype;            ///< in which the body has it
   OpdockTileCopyFn copy;  ///< to or from a buffer; null if the body uses the operand's own memory
-  bool in_output = false;
 };
 using Accesses = std::array<Access, Tiling::kMaxOperands>;
 
@@ -61,9 +60,6 @@ class TileRunner {
       if (accesses_[operand].copy == nullptr) {
         pointers[operand] = tiles[operand].data;
         adjacent &= tiles[operand].row_stride == columns;
-      } else if (accesses_[operand].in_output) {
-        accesses_[operand].copy(&tiles[operand], &tiles[0], rows, columns, 0);
-        pointers[operand] = tiles[0].data;
       } else {
         pointers[operand] = scratch_.data() + buffers_[operand].offset;
         if (operand >= tiling_.output_count()) fill(operand, tiles[operand], rows, columns);
@@ -94,7 +90,7 @@ class TileRunner {
   std::size_t lay_out_buffers() {
     std::size_t bytes = 0;
     for (int operand = 0; operand < tiling_.operand_count(); ++operand) {
-      if (accesses_[operand].copy == nullptr || accesses_[operand].in_output) continue;
+      if (accesses_[operand].copy == nullptr) continue;
       buffers_[operand] = {.offset = bytes, .source = nullptr, .rows = 0, .columns = 0};
       bytes += align_up(tiling_.tile_elements() * size_of(accesses_[operand].dtype));
     }
@@ -124,8 +120,8 @@ class TileRunner {
       if (Body::kIsLong && row + 2 < rows) prefetch_row(pointers, tiles, 2, columns, hints);
       call_body(pointers, columns, hints);
       for (int operand = 0; operand < tiling_.operand_count(); ++operand) {
-        const auto [dtype, copy, in_output] = accesses_[operand];
-        const std::int64_t stride = copy == nullptr ? tiles[operand].row_stride : in_output ? tiles[0].row_stride : columns;
+        const auto [dtype, copy] = accesses_[operand];
+        const std::int64_t stride = copy == nullptr ? tiles[operand].row_stride : columns;
         pointers[operand] = static_cast<std::byte*>(pointers[operand]) + stride * size_of(dtype);
       }
     }
@@ -168,7 +164,6 @@ void run_tiles(Tiling& tiling, const Body& body) {
   Accesses accesses;
   std::int64_t buffered_bytes = 0;
   int gathered_inputs = 0;
-  int guest = 0;
   std::int32_t cost = body.cost();
   for (int operand = 0; operand < tiling.operand_count(); ++operand) {
     Access& access = accesses[operand] = {.dtype = body.dtype(operand), .copy = nullptr};
@@ -178,11 +173,9 @@ void run_tiles(Tiling& tiling, const Body& body) {
     const bool is_input = operand >= tiling.output_count();
     if (is_input && tiling.is_broadcast(operand)) continue;
     if (is_input) ++gathered_inputs;
-    if (is_input && access.dtype == accesses[0].dtype) guest = operand;
     ++cost;
   }
   tiling.cut(buffered_bytes, gathered_inputs, work_per_element(cost, body.compute_dtype));
-  if (guest != 0 && accesses[0].copy == nullptr && !tiling.works_in_place() && tiling.hints() == 0 && knob("K_INTO",0)) accesses[guest].in_output = true;
 
   share_tiles(tiling, [&](std::int64_t begin, std::int64_t end, std::uint32_t hints) {
     TileRunner runner(tiling, accesses, body);

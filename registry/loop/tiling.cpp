@@ -105,24 +105,24 @@ bool Tiling::is_dense(int operand) const {
 
 void Tiling::cut(std::int64_t buffered_bytes, int gathered_inputs, std::int64_t work_per_element) {
   const std::int64_t numel = origins_[0].tensor->numel;
-  const bool threaded = wants_threads(numel, work_per_element) && knob("K_THREADS",1);
+  const bool threaded = wants_threads(numel, work_per_element);
   std::int64_t budget = kUnbufferedElements;
   const bool far = threaded && exceeds_cache();
   if (buffered_bytes > 0) {
-    budget = std::max((far && gathered_inputs > 1 ? knob("K_TURN",kTurnBytes) : gathered_inputs ? knob("K_BUF",kBufferBytes) : knob("K_NUM",kBufferBytes)) / buffered_bytes, kColumnUnit);
+    budget = std::max((far && gathered_inputs > 1 ? kTurnBytes : kBufferBytes) / buffered_bytes, kColumnUnit);
   }
   // A row that is broadcast is gathered only once if a tile holds all of it.
   if (sizes_[0] <= 2 * budget) budget = std::max(budget, sizes_[0]);
   const std::int64_t scale = far ? kFarScale : 1;
-  if (transposed_) budget = scale * knob("K_TBYTES",kTransposedBytes) / std::max(buffered_bytes, size_of(dtype(0)));
-  const std::int64_t share = threaded ? divide_up(numel, knob("K_TPT",kTilesPerThread) * thread_count()) : numel;
+  if (transposed_) budget = scale * kTransposedBytes / std::max(buffered_bytes, size_of(dtype(0)));
+  const std::int64_t share = threaded ? divide_up(numel, kTilesPerThread * thread_count()) : numel;
 
   if (sizes_[0] * sizes_[1] <= std::min(budget, share)) {
     tile_columns_ = sizes_[0];
     tile_rows_ = sizes_[1];
   } else {
     // The budget is rounded down and the share up, which leaves no small tile over to unbalance the threads.
-    const std::int64_t widest = transposed_ ? std::max(std::min(budget, share) / sizes_[1], scale * knob("K_TCOLS",kTransposedColumns))
+    const std::int64_t widest = transposed_ ? std::max(std::min(budget, share) / sizes_[1], scale * kTransposedColumns)
                                             : std::min(budget, share);
     const std::int64_t units = widest == share ? divide_up(widest, kColumnUnit) : widest / kColumnUnit;
     tile_columns_ = sizes_[0] <= widest || !by_row_ ? sizes_[0] : std::min(sizes_[0], units * kColumnUnit);
@@ -134,9 +134,6 @@ void Tiling::cut(std::int64_t buffered_bytes, int gathered_inputs, std::int64_t 
   const std::int64_t useful_threads =
       threaded ? numel / std::max<std::int64_t>(kWorkPerThread / work_per_element, 1) : 1;
   tiles_per_thread_ = threaded ? std::max<std::int64_t>(tile_count_ / useful_threads, 1) : tile_count_;
-  stretch_ = tile_count_;
-  static bool backwards = false;
-  if (threaded && knob("K_ZIG",0) && (backwards = !backwards)) stretch_ = divide_up(tile_count_, knob("K_ZIG",0) * thread_count());
 }
 
 bool Tiling::exceeds_cache() const {
@@ -147,17 +144,14 @@ bool Tiling::exceeds_cache() const {
   return bytes > last_level_cache_bytes();
 }
 
-bool Tiling::works_in_place() const {
+std::uint32_t Tiling::hints() const {
+  if (tile_count_ == 1) return 0;
   for (int output = 0; output < output_count_; ++output) {
     for (int input = output_count_; input < operand_count_; ++input) {
-      if (origins_[input].data == origins_[output].data) return true;
+      if (origins_[input].data == origins_[output].data) return 0;
     }
   }
-  return false;
-}
-
-std::uint32_t Tiling::hints() const {
-  return tile_count_ > 1 && exceeds_cache() && !works_in_place() && knob("K_STREAM",1) ? OPDOCK_HINT_STREAM : 0;
+  return exceeds_cache() ? OPDOCK_HINT_STREAM : 0;
 }
 
 void Tiling::seek(Position& position, std::int64_t tile) const {

@@ -5,13 +5,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <opdock/plugin.hpp>
-#include <utility>
 
 namespace opdock::core {
 
-inline std::int64_t knob(const char* name, std::int64_t usual) { const char* v = std::getenv(name); return v ? std::atoll(v) : usual; }
 /// Work is counted in bytes of `add`; see OpdockOpDef::cost. This much is worth a thread of its own.
 constexpr std::int64_t kWorkPerThread = std::int64_t{96} << 10;
 
@@ -83,15 +80,6 @@ class Tiling {
   /// Calls `visit(tiles, rows, columns)` for each of the tiles numbered [begin, end), of which there is at least one.
   template <class Visit>
   void for_each_tile(std::int64_t begin, std::int64_t end, Visit visit) const {
-    while (end > begin) {
-      const std::int64_t first = std::max(begin, end - stretch_);
-      walk_forwards(first, std::exchange(end, first), visit);
-    }
-  }
-  bool works_in_place() const;
-
-  template <class Visit>
-  void walk_forwards(std::int64_t begin, std::int64_t end, Visit& visit) const {
     Position position;
     seek(position, begin);
     const int inner = tile_columns_ < sizes_[0] ? 0 : 1;
@@ -151,7 +139,6 @@ class Tiling {
   std::int64_t tile_columns_ = 1;
   std::int64_t tile_count_ = 1;
   std::int64_t tiles_per_thread_ = 1;
-  std::int64_t stretch_ = 1;
 };
 
 }  // namespace opdock::core

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <opdock/sparse.hpp>
+#include <opdock/value.hpp>
 
 #include "dispatch/by_layout.hpp"
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <random>
+#include <set>
 #include <vector>
 
 #include "subjects.hpp"
@@ -50,6 +51,7 @@ class IntegerFormula : public ::testing::Test {
 
   Tensor left() const { return tensor_of(lefts_); }
   Tensor right() const { return tensor_of(rights_); }
+  std::set<T> divisors() const { return {rights_.begin(), rights_.end()}; }
 
   template <class Result = T>
   ::testing::AssertionResult wraps(const Tensor& actual, auto exact) const {
@@ -84,6 +86,14 @@ TYPED_TEST(IntegerFormula, DivisionIsExact) {
   EXPECT_TRUE(this->wraps(floor_divide(this->left(), this->right()), floored));
   EXPECT_TRUE(this->wraps(fmod(this->left(), this->right()), [](Big a, Big b) { return a % b; }));
   EXPECT_TRUE(this->wraps(remainder(this->left(), this->right()), [](Big a, Big b) { return a - floored(a, b) * b; }));
+}
+
+TYPED_TEST(IntegerFormula, DivisionByANumberIsExact) {
+  for (const TypeParam divisor : this->divisors()) {
+    EXPECT_TRUE(this->wraps(floor_divide(this->left(), divisor), [&](Big a, Big) { return floored(a, divisor); }));
+    EXPECT_TRUE(
+        this->wraps(remainder(this->left(), divisor), [&](Big a, Big) { return a - floored(a, divisor) * divisor; }));
+  }
 }
 
 TYPED_TEST(IntegerFormula, ZeroDivisorIsAnErrorAtAnyPosition) {

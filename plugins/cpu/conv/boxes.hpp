@@ -37,7 +37,8 @@ class CellRuns {
   std::int64_t stride;
 
   CellRuns(const Convolution& conv, const Grids& images, std::int64_t WindowAxis::* size) {
-    for (int along = kMaxWindowRank - 1; along >= 0; --along) runs_.add(conv.window.axes[along].*size, {images.cells[along]});
+    for (int along = kMaxWindowRank - 1; along >= 0; --along)
+      runs_.add(conv.window.axes[along].*size, {images.cells[along]});
     runs_.add(conv.batch, {images.outer});
     const Batch<1>::Dim run = runs_.take_run(2);
     length = run.size;

@@ -41,8 +41,10 @@ struct RegionPlan {
     const std::int64_t panels = conv.groups * filters.count;
     keeps_panels = panels * channels.count * panel_elements(conv) * std::int64_t{sizeof(S)} <= gemm::kPackedBytes;
     // A block's sums and cells should stay in the cache, and a block must repay packing what is not kept.
-    const std::int64_t row_bytes = (width() + (keeps_panels ? conv.groups * channels.size : channels.longest())) * sizeof(S);
-    const std::int64_t most = std::clamp<std::int64_t>(gemm::kPackedBytes * 3 / 4 / row_bytes, 200, keeps_panels ? 512 : 1024);
+    const std::int64_t row_bytes =
+        (width() + (keeps_panels ? conv.groups * channels.size : channels.longest())) * sizeof(S);
+    const std::int64_t most =
+        std::clamp<std::int64_t>(gemm::kPackedBytes * 3 / 4 / row_bytes, 200, keeps_panels ? 512 : 1024);
     results.count = divide_up(result_count, most);
     while (results.count * panels % num_threads() != 0 && results.count * panels < 16 * num_threads() &&
            result_count / results.count > (keeps_panels ? 32 : 128)) {
@@ -90,29 +92,33 @@ class RegionWorker {
     const std::int64_t first = plan_.filters.start(panel_number % plan_.filters.count);
     const std::int64_t filters = plan_.filters.start(panel_number % plan_.filters.count + 1) - first;
     const std::int64_t result = group * conv_.result.group + first * conv_.result.channel;
-    const bool is_direct = conv_.result.dtype == dtype_of<S> && conv_.result.channel == 1 && filters % Vec<S>::kLanes == 0 &&
-                           results_.length == regions_.results() && plan_.channels.count == 1;
+    const bool is_direct = conv_.result.dtype == dtype_of<S> && conv_.result.channel == 1 &&
+                           filters % Vec<S>::kLanes == 0 && results_.length == regions_.results() &&
+                           plan_.channels.count == 1;
     Matrix<S> sums{sums_, width_, 1};
-    if (is_direct) sums = {static_cast<S*>(conv_.result.at(result + results_.offset_of(block.begin))), results_.stride, 1};
+    if (is_direct)
+      sums = {static_cast<S*>(conv_.result.at(result + results_.offset_of(block.begin))), results_.stride, 1};
 
     alignas(kCacheLineBytes) std::array<S, gemm::kTileColumns<S>> bias{};
     if (conv_.bias != nullptr) copy_run(bias_from(conv_, group * conv_.filters + first), run_at(bias.data()), filters);
     const std::int64_t weights = group * conv_.weight.group + first * conv_.weight.outer;
     for (std::int64_t piece = 0; piece < plan_.channels.count; ++piece) {
       const WindowRange channels{plan_.channels.start(piece), plan_.channels.start(piece + 1)};
-      S* const panel = panels_ + (plan_.keeps_panels ? panel_number * plan_.channels.count + piece : 0) * plan_.panel_elements(conv_);
+      S* const panel = panels_ + (plan_.keeps_panels ? panel_number * plan_.channels.count + piece : 0) *
+                                     plan_.panel_elements(conv_);
       const bool packs = !plan_.keeps_panels || !is_packed_[panel_number];
       if (packs) pack(weights, filters, channels, panel);
       FiltersAhead ahead = packs ? filters_after(weights, filters, channels) : FiltersAhead{};
       ahead.next = packs && ahead.left > 0 ? ahead.next : reinterpret_cast<std::intptr_t>(panel);
-      RegionProduct<T> product{.cells = static_cast<const S*>(conv_.input.data) + group * conv_.input.group + channels.begin,
-                               .runs = {},
-                               .run_length = 0,
-                               .panel = panel,
-                               .panel_stride = (by_tap_ ? 1 : conv_.taps()) * width_,
-                               .earlier = piece == 0 ? Matrix<const S>{bias.data(), 0, 1} : sums.read_only(),
-                               .sums = sums,
-                               .ahead_bytes = divide_up(ahead.bytes, channels.size())};
+      RegionProduct<T> product{
+          .cells = static_cast<const S*>(conv_.input.data) + group * conv_.input.group + channels.begin,
+          .runs = {},
+          .run_length = 0,
+          .panel = panel,
+          .panel_stride = (by_tap_ ? 1 : conv_.taps()) * width_,
+          .earlier = piece == 0 ? Matrix<const S>{bias.data(), 0, 1} : sums.read_only(),
+          .sums = sums,
+          .ahead_bytes = divide_up(ahead.bytes, channels.size())};
       for (const Region& region : listed_) {
         list_runs(region, channels.size(), product);
         sum_region(product, region.places, divide_up(filters, Vec<S>::kLanes), ahead);
@@ -132,7 +138,8 @@ class RegionWorker {
     const std::int64_t offset = weights + kPacking * channels.begin * conv_.weight.channel;
     const auto turn = [&]<class Stored>(Stored* rows) {
       if (filters < width_) std::fill_n(rows, count * conv_.taps() * width_, Stored{});
-      Box box{{{{filters, conv_.weight.outer, 1}, {count, conv_.weight.channel, (by_tap_ ? 1 : conv_.taps()) * width_}}}};
+      Box box{
+          {{{filters, conv_.weight.outer, 1}, {count, conv_.weight.channel, (by_tap_ ? 1 : conv_.taps()) * width_}}}};
       box.set_axes(conv_.window, &WindowAxis::kernel, conv_.weight, (by_tap_ ? count : 1) * width_);
       copy_box(box, conv_.weight, offset, rows, true);
     };
@@ -161,7 +168,8 @@ class RegionWorker {
   FiltersAhead filters_after(std::int64_t weights, std::int64_t filters, WindowRange channels) const {
     if (conv_.weight.channel != conv_.taps()) return {};
     const std::int64_t bytes = size_of(conv_.weight.dtype);
-    const std::int64_t next = channels.end < plan_.channels.size ? kPacking * channels.end * conv_.taps() : filters * conv_.weight.outer;
+    const std::int64_t next =
+        channels.end < plan_.channels.size ? kPacking * channels.end * conv_.taps() : filters * conv_.weight.outer;
     return {reinterpret_cast<std::intptr_t>(conv_.weight.data) + (weights + next) * bytes, conv_.weight.outer * bytes,
             kPacking * channels.size() * conv_.taps() * bytes, filters};
   }
@@ -173,7 +181,8 @@ class RegionWorker {
     std::size_t count = 0;
     for (std::int64_t z = 0; z < deep->tap_count; ++z) {
       for (std::int64_t y = 0; y < down->tap_count; ++y) {
-        const std::int64_t line = (deep->taps[z] * conv_.window.axes[1].kernel + down->taps[y]) * conv_.window.axes[2].kernel;
+        const std::int64_t line =
+            (deep->taps[z] * conv_.window.axes[1].kernel + down->taps[y]) * conv_.window.axes[2].kernel;
         for (std::int64_t x = 0; x < (joins ? 1 : across->tap_count); ++x) {
           runs_[count++] = {z * deep->tap_cell_step + y * down->tap_cell_step + x * across->tap_cell_step,
                             (line + across->taps[x]) * tap_stride};
@@ -217,7 +226,8 @@ bool convolve_by_regions(const Convolution& conv) {
   const Regions regions(conv);
   const RegionPlan<T> plan(conv, regions.results());
   const std::int64_t panels = conv.groups * plan.filters.count;
-  const std::int64_t task_bytes = (plan.results.longest() + 8) * (plan.channels.size * conv.taps() + 16) * plan.width() * sizeof(gemm::Sum<T>) / 2;
+  const std::int64_t task_bytes =
+      (plan.results.longest() + 8) * (plan.channels.size * conv.taps() + 16) * plan.width() * sizeof(gemm::Sum<T>) / 2;
   std::atomic<bool> is_finite = true;
   parallel_for(plan.results.count * panels, grain_for(task_bytes), [&](std::int64_t task, std::int64_t end) {
     RegionWorker<T> worker(conv, regions, plan);

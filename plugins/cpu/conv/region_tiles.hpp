@@ -59,7 +59,8 @@ template <class T, int Rows, int Vectors>
 #pragma GCC unroll 24
   for (Vec<S>& sum : sums) sum = 0;
 #pragma GCC unroll 12
-  for (int row = 0; row < Rows; ++row) rows[row] = pinned(product.cells + places[std::min<std::int64_t>(row, count - 1)].cell);
+  for (int row = 0; row < Rows; ++row)
+    rows[row] = pinned(product.cells + places[std::min<std::int64_t>(row, count - 1)].cell);
 
   const std::int64_t panel_stride = product.panel_stride;
   for (const CellRun& run : product.runs) {
@@ -117,7 +118,8 @@ void sum_region(const RegionProduct<T>& product, std::span<const Place> places, 
   while (!places.empty()) {
     // The last two tiles share their rows, as a low one would wait for its own sums.
     const std::int64_t left = std::ssize(places);
-    const std::int64_t count = left > kRows && left < 2 * kRows ? gemm::round_up(divide_up(left, 2), kStep) : std::min<std::int64_t>(left, kRows);
+    const std::int64_t count = left > kRows && left < 2 * kRows ? gemm::round_up(divide_up(left, 2), kStep)
+                                                                : std::min<std::int64_t>(left, kRows);
     sum_fitting_tile<T, Vectors, kRows, kStep>(product, places.data(), count, filters);
     places = places.subspan(count);
   }

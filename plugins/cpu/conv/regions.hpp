@@ -120,13 +120,15 @@ class Regions {
     const Side side = *sides[Along];
     if constexpr (Along == kMaxWindowRank) {
       const auto [begin, end] = side.within(-origin.row, block.size() - origin.row);
-      for (std::int64_t at = begin; at < end; ++at) *places++ = {origin.row + side.results[at], origin.cell + side.cells[at]};
+      for (std::int64_t at = begin; at < end; ++at)
+        *places++ = {origin.row + side.results[at], origin.cell + side.cells[at]};
     } else {
       std::int64_t inner = 1;
       for (int later = Along; later < kMaxWindowRank; ++later) inner *= sizes_[later];
       const auto [begin, end] = side.within(-origin.row / inner, divide_up(block.size() - origin.row, inner));
       for (std::int64_t at = begin; at < end; ++at) {
-        add_places<Along + 1>(sides, block, {origin.row + side.results[at] * inner, origin.cell + side.cells[at]}, places);
+        add_places<Along + 1>(sides, block, {origin.row + side.results[at] * inner, origin.cell + side.cells[at]},
+                              places);
       }
     }
   }

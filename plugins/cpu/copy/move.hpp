@@ -19,8 +19,8 @@ inline constexpr std::int64_t kShortestStream = 1024;
 /// From this many bytes, the C library clears memory faster than vectors do.
 inline constexpr std::int64_t kShortestClear = 4096;
 
-/// Streams the whole cache lines of a long row. The ends get only their own bytes: an ordinary store that reaches into a
-/// streamed line costs as much as some hundred lines.
+/// Streams the whole cache lines of a long row. The ends get only their own bytes: an ordinary store that reaches into
+/// a streamed line costs as much as some hundred lines.
 template <class Tag, class Source>
 OPDOCK_LANEWISE void stream_row(Tag tag, std::byte* to, std::int64_t bytes, Source vector_at) {
   const std::int64_t head = bytes_to_alignment(to, kCacheLineBytes);

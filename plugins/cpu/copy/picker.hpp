@@ -137,7 +137,8 @@ class Picker {
       }
       const std::int64_t at = std::min(next, bytes - kVectorBytes);
 #pragma GCC unroll 4
-      for (std::int64_t row = 0; row < kRowsAtOnce; ++row) hn::StoreU(picked[row], tag, lanes_at(tag, rows[row].to + at));
+      for (std::int64_t row = 0; row < kRowsAtOnce; ++row)
+        hn::StoreU(picked[row], tag, lanes_at(tag, rows[row].to + at));
     }
   }
 

@@ -118,7 +118,8 @@ template <class T, int Rows, int Columns>
     for (int across = 0; across < Columns; ++across) {
       const Register<T> terms = load_elements(right.at(0, across) + start, count...);
 #pragma GCC unroll 4
-      for (int line = 0; line < Rows; ++line) sums[way][line * Columns + across].template add_terms<T>(factors[line], terms);
+      for (int line = 0; line < Rows; ++line)
+        sums[way][line * Columns + across].template add_terms<T>(factors[line], terms);
     }
   };
 

@@ -31,8 +31,8 @@ auto magnitude(T number) {
   }
 }
 
-/// A quotient is the dividend over `scale`, times the conjugate of these parts, over `norm`. That never overflows on the
-/// way, and is exactly 1 for equal numbers, so that a repeated row cancels to zeros. Real may be a Vec.
+/// A quotient is the dividend over `scale`, times the conjugate of these parts, over `norm`. That never overflows on
+/// the way, and is exactly 1 for equal numbers, so that a repeated row cancels to zeros. Real may be a Vec.
 template <class Real>
 struct ComplexDivisor {
   Real scale, real, imag, norm;
@@ -178,7 +178,8 @@ class Inverter {
       const ComplexDivisor<Lane<T>> divisor(pivot.real(), pivot.imag());
       const V negated = hn::OddEven(V(divisor.imag).raw, V(-divisor.real).raw);  // and conjugated
       for (std::int64_t row = 0; row < height_; row += kWidth<T>) {
-        store_elements(elements + row, complex_product(load_elements(elements + row) / V(divisor.scale), negated) / V(divisor.norm));
+        store_elements(elements + row,
+                       complex_product(load_elements(elements + row) / V(divisor.scale), negated) / V(divisor.norm));
       }
       return T(divisor.real / divisor.scale, -divisor.imag / divisor.scale) / divisor.norm;
     } else {

@@ -49,7 +49,10 @@ struct PairPlan : Blocks {
 class PairWorker {
  public:
   PairWorker(const PairPlan& plan, std::int64_t depth, Scaling<float> scaling)
-      : plan_(plan), scaling_(scaling), panel_stride_(plan.depth_step / 2 * kPanel), keeps_sums_(plan.depth_step < depth) {
+      : plan_(plan),
+        scaling_(scaling),
+        panel_stride_(plan.depth_step / 2 * kPanel),
+        keeps_sums_(plan.depth_step < depth) {
     const std::int64_t width = round_up(plan.columns.longest(), kPanel);
     // The extra register keeps rows whose length is a power of two out of one set of the cache.
     sums_.row_stride = width + kWidth<float>;
@@ -80,7 +83,8 @@ class PairWorker {
         } else {
           sum_by_tiles({rows, block.columns, divide_up(depth, 2), left, {panels_, kPanel, 1}, earlier, sums});
         }
-        if (done + depth == block.depth) finish(sums, rows, block.columns, block.bias.from(row, 0), block.result.from(row, 0));
+        if (done + depth == block.depth)
+          finish(sums, rows, block.columns, block.bias.from(row, 0), block.result.from(row, 0));
       }
     }
   }

@@ -112,7 +112,8 @@ struct Plan : Blocks {
       }
     }
     depth_step = std::max<std::int64_t>(std::min(depth_step, segments.longest()), 1);
-    share_out(batch.count() * segments.count, cycles_of(product, element) * static_cast<double>(batch.count()), !by_dots && !by_bands);
+    share_out(batch.count() * segments.count, cycles_of(product, element) * static_cast<double>(batch.count()),
+              !by_dots && !by_bands);
   }
 
   /// The terms of each row of `left` that are packed at a time.

@@ -88,18 +88,21 @@ Tensor turned_input(Convolution& conv, const Tensor& input) {
     strides.push_back(images.cells[along]);
   }
   const auto is_whole = [](std::int64_t elements) { return elements % kPacking == 0; };
-  const bool is_turned = images.dtype == dtype && (images.channel == 1 || conv.channels == 1) && is_whole(conv.channels) &&
-                         is_whole(images.outer) && std::ranges::all_of(images.cells, is_whole);
+  const bool is_turned = images.dtype == dtype && (images.channel == 1 || conv.channels == 1) &&
+                         is_whole(conv.channels) && is_whole(images.outer) &&
+                         std::ranges::all_of(images.cells, is_whole);
   Tensor turned;
   if (!is_turned) {
     const std::int64_t channels = gemm::round_up(conv.channels, kPacking);
     const Dims dense = contiguous_strides({shape[0], shape[3], shape[4], shape[5], shape[1], channels});
     turned = Tensor::allocate({conv.batch * dense[0]}, dtype);
     if (channels > conv.channels) copy_(turned, 0);
-    copy_(turned.as_strided(shape, {dense[0], dense[4], 1, dense[1], dense[2], dense[3]}), input.as_strided(shape, strides));
+    copy_(turned.as_strided(shape, {dense[0], dense[4], 1, dense[1], dense[2], dense[3]}),
+          input.as_strided(shape, strides));
     images = {turned.raw_data(), dtype, dense[4], dense[0], 1, {dense[1], dense[2], dense[3]}};
   }
-  for (std::int64_t* stride : {&images.group, &images.outer, &images.cells[0], &images.cells[1], &images.cells[2]}) *stride /= kPacking;
+  for (std::int64_t* stride : {&images.group, &images.outer, &images.cells[0], &images.cells[1], &images.cells[2]})
+    *stride /= kPacking;
   return turned;
 }
 
@@ -124,7 +127,8 @@ bool convolve_turned(Convolution conv, const args::convolution& args, const Tens
 template <class S>
 bool takes_pairs(const Convolution& conv) {
   static const bool is_fast = has_fast_bfloat16_dots();
-  return is_fast && conv.input.dtype == DType::bfloat16 && conv.channels > 1 && conv.multiplications() > 1 << 16 && TUNE("PAIRS", 1) != 0;
+  return is_fast && conv.input.dtype == DType::bfloat16 && conv.channels > 1 && conv.multiplications() > 1 << 16 &&
+         TUNE("PAIRS", 1) != 0;
 }
 
 /// A weight that is not finite spoils every result of its filter, so the first of each tells.
@@ -141,7 +145,8 @@ Outcome convolve(const args::convolution& args, const Tensor& result) {
   Convolution conv(args, result);
   if (convolve_as_linear(conv, args, result)) return Outcome::done;
   if constexpr (gemm::kMayTakePairs && std::is_same_v<S, float>) {
-    if (takes_pairs<S>(conv) && suits_regions<gemm::Pair>(conv) && convolve_turned<gemm::Pair>(conv, args, result)) return Outcome::done;
+    if (takes_pairs<S>(conv) && suits_regions<gemm::Pair>(conv) && convolve_turned<gemm::Pair>(conv, args, result))
+      return Outcome::done;
   }
   if (suits_regions<S>(conv) && convolve_turned<S>(conv, args, result)) return Outcome::done;
 
@@ -169,5 +174,6 @@ Outcome convolve(const args::convolution& args, const Tensor& result) {
 
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
-  cpu::for_each_precision([&]<class S>(DTypeSet dtypes) { registrar.add_kernel<cpu::convolve<S>>(dtypes, {.takes = kAnyStrides}); });
+  cpu::for_each_precision(
+      [&]<class S>(DTypeSet dtypes) { registrar.add_kernel<cpu::convolve<S>>(dtypes, {.takes = kAnyStrides}); });
 }

@@ -33,8 +33,7 @@ bool suits(const FusionGraph& graph, const Convolution& conv, const args::convol
   const bool fills_panels = 4 * conv.filters >= 3 * FilterPanel::width_for(conv.filters);
   // A sum is of runs of up to 64 terms, and must not pass 256 runs.
   if (conv.transposed || conv.channels < 32 || !fills_panels || conv.taps() > kMostListedTaps ||
-      divide_up(conv.channels, kWordChannels) * conv.taps() > 256 ||
-      !has_modest_padding(conv)) {
+      divide_up(conv.channels, kWordChannels) * conv.taps() > 256 || !has_modest_padding(conv)) {
     return false;
   }
   // With one tap, the time goes in reading the input and writing the result.

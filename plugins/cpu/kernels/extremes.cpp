@@ -39,10 +39,10 @@ template <template <class> class Op, class Value, class Position, class Both>
 void add_kernels(Registrar& registrar) {
   const KernelOptions options{.takes = kAnyInputStrides};
   // The extreme of bools is `any` or `all`, and is registered with those.
-  for_each_dtype<Value::kDTypes.without(DType::boolean)>([&]<class T>() { registrar.add_kernel<extreme_value<Value, Op, T>>(dtype_of<T>, options); });
-  for_each_dtype<Both::kDTypes>([&]<class T>() {
-    registrar.add_kernel<extreme_value_and_position<Both, Op, T>>(dtype_of<T>, options);
-  });
+  for_each_dtype<Value::kDTypes.without(DType::boolean)>(
+      [&]<class T>() { registrar.add_kernel<extreme_value<Value, Op, T>>(dtype_of<T>, options); });
+  for_each_dtype<Both::kDTypes>(
+      [&]<class T>() { registrar.add_kernel<extreme_value_and_position<Both, Op, T>>(dtype_of<T>, options); });
   for_each_dtype<Position::kDTypes>(
       [&]<class T>() { registrar.add_kernel<extreme_position<Position, Op, T>>(dtype_of<T>, options); });
 }

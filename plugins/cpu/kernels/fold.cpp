@@ -40,7 +40,8 @@ OPDOCK_LANEWISE void add_row(T* totals, std::int64_t stride, const Stored* row, 
 }
 
 template <class T>
-OPDOCK_LANEWISE void add_row(std::complex<T>* totals, std::int64_t stride, const std::complex<T>* row, std::int64_t count) {
+OPDOCK_LANEWISE void add_row(std::complex<T>* totals, std::int64_t stride, const std::complex<T>* row,
+                             std::int64_t count) {
   if (stride == 1) return add_row(reinterpret_cast<T*>(totals), 1, reinterpret_cast<const T*>(row), 2 * count);
   for (std::int64_t index = 0; index < count; ++index) totals[index * stride] += row[index];
 }

@@ -39,7 +39,8 @@ class Group {
       return;
     }
     const bool is_plain = has_long_runs();
-    const std::int64_t height = std::min(rows_, std::max(is_plain ? 1 : kFewestTileRows, kNarrowTileBytes / (columns_ * size_)));
+    const std::int64_t height =
+        std::min(rows_, std::max(is_plain ? 1 : kFewestTileRows, kNarrowTileBytes / (columns_ * size_)));
     const std::int64_t width = std::min(columns_, kWideTileBytes / size_ / height);
     const std::int64_t across = divide_up(columns_, width);
     const std::int64_t tiles = divide_up(rows_, height) * across;

@@ -75,9 +75,8 @@ void write_positions(const std::uint32_t* distances, std::int64_t count, std::in
   };
   const int rank = shape.rank();
   if (rank == 1) {
-    for_each_vector<std::int64_t>(count, [&](std::int64_t at, auto... left) OPDOCK_INLINED {
-      store(rows + at, distances_at(at) + origin, left...);
-    });
+    for_each_vector<std::int64_t>(count, [&](std::int64_t at, auto... left)
+                                             OPDOCK_INLINED { store(rows + at, distances_at(at) + origin, left...); });
     return;
   }
   std::array<Coordinate, OPDOCK_MAX_RANK> coordinates;

@@ -26,7 +26,8 @@ bool is_worth_pairing(const BatchedProduct& batch) {
 bool is_better_turned(const BatchedProduct& batch) {
   const MatrixProduct<BFloat16> product = batch.at<BFloat16>(0);
   if (is_better_transposed(batch.first, kFacts<BFloat16>)) return true;
-  return !PairPlan::suits_paired_dots(batch) && product.rows >= kWidth<Pair> && product.rows <= TUNE("TURN", kMostTurnedRows) &&
+  return !PairPlan::suits_paired_dots(batch) && product.rows >= kWidth<Pair> &&
+         product.rows <= TUNE("TURN", kMostTurnedRows) &&
          2 * product.rows <= std::min(product.columns, product.depth) &&
          has_paired_rows(product.right.transposed(), product.columns, product.depth);
 }

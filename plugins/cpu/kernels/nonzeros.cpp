@@ -148,7 +148,8 @@ void look_for(const Args& args, const Tensor& result) {
                                       Reduction<std::uint32_t>::kReducer, Reduction<std::uint64_t>::kReducer};
   const DType dtype = args.input.dtype();
   const DType read_as = category(dtype) == Category::complex ? DType::boolean : dtype;
-  const Sought sought{.has_sign_bit = category(dtype) == Category::floating, .zeros = std::is_same_v<Args, args::all> || std::is_same_v<Args, args::amin>};
+  const Sought sought{.has_sign_bit = category(dtype) == Category::floating,
+                      .zeros = std::is_same_v<Args, args::all> || std::is_same_v<Args, args::amin>};
   Reducer reducer = kBySize[std::countr_zero<std::uint64_t>(size_of(read_as))].with(&sought);
   reducer.input = read_as;
   reduce(reducer, args.input, dim_set(*args.dim), result);

@@ -125,7 +125,8 @@ class ComplexSquares {
       alignas(T) std::array<Partial, 2 * kMostColumns> both;
       alignas(T) std::array<Partial, kMostColumns> imaginary;
       Partial* const real = static_cast<Partial*>(partials) + first;
-      kOfParts.across({static_cast<const T*>(leaf.data) + 2 * first, 2 * leaf.row_stride, leaf.rows, 2 * count, 0}, both.data());
+      kOfParts.across({static_cast<const T*>(leaf.data) + 2 * first, 2 * leaf.row_stride, leaf.rows, 2 * count, 0},
+                      both.data());
       for (std::int64_t column = 0; column < count; ++column) {
         real[column] = both[2 * column];
         imaginary[column] = both[2 * column + 1];
@@ -144,7 +145,8 @@ class ComplexSquares {
   }();
 };
 
-/// The decomposition serves the other powers, and any call that meets NaN: beside an infinite part, that does not count.
+/// The decomposition serves the other powers, and any call that meets NaN: beside an infinite part, that does not
+/// count.
 template <class T>
 Outcome complex_norm(const args::norm& args, const Tensor& result) {
   if (args.input.numel() == 0 || *args.p != 2) return Outcome::declined;

@@ -233,10 +233,10 @@ OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   const KernelOptions options{.takes = kAnyStrides};
   cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
-  registrar.add_kernel<cpu::layer_norm<T>>(dtypes);
-  registrar.add_kernel<cpu::rms_norm<T>>(dtypes);
-  registrar.add_kernel<cpu::group_norm<T>>(dtypes, options);
-  registrar.add_kernel<cpu::batch_norm_inference<T>>(dtypes, options);
-  registrar.add_kernel<cpu::batch_norm_training<T>>(dtypes, options);
+    registrar.add_kernel<cpu::layer_norm<T>>(dtypes);
+    registrar.add_kernel<cpu::rms_norm<T>>(dtypes);
+    registrar.add_kernel<cpu::group_norm<T>>(dtypes, options);
+    registrar.add_kernel<cpu::batch_norm_inference<T>>(dtypes, options);
+    registrar.add_kernel<cpu::batch_norm_training<T>>(dtypes, options);
   });
 }

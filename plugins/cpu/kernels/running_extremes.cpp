@@ -89,7 +89,8 @@ class RunningExtreme {
         const Vec<Position> latest = scan_lanes<Max<Position>>(where_new(values, extremes, lanes + position));
         const Carry scanned{extremes, maximum(latest, carry.position)};
         scanned.write(tile, row, column, left...);
-        carry = {last_element_everywhere<Latest>(scanned.value), last_element_everywhere<Max<Position>>(scanned.position)};
+        carry = {last_element_everywhere<Latest>(scanned.value),
+                 last_element_everywhere<Max<Position>>(scanned.position)};
       };
       for (std::int64_t column = 0; column + kLanes <= tile.columns; column += kLanes) step(column);
       step_over_tail<T>(tile, row, step);

@@ -151,7 +151,8 @@ class Search {
     const std::int64_t stride = elements_.stride(-1);
     for_each_batch(row, 2048, [&](const Key* sought, std::int64_t count, std::int64_t* places) {
       std::fill_n(places, count, 0);
-      // Each place lies between the one found so far and `open` more. All go in step, so their waits for memory overlap.
+      // Each place lies between the one found so far and `open` more. All go in step, so their waits for memory
+      // overlap.
       for (std::int64_t open = length_; open > 0; open /= 2) {
         const std::int64_t step = open - open / 2;
         for (std::int64_t index = 0; index < count; ++index) {

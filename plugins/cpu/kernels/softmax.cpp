@@ -218,8 +218,8 @@ void softmax(const Args& args, const Tensor& result) {
 OPDOCK_REGISTER(registrar) {
   using namespace opdock;
   cpu::for_each_precision([&]<class T>(DTypeSet dtypes) {
-  registrar.add_kernel<cpu::softmax<args::softmax, cpu::Shares<T, true>>>(dtypes);
-  registrar.add_kernel<cpu::softmax<args::softmin, cpu::Shares<T, false>>>(dtypes);
-  registrar.add_kernel<cpu::softmax<args::log_softmax, cpu::LogShares<T>>>(dtypes);
+    registrar.add_kernel<cpu::softmax<args::softmax, cpu::Shares<T, true>>>(dtypes);
+    registrar.add_kernel<cpu::softmax<args::softmin, cpu::Shares<T, false>>>(dtypes);
+    registrar.add_kernel<cpu::softmax<args::log_softmax, cpu::LogShares<T>>>(dtypes);
   });
 }

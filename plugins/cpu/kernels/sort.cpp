@@ -68,7 +68,9 @@ template <class Key>
 std::int64_t read_columns(const Tensor& matrix, Tie tie, Key* keys) {
   const std::int64_t width = matrix.shape()[1];
   const auto read_column = [&](Key* to) {
-    Row<Key>::of(matrix).from(tie.column).gather_keys(tie.count, [=](std::int64_t index) { return tie.rows[index] * width; }, to);
+    Row<Key>::of(matrix)
+        .from(tie.column)
+        .gather_keys(tie.count, [=](std::int64_t index) { return tie.rows[index] * width; }, to);
   };
   read_column(keys);
   if (++tie.column == width || tie.count < kSlack) return tie.column;

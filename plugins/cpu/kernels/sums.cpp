@@ -30,7 +30,9 @@ void divide_by_count(void* partials, std::int64_t count, std::int64_t reduced_co
     // A vector would wait for the stores of the single totals.
     for (std::int64_t index = 0; index < lanes; ++index) totals[index] /= static_cast<Lane>(reduced_count);
   } else {
-    map_row(totals, lanes, [=](std::int64_t index, auto... left) OPDOCK_INLINED { return load(totals + index, left...) / reduced_count; });
+    map_row(totals, lanes, [=](std::int64_t index, auto... left) OPDOCK_INLINED {
+      return load(totals + index, left...) / reduced_count;
+    });
   }
 }
 

@@ -90,7 +90,8 @@ void copy_taps(const OpdockTile& source, bool is_clipped, const Window& window, 
 std::byte* plane_of(const Tensor& input, std::int64_t plane) {
   const std::int64_t channels = input.size(-3);
   const std::int64_t batch_stride = input.ndim() == 4 ? input.stride(0) : 0;
-  return static_cast<std::byte*>(run_at(input, plane / channels * batch_stride + plane % channels * input.stride(-3)).data);
+  return static_cast<std::byte*>(
+      run_at(input, plane / channels * batch_stride + plane % channels * input.stride(-3)).data);
 }
 
 /// Many small images go by one table. False, with nothing written, for any others.

@@ -19,7 +19,8 @@ void scale_row(const T* factor, const T* row, std::int64_t count, T* to) {
     });
   } else {
     const Vec<Computed<T>> factors = hn::BroadcastLane<0>(load(factor, 1).raw);
-    const auto product_at = [&](std::int64_t at, auto... part) OPDOCK_INLINED { return factors * load(row + at, part...); };
+    const auto product_at = [&](std::int64_t at, auto... part)
+                                OPDOCK_INLINED { return factors * load(row + at, part...); };
     const std::int64_t last = count - Vec<Computed<T>>::kLanes;
     if (last < 0) return store(to, product_at(0, count), count);
     for (std::int64_t at = 0; at < last; at += Vec<Computed<T>>::kLanes) store(to + at, product_at(at));
@@ -32,7 +33,8 @@ void outer_product(const args::outer& args, const Tensor& result) {
   constexpr DTypeSet kByRows = args::outer::kDTypes.without(DType::boolean);
   const std::int64_t columns = args.vec2.numel();
   const std::int64_t row_bytes = columns * size_of(result.dtype());
-  if (!kByRows.contains(result.dtype()) || columns < 16 || args.input.numel() < 8 || hints_for(args.input.numel() * row_bytes) != 0) {
+  if (!kByRows.contains(result.dtype()) || columns < 16 || args.input.numel() < 8 ||
+      hints_for(args.input.numel() * row_bytes) != 0) {
     mul_out(result, as_column(args.input), args.vec2);
     return;
   }

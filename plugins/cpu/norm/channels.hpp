@@ -83,8 +83,8 @@ void rescale_by_table(const DenseChannels& dense, const Rescalings<T>& table, st
       }
     }
   };
-  for_each_row_block<Stored>(dense.source, dense.target, dense.outer * dense.channels * dense.inner, LongRows::in_pieces,
-                        kRescalingCost, rescale);
+  for_each_row_block<Stored>(dense.source, dense.target, dense.outer * dense.channels * dense.inner,
+                             LongRows::in_pieces, kRescalingCost, rescale);
 }
 
 /// A table with an entry for each element of a position's channels, repeated until each sample has `period`.

@@ -45,7 +45,8 @@ struct Rescaling {
 
 /// Rescales `count` of the block's elements from number `first` on.
 template <class Stored, class T>
-OPDOCK_LANEWISE void rescale_run(const RowBlock<Stored>& whole, std::int64_t first, std::int64_t count, Rescaling<T> by) {
+OPDOCK_LANEWISE void rescale_run(const RowBlock<Stored>& whole, std::int64_t first, std::int64_t count,
+                                 Rescaling<T> by) {
   map_row(whole.output + first, count, [=, block = whole](std::int64_t index, auto... left) OPDOCK_INLINED {
     block.prefetch(first + index);
     return fma(load(block.input + first + index, left...) - by.centre, Vec<T>(by.scale), Vec<T>(by.shift));

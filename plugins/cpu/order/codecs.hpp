@@ -84,8 +84,8 @@ const Codec<Key>& codec_of(DType dtype) {
     std::array<Codec<Key>, kDTypeCount> codecs{};
     for_each_dtype<sizeof(Key) == 8 ? kWideKeyed : kOrdered.without(kWideKeyed)>([&]<class T>() {
       using Own = Coding<T>;
-      codecs[to_c(dtype_of<T>)] = {Own::encode, Own::decode, Own::key_of, dtype_of<T>, sizeof(T),
-                                   Own::kInfinity == 0 ? 0 : Own::kInfinity + 1};
+      codecs[to_c(dtype_of<T>)] = {Own::encode, Own::decode, Own::key_of,
+                                   dtype_of<T>, sizeof(T),   Own::kInfinity == 0 ? 0 : Own::kInfinity + 1};
     });
     return codecs;
   }();

@@ -35,7 +35,9 @@ OPDOCK_LANEWISE void unrolled(Step step) {
 }
 
 template <class V>
-OPDOCK_LANEWISE void exchange(V& low, V& high) { high = hn::Max(std::exchange(low, hn::Min(low, high)), high); }
+OPDOCK_LANEWISE void exchange(V& low, V& high) {
+  high = hn::Max(std::exchange(low, hn::Min(low, high)), high);
+}
 
 /// Sorts the lanes of each of two bitonic vectors. Each shuffle brings the next pairs of lanes into different vectors,
 /// and the last one puts all back.
@@ -44,7 +46,9 @@ OPDOCK_LANEWISE void clean_lanes(V& a, V& b) {
   constexpr hn::DFromV<V> kTag;
   constexpr std::size_t kBlocks = kTag.MaxBytes() / 16;
   const auto shuffle = [&](V lower, V upper) OPDOCK_INLINED { std::tie(a, b) = std::tuple(lower, upper); };
-  const auto interleave = [&]() OPDOCK_INLINED { shuffle(hn::InterleaveLower(kTag, a, b), hn::InterleaveUpper(kTag, a, b)); };
+  const auto interleave = [&]() OPDOCK_INLINED {
+    shuffle(hn::InterleaveLower(kTag, a, b), hn::InterleaveUpper(kTag, a, b));
+  };
   if constexpr (kBlocks >= 2) {
     shuffle(hn::ConcatLowerLower(kTag, b, a), hn::ConcatUpperUpper(kTag, b, a));
     exchange(a, b);

@@ -120,7 +120,8 @@ void order_by_counting(const Key* keys, std::int64_t count, Range<Key> range, Ke
 }
 
 template <class Key>
-void order_by_network(const Key* keys, std::int64_t count, Range<Key> range, bool floats, Key* sorted, std::int32_t* order) {
+void order_by_network(const Key* keys, std::int64_t count, Range<Key> range, bool floats, Key* sorted,
+                      std::int32_t* order) {
   const int position_bits = std::bit_width(static_cast<std::uint64_t>(count - 1));
   const std::int64_t most_cells = std::int64_t{1} << std::min(32 - position_bits, Cells<Key>::kMostBits);
   const Cells<Key> cells(range, most_cells, keys, count / Cells<Key>::kSamples, floats);

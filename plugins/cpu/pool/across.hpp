@@ -48,7 +48,8 @@ class PoolTaps {
 
  private:
   template <int Count, class Fold, class Stored>
-  OPDOCK_LANEWISE void pass(const Stored* cells, std::int64_t lanes, std::int64_t first, bool starts, Fold* folds) const {
+  OPDOCK_LANEWISE void pass(const Stored* cells, std::int64_t lanes, std::int64_t first, bool starts,
+                            Fold* folds) const {
     constexpr std::int64_t kLanes = Vec<typename Fold::Element>::kLanes;
     const Tap* const taps = taps_.data() + first;
     for (std::int64_t lane = 0; lane < lanes; lane += kLanes, ++folds) {

@@ -38,8 +38,8 @@ struct PoolFold {
   OPDOCK_LANEWISE void merge(const PoolFold& other) {
     if constexpr (kIndexed) {
       const Mask<T> earlier{hn::RebindMask(TagOf<T>(), (other.index < index).raw)};
-      const Mask<T> taken = (other.value > value) | ((other.value == value) & earlier) |
-                            (isnan(other.value) & ~(isnan(value) & earlier));
+      const Mask<T> taken =
+          (other.value > value) | ((other.value == value) & earlier) | (isnan(other.value) & ~(isnan(value) & earlier));
       take_index(other, taken);
       value = where(taken, other.value, value);
     } else {

@@ -80,13 +80,16 @@ class Choice {
   static void search_bools(const Leaf& leaf, void* results) {
     constexpr Lane kUnbeaten = Op<Lane>::kLargest ? 1 : 0;
     for (std::int64_t row = 0; row < leaf.rows; ++row) {
-      const std::int64_t found = find(static_cast<const T*>(leaf.data) + row * leaf.row_stride, leaf.columns, kUnbeaten);
-      static_cast<Partial*>(results)[row] = found < leaf.columns ? Partial{leaf.position + found, kUnbeaten} : Partial{leaf.position, 1 - kUnbeaten};
+      const std::int64_t found =
+          find(static_cast<const T*>(leaf.data) + row * leaf.row_stride, leaf.columns, kUnbeaten);
+      static_cast<Partial*>(results)[row] =
+          found < leaf.columns ? Partial{leaf.position + found, kUnbeaten} : Partial{leaf.position, 1 - kUnbeaten};
     }
   }
 
   static bool are_unbeaten(const void* partials, std::int64_t count) {
-    return std::ranges::all_of(std::span(static_cast<const Partial*>(partials), count), [](Partial each) { return (each.value != 0) == Op<Lane>::kLargest; });
+    return std::ranges::all_of(std::span(static_cast<const Partial*>(partials), count),
+                               [](Partial each) { return (each.value != 0) == Op<Lane>::kLargest; });
   }
 
   static void along(const Leaf& leaf, void* results) {
@@ -159,12 +162,14 @@ class Choice {
       Wide* const into = static_cast<Wide*>(partials) + index;
       const Vec<Wide> holder = load(into, left...);
       const Vec<Wide> challenger = load(static_cast<const Wide*>(later) + index, left...);
-      const auto beats = [](Vec<Wide> a, Vec<Wide> b) OPDOCK_INLINED { return Op<Wide>::beats(hn::DupOdd(a.raw), hn::DupOdd(b.raw)); };
+      const auto beats = [](Vec<Wide> a, Vec<Wide> b)
+                             OPDOCK_INLINED { return Op<Wide>::beats(hn::DupOdd(a.raw), hn::DupOdd(b.raw)); };
       const auto positions_in = [](Vec<Wide> lanes) OPDOCK_INLINED {
         return Vec<std::int64_t>(hn::BitCast(TagOf<std::int64_t>(), hn::DupEven(lanes.raw)));
       };
       const Mask<Wide> is_earlier = formula::math::mask_for<Wide>(positions_in(challenger) < positions_in(holder));
-      store(into, where(beats(challenger, holder) | (is_earlier & ~beats(holder, challenger)), challenger, holder), left...);
+      store(into, where(beats(challenger, holder) | (is_earlier & ~beats(holder, challenger)), challenger, holder),
+            left...);
     });
   }
 

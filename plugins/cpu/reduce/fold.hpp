@@ -226,7 +226,8 @@ constexpr Leaf in_parts(const Leaf& leaf, int parts) {
   return {leaf.data, leaf.row_stride * parts, leaf.rows, leaf.columns * parts, leaf.position, leaf.settings};
 }
 
-/// The reduction whose partial is one element in the lanes of `Op`. The input's elements, or their parts, are of type T.
+/// The reduction whose partial is one element in the lanes of `Op`. The input's elements, or their parts, are of type
+/// T.
 template <class Op, class T, class Term = Itself>
 constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
   using Lane = Op::Lane;
@@ -235,10 +236,14 @@ constexpr Reducer folding(decltype(Reducer::finish) finish = nullptr) {
           .partial_bytes = kPartsOf<Op> * sizeof(Lane),
           .cost = size_of(dtype_of<Lane>) / size_of(dtype_of<Computed<T>>),
           .ordered = false,
-          .along = [](const Leaf& leaf,
-                      void* partials) { fold_rows<Op, T, Everywhere<Term>>(in_parts(leaf, kPartsOf<Op>), static_cast<Lane*>(partials)); },
-          .across = [](const Leaf& leaf,
-                       void* partials) { fold_columns<Op, T, Everywhere<Term>>(in_parts(leaf, kPartsOf<Op>), static_cast<Lane*>(partials)); },
+          .along =
+              [](const Leaf& leaf, void* partials) {
+                fold_rows<Op, T, Everywhere<Term>>(in_parts(leaf, kPartsOf<Op>), static_cast<Lane*>(partials));
+              },
+          .across =
+              [](const Leaf& leaf, void* partials) {
+                fold_columns<Op, T, Everywhere<Term>>(in_parts(leaf, kPartsOf<Op>), static_cast<Lane*>(partials));
+              },
           .merge = merge_lanes<Op>,
           .finish = finish,
           .copy = copy_tile};

@@ -58,7 +58,8 @@ void finish_rows(const Reducer& reducer, const Leaf& leaf, void* partials) {
 }
 
 /// Reduces the rows of `leaf` to `count` adjacent results. A single row gives its outcome to all of them.
-[[gnu::noinline]] void reduce_rows(const Reducer& reducer, const Leaf& leaf, const std::array<Results, 2>& results, std::int64_t count) {
+[[gnu::noinline]] void reduce_rows(const Reducer& reducer, const Leaf& leaf, const std::array<Results, 2>& results,
+                                   std::int64_t count) {
   Partials partials;
   finish_rows(reducer, leaf, partials.data());
   write_partials(reducer, partials.data(), leaf.rows == 1 ? 0 : 1, {0, {count, 1}, {1, 0}}, results);
@@ -221,7 +222,8 @@ class Walk {
     merge_lines(wide.data(), side_by_side, leaf.columns, partials);
   }
 
-  /// Turns positions among widened rows into those among the rows of `leaf`, for the first `count` that lie side by side.
+  /// Turns positions among widened rows into those among the rows of `leaf`, for the first `count` that lie side by
+  /// side.
   void unfold_positions(std::byte* partials, const Leaf& leaf, std::int64_t side_by_side, std::int64_t count) const {
     const std::int64_t stride = reducer_.partial_bytes / std::int64_t{sizeof(std::int64_t)};
     auto* position = reinterpret_cast<std::int64_t*>(partials);

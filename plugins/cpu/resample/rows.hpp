@@ -53,9 +53,9 @@ struct Stretch {
   std::int64_t before = 0;
   std::int64_t run;
   std::int64_t after = 0;
-  std::int64_t run_source = 0;      ///< in bytes from the start of the input's row
+  std::int64_t run_source = 0;            ///< in bytes from the start of the input's row
   const std::int64_t* sources = nullptr;  ///< likewise for each cell of the edges; null where they are filled
-  const std::byte* fill;        ///< or null
+  const std::byte* fill;                  ///< or null
   OpdockTile elements{};  ///< the dtype and the stride in a run of the input; not 1 only where a cell is one element
   const Picker* picker = nullptr;  ///< writes the whole stretch, where there is one
 };

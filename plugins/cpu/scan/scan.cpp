@@ -182,7 +182,8 @@ class Walk {
     };
     const auto result_in = [&](const Tensor& tensor) {
       if (!stretch.writes || !tensor.defined()) return OpdockTile{nullptr, columns, 1, 0};
-      return at(tensor, track.result_offset + stretch.begin * tracks_.steps.result_stride, down.result_stride, right.result_stride);
+      return at(tensor, track.result_offset + stretch.begin * tracks_.steps.result_stride, down.result_stride,
+                right.result_stride);
     };
     std::array<TileBuffer, 3> buffers;
     const auto usable = [&](const OpdockTile& tile, DType dtype, bool stages, TileBuffer& buffer) {

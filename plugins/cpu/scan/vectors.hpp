@@ -89,7 +89,8 @@ class RowsInVectors {
     return tile.columns <= kLanes && tile.is_packed && !tile.resumes && !tile.continues;
   }
 
-  explicit OPDOCK_LANEWISE RowsInVectors(const ScanTile& tile) : length_(tile.columns), count_(tile.rows * tile.columns) {
+  explicit OPDOCK_LANEWISE RowsInVectors(const ScanTile& tile)
+      : length_(tile.columns), count_(tile.rows * tile.columns) {
 #pragma GCC unroll 4
     for (std::int64_t rows = kLanes / 2; rows > 0; rows /= 2) {
       columns_ = where(columns_ >= rows * length_, columns_ - rows * length_, columns_);

@@ -49,7 +49,8 @@ template <class T>
 OPDOCK_LANEWISE T total_of(gemm::Register<T> elements) {
   const typename gemm::Register<T>::Tag tag;
   if constexpr (ComplexNumber<T>) {
-    return {hn::ReduceSum(tag, hn::OddEven(hn::Zero(tag), elements.raw)), hn::ReduceSum(tag, hn::OddEven(elements.raw, hn::Zero(tag)))};
+    return {hn::ReduceSum(tag, hn::OddEven(hn::Zero(tag), elements.raw)),
+            hn::ReduceSum(tag, hn::OddEven(elements.raw, hn::Zero(tag)))};
   } else {
     return hn::ReduceSum(tag, elements.raw);
   }
@@ -99,7 +100,8 @@ void dot_along(const PairBlocks::Sides& sides, std::int64_t count, std::int64_t 
       add(0, done);
       add(1, done + kWidth<T>);
     }
-    for_each_register<T>(length - done, [&](std::int64_t at, auto... part) OPDOCK_INLINED { add(0, done + at, part...); });
+    for_each_register<T>(length - done,
+                         [&](std::int64_t at, auto... part) OPDOCK_INLINED { add(0, done + at, part...); });
     buffers[0].data()[pair] = total_of<T>(sums[0].elements() + sums[1].elements());
   }
   buffers[0].write(sides[0], 1, count);
@@ -120,8 +122,8 @@ inline void dot_blocks(const PairBlocks& blocks, std::int64_t length, DType dtyp
 
 /// Cuts each vector into pieces of up to `longest`, of which `strands` interleave, and sums their dot products. So a
 /// few long vectors fill the lanes and the threads as many short ones do.
-inline void dot_in_pieces(const args::vecdot& args, const VectorPairs& pairs, std::int64_t longest, std::int64_t strands,
-                          const Tensor& result) {
+inline void dot_in_pieces(const args::vecdot& args, const VectorPairs& pairs, std::int64_t longest,
+                          std::int64_t strands, const Tensor& result) {
   const std::int64_t whole = pairs.length / (longest * strands);
   const std::int64_t rest = pairs.length % (longest * strands);
   Dims shape(pairs.shape);
@@ -129,9 +131,11 @@ inline void dot_in_pieces(const args::vecdot& args, const VectorPairs& pairs, st
   const Tensor sums = Tensor::allocate(shape, widened(result.dtype()));
   std::int64_t terms_done = 0;
   std::int64_t sums_done = 0;
-  for (const auto& [groups, length, count] : {std::array{whole, longest, strands}, {1, rest / strands, strands}, {1, 1, rest % strands}}) {
+  for (const auto& [groups, length, count] :
+       {std::array{whole, longest, strands}, {1, rest / strands, strands}, {1, 1, rest % strands}}) {
     if (groups * length * count == 0) continue;
-    const auto view = [&](const Tensor& tensor, IntSpan strides, std::int64_t step, std::int64_t size, std::int64_t first) {
+    const auto view = [&](const Tensor& tensor, IntSpan strides, std::int64_t step, std::int64_t size,
+                          std::int64_t first) {
       Dims sizes{size, groups, count};
       Dims steps{count * step, size * count * step, step};
       sizes.append(pairs.shape);
@@ -164,7 +168,8 @@ inline Outcome dot_products(const args::vecdot& args, const Tensor& result) {
     dot_blocks(blocks, pairs.length, result.dtype());
   } else {
     if (pairs.shape.rank() + 3 > OPDOCK_MAX_RANK) return Outcome::declined;
-    dot_in_pieces(args, pairs, is_compact ? kLongestAlone : kGroupRows, is_few && !is_compact ? 16 * divide_up(4, blocks.run_length()) : 1, result);
+    dot_in_pieces(args, pairs, is_compact ? kLongestAlone : kGroupRows,
+                  is_few && !is_compact ? 16 * divide_up(4, blocks.run_length()) : 1, result);
   }
   return Outcome::done;
 }

@@ -1,15 +1,13 @@
 """The functions that device code has of its own, over their whole domains."""
 
-import itertools
 import math
 
+import complex_math
 import numpy as np
 import pytest
 
 import opdock
 
-ANGULAR = ["sin", "cos", "tan", "asin", "acos", "atan"]
-COMPLEX = ["sqrt", "exp", "log", "log10", *ANGULAR, *(name + "h" for name in ANGULAR)]
 COUNT = 40_000
 
 
@@ -17,40 +15,14 @@ def on_simulator(name, values, **options):
     return getattr(opdock, name)(opdock.from_dlpack(values).to("sim"), **options).to("cpu").numpy()
 
 
-def parts(random):
-    """Ordinary numbers, those near 1 and near the overflow of exp, and those of any size."""
-    kinds = [
-        random.uniform(0, 4, COUNT),
-        10 ** random.uniform(-3, 3, COUNT),
-        1 + random.normal(size=COUNT) * 10 ** random.uniform(-17, 0, COUNT),
-        random.uniform(700, 712, COUNT),
-        2 ** random.uniform(-1074, 1023.99, COUNT),
-    ]
-    return random.permutation(np.concatenate(kinds)) * random.choice([-1, 1], 5 * COUNT)
-
-
-@pytest.mark.parametrize("name", COMPLEX)
-@np.errstate(all="ignore")
+@pytest.mark.parametrize("name", complex_math.FUNCTIONS)
 def test_complex_functions_keep_the_bound(simulator, name):
-    random = np.random.default_rng(0)
-    values = parts(random) + 1j * parts(random)
-    exact = getattr(np, name)(values.astype(np.clongdouble))
-    finite = np.isfinite(exact.astype(complex))
-    error = (on_simulator(name, values) - exact)[finite]
-    ulp = np.spacing(np.minimum(abs(exact[finite]), 1e308).astype(float))
-    assert (np.maximum(abs(error.real), abs(error.imag)) / ulp).max() <= 4
+    assert complex_math.worst_ulps(name, on_simulator, np.complex128) <= 4
 
 
-@pytest.mark.parametrize("name", COMPLEX)
-@np.errstate(all="ignore")
+@pytest.mark.parametrize("name", complex_math.FUNCTIONS)
 def test_complex_functions_have_the_special_values_of_c(simulator, name):
-    special = [0.0, -0.0, 0.5, 1.0, -1.0, 2.0, -2.0, np.inf, -np.inf, np.nan]
-    values = np.array([complex(*pair) for pair in itertools.product(special, special)])
-    actual, expected = on_simulator(name, values).view(float), getattr(np, name)(values).view(float)
-    # C leaves some signs open where a part is infinite or NaN.
-    np.testing.assert_allclose(abs(actual), abs(expected), rtol=1e-14)
-    signed = np.repeat(np.isfinite(values), 2)
-    np.testing.assert_array_equal(np.signbit(actual[signed]), np.signbit(expected[signed]))
+    complex_math.assert_special_values(name, on_simulator, np.complex128)
 
 
 def ulps_from_the_cpu(name, values):

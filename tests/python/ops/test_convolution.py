@@ -38,6 +38,14 @@ def test_an_infinite_weight_meets_padding_as_in_pytorch(name, layout):
     torch.testing.assert_close(ours(operands, options), convolve(*operands, **options), equal_nan=True)
 
 
+@pytest.mark.parametrize("tiny", ["input", "weight", "bias"])
+def test_bfloat16_subnormals_are_not_taken_for_zero(tiny):
+    sizes = {"input": (2.0**-130, 1, 0), "weight": (1, 2.0**-130, 0), "bias": (0, 1, 2.0**-130)}[tiny]
+    shapes = [(2, 32, 20, 20), (64, 32, 2, 2), (64,)]
+    operands = (opdock.full(shape, size, dtype=opdock.bfloat16) for shape, size in zip(shapes, sizes, strict=True))
+    assert set(opdock.conv2d(*operands).flatten().tolist()) == {2.0**-130 * (1 if tiny == "bias" else 128)}
+
+
 def test_a_million_equal_terms_stay_within_the_bound():
     terms = 1 << 20
     result = opdock.conv1d(opdock.full([1, 1, terms + 8], 0.1), opdock.full([1, 1, terms], 1.0))

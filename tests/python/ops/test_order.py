@@ -75,6 +75,16 @@ def test_unique_rows_that_differ_late_or_not_at_all(count):
         np.testing.assert_array_equal(ours.numpy(), theirs)
 
 
+@pytest.mark.parametrize("distinct", [3, 200, 10**9])
+@pytest.mark.parametrize(("columns", "dim"), [(3, None), (2, 0)])
+def test_unique_of_an_input_that_is_taken_in_pieces(distinct, columns, dim):
+    matrix = np.random.default_rng(0).integers(0, distinct, (columns, 2**20 + 5), np.int32).T
+    values, inverse, counts = np.unique(matrix, axis=dim, return_inverse=True, return_counts=True)
+    for asked, expected in [(False, [values, counts]), (True, [values, inverse, counts])]:
+        for ours, theirs in zip(opdock.unique(matrix, True, asked, True, dim), expected, strict=True):
+            np.testing.assert_array_equal(ours.numpy(), theirs)
+
+
 def test_unique_gives_a_tuple_only_for_several_results():
     tensor = opdock.tensor([2, 1, 2])
     assert opdock.unique(tensor).tolist() == tensor.unique(return_counts=False).tolist() == [1, 2]

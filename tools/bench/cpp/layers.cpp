@@ -10,7 +10,8 @@ namespace opdock::bench {
 
 Tensor random_operand(IntSpan shape, DType dtype, bool channels_last) {
   const Tensor flat = Tensor::allocate({count_elements(shape)}, dtype);
-  return uniform_(flat, -1, 1, 0, 0, 1, Generator(flat.numel())).as_strided(shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape));
+  return uniform_(flat, -1, 1, 0, 0, 1, Generator(flat.numel()))
+      .as_strided(shape, channels_last ? channels_last_strides(shape) : contiguous_strides(shape));
 }
 
 void enter_layer(const std::string& contest, const std::string& side, const std::function<Work()>& prepare) {

@@ -89,12 +89,34 @@ inline Z hyperbolic_cosine(Z z) {
   return {cosh(z.real) * turn.real, sinh(z.real) * turn.imag};
 }
 
+/// Divides products by a sum of two squares, with one rounding in all.
+class SquaresDivider {
+ public:
+  OPDOCK_LANEWISE SquaresDivider(V a, V b) : sum_(a * a + b * b), inverse_(1 / sum_) {
+    const V larger = at_least(abs(a), abs(b));
+    const V smaller = at_most(abs(a), abs(b));
+    rest_ = exact_fma(smaller, smaller, exact_fma(larger, larger, -sum_));
+  }
+
+  OPDOCK_LANEWISE V operator()(V a, V b) const {
+    const V product = a * b;
+    const V rough = product * inverse_;
+    const V left = fma(-rough, rest_, exact_fma(-rough, sum_, product) + exact_fma(a, b, -product));
+    return copysign(fma(left, inverse_, rough), rough);
+  }
+
+ private:
+  V sum_;
+  V inverse_;
+  V rest_;  ///< what the sum lost to rounding
+};
+
 /// The cosh comes from the sinh, so that the error of that cancels in the quotient.
 inline Z hyperbolic_tangent(Z z) {
   const Z turn = direction(z.imag);
   const V odd = sinh(z.real);
-  const V divisor = fma(odd, odd, turn.real * turn.real);
-  return {odd * sqrt(fma(odd, odd, 1)) / divisor, turn.real * turn.imag / divisor};
+  const SquaresDivider divide(odd, turn.real);
+  return {divide(odd, sqrt(fma(odd, odd, 1))), divide(turn.real, turn.imag)};
 }
 
 inline Z sine(Z z) { return over_i(hyperbolic_sine(times_i(z))); }
@@ -172,8 +194,8 @@ OPDOCK_LANEWISE Z apply(Z (*formula)(Z), Mask<double> usual, auto exact, Z z) {
 
 }  // namespace complex_math
 
-/// `is_usual` names the formula's domain. Unless it `serves_double`, it errs by too much for complex128.
-#define OPDOCK_COMPLEX_FUNCTION(name, formula, is_usual, serves_double)                        \
+/// `is_usual` names the formula's domain.
+#define OPDOCK_COMPLEX_FUNCTION(name, formula, is_usual)                                       \
   template <class T>                                                                           \
   [[gnu::noinline]] ComplexVec<T> name(ComplexVec<T> z) {                                      \
     static constexpr auto kExact = [](Lane<std::complex<double>> lane) { return name(lane); }; \
@@ -183,30 +205,30 @@ OPDOCK_LANEWISE Z apply(Z (*formula)(Z), Mask<double> usual, auto exact, Z z) {
     if constexpr (std::is_same_v<T, float>) {                                                  \
       return complex_math::through_double(wide, z);                                            \
     } else {                                                                                   \
-      return (serves_double) ? wide(z) : mend_lanes(first_lanes<T>(0), z, kExact, z);          \
+      return wide(z);                                                                          \
     }                                                                                          \
   }
-OPDOCK_COMPLEX_FUNCTION(sqrt, square_root, is_moderate, true)
-OPDOCK_COMPLEX_FUNCTION(exp, exponential, is_exponent, true)
-OPDOCK_COMPLEX_FUNCTION(exp2, power_of_two, is_short_exponent, true)
-OPDOCK_COMPLEX_FUNCTION(expm1, exponential_less_one, is_exponent, true)
-OPDOCK_COMPLEX_FUNCTION(log, logarithm, is_moderate, true)
-OPDOCK_COMPLEX_FUNCTION(log2, binary_logarithm, is_moderate, true)
-OPDOCK_COMPLEX_FUNCTION(log10, decimal_logarithm, is_moderate, true)
-OPDOCK_COMPLEX_FUNCTION(log1p, logarithm_of_one_plus, avoids_minus_one, true)
-OPDOCK_COMPLEX_FUNCTION(sin, sine, is_angle, true)
-OPDOCK_COMPLEX_FUNCTION(cos, cosine, is_angle, true)
-OPDOCK_COMPLEX_FUNCTION(tan, tangent, is_angle, true)
-OPDOCK_COMPLEX_FUNCTION(sinc, cardinal_sine, is_half_turns, true)
-OPDOCK_COMPLEX_FUNCTION(sinh, hyperbolic_sine, is_exponent, true)
-OPDOCK_COMPLEX_FUNCTION(cosh, hyperbolic_cosine, is_exponent, true)
-OPDOCK_COMPLEX_FUNCTION(tanh, hyperbolic_tangent, is_exponent, true)
-OPDOCK_COMPLEX_FUNCTION(asin, arcsine, avoids_ones, true)
-OPDOCK_COMPLEX_FUNCTION(acos, arccosine, avoids_ones, true)
-OPDOCK_COMPLEX_FUNCTION(atan, arctangent, avoids_imaginary_ones, true)
-OPDOCK_COMPLEX_FUNCTION(asinh, area_sine, avoids_imaginary_ones, true)
-OPDOCK_COMPLEX_FUNCTION(acosh, area_cosine, avoids_ones, true)
-OPDOCK_COMPLEX_FUNCTION(atanh, area_tangent, avoids_ones, true)
+OPDOCK_COMPLEX_FUNCTION(sqrt, square_root, is_moderate)
+OPDOCK_COMPLEX_FUNCTION(exp, exponential, is_exponent)
+OPDOCK_COMPLEX_FUNCTION(exp2, power_of_two, is_short_exponent)
+OPDOCK_COMPLEX_FUNCTION(expm1, exponential_less_one, is_exponent)
+OPDOCK_COMPLEX_FUNCTION(log, logarithm, is_moderate)
+OPDOCK_COMPLEX_FUNCTION(log2, binary_logarithm, is_moderate)
+OPDOCK_COMPLEX_FUNCTION(log10, decimal_logarithm, is_moderate)
+OPDOCK_COMPLEX_FUNCTION(log1p, logarithm_of_one_plus, avoids_minus_one)
+OPDOCK_COMPLEX_FUNCTION(sin, sine, is_angle)
+OPDOCK_COMPLEX_FUNCTION(cos, cosine, is_angle)
+OPDOCK_COMPLEX_FUNCTION(tan, tangent, is_angle)
+OPDOCK_COMPLEX_FUNCTION(sinc, cardinal_sine, is_half_turns)
+OPDOCK_COMPLEX_FUNCTION(sinh, hyperbolic_sine, is_exponent)
+OPDOCK_COMPLEX_FUNCTION(cosh, hyperbolic_cosine, is_exponent)
+OPDOCK_COMPLEX_FUNCTION(tanh, hyperbolic_tangent, is_exponent)
+OPDOCK_COMPLEX_FUNCTION(asin, arcsine, avoids_ones)
+OPDOCK_COMPLEX_FUNCTION(acos, arccosine, avoids_ones)
+OPDOCK_COMPLEX_FUNCTION(atan, arctangent, avoids_imaginary_ones)
+OPDOCK_COMPLEX_FUNCTION(asinh, area_sine, avoids_imaginary_ones)
+OPDOCK_COMPLEX_FUNCTION(acosh, area_cosine, avoids_ones)
+OPDOCK_COMPLEX_FUNCTION(atanh, area_tangent, avoids_ones)
 #undef OPDOCK_COMPLEX_FUNCTION
 
 /// Only complex64 has the digits to spare for the vectors' logarithm.
