@@ -6,6 +6,7 @@
 #include "dispatch/by_layout.hpp"
 #include "dispatch/entry.hpp"
 #include "dispatch/outs.hpp"
+#include "dispatch/owned_values.hpp"
 #include "dispatch/report.hpp"
 #include "dispatch/shadow.hpp"
 #include "hooks/capture.hpp"

@@ -205,8 +205,8 @@ class Walk {
                   .is_packed = false,
                   .carries = carries};
     if (stretch.gathered != nullptr) tile.input.data = stretch.gathered;
-    tile.is_packed =
-        tile.input.row_stride == columns && tile.values.row_stride == columns && tile.positions.row_stride == columns;
+    tile.is_packed = stretch.writes && tile.input.row_stride == columns && tile.values.row_stride == columns &&
+                     tile.positions.row_stride == columns;
 
     if (gathers_ && (stretch.gathered == nullptr || !stretch.writes))
       scanner_.copy(&input, &tile.input, rows, columns, 0);

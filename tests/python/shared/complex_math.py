@@ -37,6 +37,8 @@ def worst_ulps(name, compute, dtype, count=40_000):
 def assert_special_values(name, compute, dtype):
     special = [0.0, -0.0, 0.5, 1.0, -1.0, 2.0, -2.0, np.inf, -np.inf, np.nan]
     values = np.array([complex(*pair) for pair in itertools.product(special, special)], dtype)
+    if name == "acosh":  # Editions of C differ on whether this has the angle pi / 2.
+        values = values[~((values.real == 0) & np.isnan(values.imag))]
     limits = np.finfo(dtype)
     actual, expected = compute(name, values).view(limits.dtype), getattr(np, name)(values).view(limits.dtype)
     # C leaves some signs open where a part is infinite or NaN.

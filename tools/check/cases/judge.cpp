@@ -35,12 +35,20 @@ bool at_same_limit(Complex actual, Complex expected) {
   return magnitude(expected) < 0x1p-960 && magnitude(actual) < 0x1p-960;
 }
 
+bool is_complex(const Case& judged, const Reference& reference) {
+  bool any = category(reference.dtype) == Category::complex;
+  for_each_tensor(judged.originals, [&](const Tensor& tensor, std::size_t /*position*/) {
+    any |= category(tensor.dtype()) == Category::complex;
+  });
+  return any;
+}
+
 /// Walks the result and all that it is compared with in step.
 class Judge {
  public:
   Judge(const Case& judged, const Tensor& actual, const Reference& reference)
       : case_(judged),
-        bound_(category(reference.dtype) == Category::complex ? judged.subject->complex_bound : judged.subject->bound),
+        bound_(is_complex(judged, reference) ? judged.subject->complex_bound : judged.subject->bound),
         result_dtype_(reference.dtype),
         stored_dtype_(actual.dtype()),
         shape_(actual.shape()),
