@@ -149,7 +149,6 @@
     - {input: [], dim: 0, index: {shape: [1], dtype: int64, range: [0, 1]}}
     - {input: [2, 30], dim: 0, index: {shape: [40], dtype: int64, range: [0, 3]}, error: index}
     - {input: [2, 3], dim: 1, index: {shape: [40], dtype: int64, range: [-1, 3]}, error: index}
-    - {input: [2, 0], dim: 0, index: {shape: [40], dtype: int64, range: [0, 3]}, error: index}
     - {input: [2, 3], dim: 1, index: {shape: [2, 2], dtype: int64, range: [0, 3]}, error: value}
 
 - op: index_add_

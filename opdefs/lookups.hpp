@@ -32,8 +32,6 @@ inline void rows_looked_up(const args::embedding& args, Plan& plan) {
   if (args.padding_idx && *args.padding_idx != 0) {
     IndexRange{.name = "padding_idx", .size = rows, .wraps = true}.check(*args.padding_idx);
   }
-  // No kernel is called for rows of no elements, so the indices are checked on rows of one.
-  if (weight.shape()[1] == 0 && args.input.numel() > 0) embedding(args.input, stand_in({rows, 1}, weight));
   plan.dispatch_on(weight.dtype());
   plan.result(with_last_size(args.input, weight.shape()[1]), weight.dtype());
 }

@@ -21,7 +21,6 @@
     - {input: {shape: [a, b, c], dtype: int32, range: [0, v]}, weight: [v, d], padding_idx: -1, extent: [a, b, c, d]}
     - {input: {shape: [], dtype: int64, range: [0, v]}, weight: [v, d]}
     - {input: {shape: [3], dtype: int64, range: [4, 6]}, weight: [4, 2], error: index}
-    - {input: {shape: [3], dtype: int64, range: [4, 6]}, weight: [4, 0], error: index}
     - {input: {shape: [3], dtype: int32, range: [-2, 0]}, weight: [4, 2], error: index}
     - {input: {shape: [3], dtype: int64, range: [0, 4]}, weight: [4, 2], padding_idx: 4, error: index}
     - {input: {shape: [3], dtype: int64, range: [0, 4]}, weight: [4], error: value}

@@ -182,7 +182,7 @@ inline std::optional<Distinct> distinct_in_pieces(const Tensor& input, DistinctQ
 
 inline Distinct find_distinct(const Tensor& input, DistinctQuery query) {
   if (input.numel() == 0) return distinct_of_none(input, query);
-  if (input.dtype() == DType::boolean && !query.dim) return distinct_bools(input, query);
+  if (input.dtype() == DType::boolean && !query.dim && input.device().is_cpu()) return distinct_bools(input, query);
   const std::optional<Distinct> found = distinct_in_pieces(input, query);
   return found ? *found : distinct_at_once(input, query);
 }

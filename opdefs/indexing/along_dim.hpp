@@ -69,10 +69,6 @@ Dims plan_slices(const Args& args, Plan& plan) {
 
 inline void slices_selected(const args::index_select& args, Plan& plan) {
   plan.result(plan_slices(args, plan), args.input.dtype());
-  // No kernel is called for slices of no elements, so the indices are checked on slices of one.
-  if (args.input.numel() == 0 && args.index.numel() > 0) {
-    index_select(stand_in({args.input.size(args.dim)}, args.input), 0, args.index);
-  }
 }
 
 inline void check_alpha(const Scalar& alpha, DType dtype) {

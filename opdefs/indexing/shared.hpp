@@ -17,12 +17,6 @@ inline void check_index(const Tensor& index, std::string_view name, std::int64_t
   if (size == 0 && index.numel() > 0) fail<IndexError>("'", name, "' points into a dimension of size 0");
 }
 
-/// A tensor of `shape` that repeats one unset element. Reading it through indices checks those, on the device of
-/// `like`.
-inline Tensor stand_in(IntSpan shape, const Tensor& like) {
-  return Tensor::allocate({}, like.dtype(), like.device()).as_strided(shape, Dims(shape.rank(), 0));
-}
-
 inline void check_mask(const Tensor& mask) {
   if (mask.dtype() != DType::boolean) fail<TypeError>("'mask' must be bool, got ", mask.dtype());
 }

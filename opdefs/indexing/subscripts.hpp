@@ -70,9 +70,10 @@ struct Subscript {
     if (indices.empty()) return;
     const bool has_positions = count_elements(broadcast_indices(indices)) > 0;
     if (has_positions && input.numel() > 0) return;
+    const Tensor element = Tensor::allocate({}, DType::uint8, input.device());
     for (int each = 0; each < std::ssize(indices); ++each) {
       if (!has_positions && indices[each].ndim() > 0) continue;
-      index_static(stand_in({input.size(dim + each)}, input), {indices[each]});
+      index_static(element.as_strided({input.size(dim + each)}, {0}), {indices[each]});
     }
   }
 

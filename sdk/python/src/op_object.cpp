@@ -131,7 +131,11 @@ void define_op_type(nb::module_& module) {
 void add_function(const nb::dict& functions, const std::string& name, bool in_place) {
   const nb::object key = decode(in_place ? name + '_' : name);
   if (functions.contains(key)) return;
-  const Callee callee(Op(name.c_str()).handle(), in_place);
+  const OpdockOp* first_overload = nullptr;
+  const OpdockStatus status = opdock_api->find_op(name.c_str(), &first_overload);
+  if (status == OPDOCK_VALUE_ERROR) return;  // Another thread has just unloaded its plugin.
+  check(status);
+  const Callee callee(first_overload, in_place);
   nb::object function = nb::borrow(PyDict_GetItem(known_functions, key.ptr()));
   if (!function.is_valid()) {
     function = checked(PyType_GenericAlloc(op_type, 0));

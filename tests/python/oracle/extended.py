@@ -98,7 +98,15 @@ REAL = SUMS | {
     "norm": norm,
     "norm.named": norm,
 }
-COMPLEX = SUMS | {"sinc": sinc, "acos": np.arccos, "exp2": np.exp2, "pow": np.power, "div": divide}
+COMPLEX = SUMS | {
+    "sinc": sinc,
+    "acos": np.arccos,
+    "tan": np.tan,
+    "tanh": np.tanh,
+    "exp2": np.exp2,
+    "pow": np.power,
+    "div": divide,
+}
 
 
 def widened(value):

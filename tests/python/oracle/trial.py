@@ -14,7 +14,16 @@ from .reference import list_references
 
 ERRORS = {2: TypeError, 3: ValueError, 4: IndexError}
 """By OpdockStatus."""
-DATA_DEPENDENT = {"nonzero", "masked_select", "index", "index_put_", "unique", "repeat_interleave", "one_hot"}
+DATA_DEPENDENT = {
+    "nonzero",
+    "masked_select",
+    "index",
+    "index_put_",
+    "unique",
+    "repeat_interleave",
+    "one_hot",
+    "where.alone",
+}
 """The ops that may need elements to tell a shape, and so refuse `meta`."""
 
 
@@ -70,7 +79,11 @@ def check_meta(op, arguments, results):
     if "device" in op.parameters:
         arguments = arguments | {"device": "meta"}
     inferred = call_opdock(eval(op.in_opdock), arguments, sparse.on_meta)
-    if (op.function in DATA_DEPENDENT or op.is_sparse) and isinstance(inferred, ValueError) and "meta" in str(inferred):
+    if (
+        ({op.function, op.name} & DATA_DEPENDENT or op.is_sparse)
+        and isinstance(inferred, ValueError)
+        and "meta" in str(inferred)
+    ):
         return
     if isinstance(inferred, Exception):
         raise MismatchError(f"on meta it raises {inferred!r}")

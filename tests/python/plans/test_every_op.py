@@ -20,6 +20,7 @@ RETURNING_NUMBERS = {"item", "allclose"}
 SHAPED_BY_VALUES = {
     *(
         "nonzero",
+        "where.alone",
         "masked_select",
         "index",
         "unique",

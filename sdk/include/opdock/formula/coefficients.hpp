@@ -1,4 +1,4 @@
-// Polynomial coefficients, constant term first. Written by tools/fit_polynomials.py.
+// Polynomial coefficients, constant term first. Written by tools/devtools/fit_polynomials.py.
 #pragma once
 
 #include <opdock/formula/traits.hpp>

@@ -130,23 +130,26 @@ inline Z cardinal_sine(Z z) {
   return where(rint(n * 0.5) * 2 == n, reduced, -reduced) / scaled(z, std::numbers::pi);
 }
 
-/// The square roots of 1 - z and 1 + z, whose products give the inverse sine and cosine with no cancellation (Kahan).
+/// Where z = cos(t - ih), the square root of |z|^2 - 1 + 2i Im(z) is sinh(h) + i sin(t), and nothing in it cancels.
 struct Arc {
-  Z below;
-  Z above;
+  V height;    ///< h
+  V opposite;  ///< Re(z) tan(t)
 
-  explicit Arc(Z z) : below(square_root({1 - z.real, -z.imag})), above(square_root({1 + z.real, z.imag})) {}
-  V height() const { return asinh(fma(below.real, above.imag, -below.imag * above.real)); }
+  explicit Arc(Z z) {
+    const Z root = square_root({fma(z.imag, z.imag, exact_fma(z.real, z.real, -1)), z.imag + z.imag});
+    height = copysign(asinh(root.real), z.imag);
+    opposite = abs(root.imag) * sqrt(fma(root.real, root.real, 1));
+  }
 };
 
 inline Z arcsine(Z z) {
   const Arc arc(z);
-  return {atan2(z.real, fma(arc.below.real, arc.above.real, -arc.below.imag * arc.above.imag)), arc.height()};
+  return {atan2(z.real, arc.opposite), arc.height};
 }
 
 inline Z arccosine(Z z) {
   const Arc arc(z);
-  return {2 * atan2(arc.below.real, arc.above.real), -arc.height()};
+  return {atan2(arc.opposite, z.real), -arc.height};
 }
 
 inline Z area_sine(Z z) { return times_i(arcsine(over_i(z))); }
