@@ -15,7 +15,7 @@ inline OpdockTile advanced(OpdockTile tile, std::int64_t elements) {
   return tile;
 }
 
-inline OpdockTile from(const OpdockTile& tile, std::int64_t row, std::int64_t column) {
+inline OpdockTile from_cell(const OpdockTile& tile, std::int64_t row, std::int64_t column) {
   return advanced(tile, row * tile.row_stride + column * tile.column_stride);
 }
 

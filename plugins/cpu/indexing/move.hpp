@@ -46,17 +46,33 @@ void move_words(const Batch& batch) {
   });
 }
 
+/// Short slices whose elements lie apart.
+template <Direction Way, std::int64_t Size>
+void move_spaced(const Batch& batch) {
+  const std::int64_t length = batch.length;
+  const std::int64_t indexed_step = batch.indexed_steps.slice;
+  const std::int64_t dense_step = batch.dense_steps.slice;
+  for_each_slice(batch, [=](std::byte* indexed, std::byte* dense) OPDOCK_INLINED {
+    for (std::int64_t at = 0; at < length; ++at)
+      copy_bytes<Way>(indexed + at * indexed_step, dense + at * dense_step, Size);
+  });
+}
+
 template <Direction Way>
 void move_slices(const Batch& batch) {
   static constexpr std::array kByWord{move_words<Way, 1>, move_words<Way, 2>,  move_words<Way, 4>,
                                       move_words<Way, 8>, move_words<Way, 16>, move_words<Way, 32>};
+  static constexpr std::array kSpacedBySize{move_spaced<Way, 1>, move_spaced<Way, 2>, move_spaced<Way, 4>,
+                                            move_spaced<Way, 8>, move_spaced<Way, 16>};
   constexpr std::int64_t kShortestTileCopy = 1024;
+  constexpr std::int64_t kMostSpaced = 32;
   const std::int64_t size = size_of(batch.dtype);
   const std::int64_t bytes = batch.length * size;
   if (batch.indexed_steps.slice == size && batch.dense_steps.slice == size && bytes < kShortestTileCopy) {
     if (bytes >= 64) return move_words<Way, 32, true>(batch);
     return kByWord[std::bit_width(static_cast<std::uint64_t>(bytes)) - 1](batch);
   }
+  if (batch.length <= kMostSpaced) return kSpacedBySize[std::countr_zero(static_cast<std::uint64_t>(size))](batch);
   const std::int64_t indexed_stride = batch.indexed_steps.slice / size;
   const std::int64_t dense_stride = batch.dense_steps.slice / size;
   follow<Access::far, 0>(batch, [&](std::byte* indexed_start, std::byte* dense_start) {

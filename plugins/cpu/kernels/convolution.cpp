@@ -14,7 +14,6 @@
 #include "conv/depthwise.hpp"
 #include "conv/staged.hpp"
 #include "precisions.hpp"
-#include "tune.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
 namespace {
@@ -106,14 +105,21 @@ Tensor turned_input(Convolution& conv, const Tensor& input) {
   return turned;
 }
 
-template <class T>
-bool suits_regions(const Convolution& conv) {
-  if (conv.channels == 0 || conv.taps() > kRegionTerms || !has_modest_padding(conv) ||
-      divide_up(conv.channels, kRegionTerms / conv.taps()) > 256) {
-    return false;
-  }
-  if (!conv.transposed && conv.share_inside() == 0) return false;
-  return TUNE("REG", 1) != 0 && conv.channels * conv.filters > 1;
+/// A sum must not pass 256 runs, nor an offset overflow on padding. One channel and one filter would fill no vector.
+bool fits_regions(const Convolution& conv) {
+  return conv.channels * conv.filters > 1 && conv.taps() <= kRegionTerms && has_modest_padding(conv) &&
+         divide_up(conv.channels, kRegionTerms / conv.taps()) <= 256 && (conv.transposed || conv.share_inside() > 0);
+}
+
+/// Turning planar images round is repaid by many taps of which some lie on padding.
+bool gains_by_regions(const Convolution& conv) {
+  return conv.transposed || conv.input.channel == 1 || (conv.taps() >= 9 && conv.share_inside() < 0.96);
+}
+
+bool gains_by_pairs(const Convolution& conv) {
+  static const bool kIsFast = has_fast_bfloat16_dots();
+  return kIsFast && conv.input.dtype == DType::bfloat16 && conv.channels > 1 &&
+         conv.multiplications() > (gains_by_regions(conv) ? 1 << 16 : 1 << 19);
 }
 
 /// False if padding must count as zeros and leaving it out may not have given the same, or if subnormals were lost.
@@ -122,13 +128,6 @@ bool convolve_turned(Convolution conv, const args::convolution& args, const Tens
   const Tensor input = turned_input<T>(conv, args.input);
   if (!convolve_by_regions<T>(conv) && !conv.transposed && conv.reads_padding()) return false;
   return !std::is_same_v<T, gemm::Pair> || lost_no_subnormals(args, result);
-}
-
-template <class S>
-bool takes_pairs(const Convolution& conv) {
-  static const bool is_fast = has_fast_bfloat16_dots();
-  return is_fast && conv.input.dtype == DType::bfloat16 && conv.channels > 1 && conv.multiplications() > 1 << 16 &&
-         TUNE("PAIRS", 1) != 0;
 }
 
 /// A weight that is not finite spoils every result of its filter, so the first of each tells.
@@ -145,10 +144,10 @@ Outcome convolve(const args::convolution& args, const Tensor& result) {
   Convolution conv(args, result);
   if (convolve_as_linear(conv, args, result)) return Outcome::done;
   if constexpr (gemm::kMayTakePairs && std::is_same_v<S, float>) {
-    if (takes_pairs<S>(conv) && suits_regions<gemm::Pair>(conv) && convolve_turned<gemm::Pair>(conv, args, result))
+    if (fits_regions(conv) && gains_by_pairs(conv) && convolve_turned<gemm::Pair>(conv, args, result))
       return Outcome::done;
   }
-  if (suits_regions<S>(conv) && convolve_turned<S>(conv, args, result)) return Outcome::done;
+  if (fits_regions(conv) && gains_by_regions(conv) && convolve_turned<S>(conv, args, result)) return Outcome::done;
 
   // The terms of a transposed filter would else lie so far apart that they evict one another from the cache.
   const Tensor weight =

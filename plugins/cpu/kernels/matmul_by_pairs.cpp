@@ -6,13 +6,14 @@
 #include <opdock/plugin.hpp>
 
 #include "gemm/pair_worker.hpp"
-#include "tune.hpp"
 
 namespace opdock::gemm::inline OPDOCK_ISA {
 namespace {
 
 /// Up to this many rows, it is cheaper to pack them and turn the result round than to pack a column-major `right`.
 constexpr std::int64_t kMostTurnedRows = 256;
+/// So few rows do not repay pairing up `right`.
+constexpr std::int64_t kMostWidenedRows = 4;
 
 bool is_worth_pairing(const BatchedProduct& batch) {
   const MatrixProduct<void>& product = batch.first;
@@ -26,8 +27,7 @@ bool is_worth_pairing(const BatchedProduct& batch) {
 bool is_better_turned(const BatchedProduct& batch) {
   const MatrixProduct<BFloat16> product = batch.at<BFloat16>(0);
   if (is_better_transposed(batch.first, kFacts<BFloat16>)) return true;
-  return !PairPlan::suits_paired_dots(batch) && product.rows >= kWidth<Pair> &&
-         product.rows <= TUNE("TURN", kMostTurnedRows) &&
+  return !PairPlan::suits_paired_dots(batch) && product.rows >= kWidth<Pair> && product.rows <= kMostTurnedRows &&
          2 * product.rows <= std::min(product.columns, product.depth) &&
          has_paired_rows(product.right.transposed(), product.columns, product.depth);
 }
@@ -37,7 +37,7 @@ bool multiply_by_pairs(BatchedProduct& batch, Scaling<float> scaling) {
   if (scaling.alpha == 0 || !is_worth_pairing(batch)) return false;
   if (is_better_turned(batch)) batch.transpose();
   const PairPlan plan(batch);
-  if (!plan.by_dots && batch.first.rows <= TUNE("FEW", 4)) return false;
+  if (!plan.by_dots && batch.first.rows <= kMostWidenedRows) return false;
   const std::int64_t blocks = plan.blocks();
   parallel_for(batch.count() * blocks, plan.grain, [&](std::int64_t begin, std::int64_t end) {
     const PairWorker worker(plan, batch.first.depth, scaling);

@@ -11,6 +11,7 @@
 #include "copy/copy.hpp"
 #include "copy/picker.hpp"
 #include "order/buffer.hpp"
+#include "tile_views.hpp"
 #include "work.hpp"
 
 namespace opdock::cpu::inline OPDOCK_ISA {
@@ -20,12 +21,6 @@ constexpr std::int64_t kBandBytes = 16 << 10;
 
 /// The cells, padding included, that `windows` adjacent windows reach.
 std::int64_t reach(const WindowAxis& axis, std::int64_t windows) { return (windows - 1) * axis.stride + axis.span(); }
-
-OpdockTile from_cell(OpdockTile tile, std::int64_t row, std::int64_t column) {
-  const std::int64_t offset = row * tile.row_stride + column * tile.column_stride;
-  tile.data = static_cast<std::byte*>(tile.data) + offset * size_of(static_cast<DType>(tile.dtype));
-  return tile;
-}
 
 /// The `rows` of an image from `top` on, in `buffer`, with zeros for padding.
 OpdockTile padded_band(const OpdockTile& image, const Window& window, std::int64_t top, std::int64_t rows,

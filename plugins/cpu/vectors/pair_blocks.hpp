@@ -69,7 +69,7 @@ class PairBlocks {
                      for (std::size_t side = 0; side < sides.size(); ++side) {
                        const OpdockTile all{tensors_[side]->raw_data(), steps_[side], run_.strides[side],
                                             to_c(tensors_[side]->dtype())};
-                       sides[side] = from(advanced(all, offsets[side]), 0, first);
+                       sides[side] = from_cell(advanced(all, offsets[side]), 0, first);
                      }
                      if (first < run_.size) compute(sides, std::min(width, run_.size - first), length_);
                    }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
+#include <opdock/ops/copies.hpp>
 #include <opdock/parallel.hpp>
 #include <opdock/tensor.hpp>
 #include <span>
@@ -105,9 +106,13 @@ class AdjacentRuns {
 /// Of a float32 or bfloat16 tensor of any strides. One that is undefined counts as empty.
 inline Exponents exponents_of(const Tensor& tensor) {
   constexpr std::int64_t kBytesPerThread = 128 << 10;
+  constexpr std::int64_t kShortestRun = 32;  // Shorter ones are quicker copied together first.
   Exponents all;
   if (!tensor.defined() || tensor.numel() == 0) return all;
   const detail::AdjacentRuns runs(tensor);
+  if (runs.length() < std::min(kShortestRun, runs.elements()) && runs.elements() == tensor.numel()) {
+    return exponents_of(contiguous(tensor));
+  }
   const std::int64_t size = size_of(tensor.dtype());
   const auto* const bytes = static_cast<const std::byte*>(tensor.raw_data());
   std::mutex mutex;
