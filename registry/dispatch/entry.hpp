@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <opdock/error.hpp>
 
 #include "support/messages.hpp"
 #include "table/op.hpp"

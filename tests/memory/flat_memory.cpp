@@ -54,12 +54,12 @@ class Workload {
     to(cumsum(sum(relu(x + x), {1}), 0), kCpu);
   }
 
-  /// 9 calls. oneDNN takes the product and the convolution, where the processor has bfloat16 products.
+  /// 9 calls. oneDNN takes the convolution, and on some processors the product.
   void large_ops() {
     constexpr DType kHalf = DType::bfloat16;
     const std::int64_t depth = between(128, 256);
     matmul(ones({between(128, 256), depth}, kHalf), ones({depth, between(128, 256)}, kHalf));
-    conv2d(ones({1, 32, between(24, 48), between(24, 48)}, kHalf), ones({between(32, 48), 32, 3, 3}, kHalf));
+    conv2d(ones({1, 32, between(26, 48), between(26, 48)}), ones({between(32, 48), 32, 3, 3}));
     sum(exp(ones({between(20'000, 400'000)})));
   }
 

@@ -118,6 +118,10 @@ Action threaded(Folder /*folder*/) {
 
 /// On a processor without bfloat16 products, the cpu plugin serves it.
 Action onednn(Folder /*folder*/) {
+  return [x = numbers({1, 32, 26, 26}), weight = numbers({32, 32, 3, 3})] { return conv2d(x, weight); };
+}
+
+Action bfloat16_product(Folder /*folder*/) {
   return [x = to(numbers({128, 128}), DType::bfloat16)] { return matmul(x, x); };
 }
 
@@ -212,6 +216,7 @@ std::vector<Scenario> scenarios() {
           {"sparse", host, sparse},
           {"threaded", host, threaded},
           {"onednn", host, onednn},
+          {"bfloat16_product", host, bfloat16_product},
           {"files", host, files},
           {"dlpack_and_generators", host, dlpack_and_generators},
           {"capturing", host, capturing},

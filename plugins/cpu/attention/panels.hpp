@@ -49,8 +49,8 @@ class PanelAttention {
     const bool reused = end - first > 2 * kPanel;
     for (std::int64_t key = 0; key < keys; key += kKeys) {
       const std::int64_t count = std::min(kKeys, keys - key);
-      const Block block{key, count, as_factor(from(tiles.key, key, 0), count, head_.depth, reused, packed_keys_),
-                        as_factor(from(tiles.value, key, 0), count, head_.width, reused, packed_values_)};
+      const Block block{key, count, as_factor(from_cell(tiles.key, key, 0), count, head_.depth, reused, packed_keys_),
+                        as_factor(from_cell(tiles.value, key, 0), count, head_.width, reused, packed_values_)};
       for_each_panel([&](const Panel& panel) { add(panel, block, tiles.mask); });
     }
     for_each_panel([&](const Panel& panel) { finish(panel, tiles); });
@@ -94,7 +94,7 @@ class PanelAttention {
 
   void start(const Panel& panel, const HeadTiles& tiles) const {
     if (panel.count < kPanel) std::fill_n(panel.queries, head_.depth * kPanel, S{0});
-    copy_block(transposed(from(tiles.query, panel.first, 0)), panel_at(panel.queries), head_.depth, panel.count);
+    copy_block(transposed(from_cell(tiles.query, panel.first, 0)), panel_at(panel.queries), head_.depth, panel.count);
     if (head_.depth > 0) scale_all<S>(panel.queries, head_.depth * kPanel, scale_);
     std::fill_n(panel.sums, head_.width * kPanel, S{0});
     std::fill_n(panel.peaks, kPanel, kNoPeak<S>);
@@ -105,7 +105,7 @@ class PanelAttention {
     const std::int64_t visible = panel.first + panel.count - block.first;
     const std::int64_t keys = head_.is_causal ? std::min(block.count, visible) : block.count;
     const bool masked = mask.data != nullptr;
-    if (keys <= 0 || (masked && !start_from_mask(from(mask, panel.first, block.first), panel.count, keys))) return;
+    if (keys <= 0 || (masked && !start_from_mask(from_cell(mask, panel.first, block.first), panel.count, keys))) return;
     const Matrix<S> scores{scores_, kPanel, 1};
     multiply({keys,
               panel.lanes(),
@@ -189,7 +189,7 @@ class PanelAttention {
     for (std::int64_t lane = 0; lane < panel.count; lane += kLanes) {
       scale_sums(panel, lane, share_of(load(panel.totals + lane)));
     }
-    copy_block(transposed(panel_at(panel.sums)), from(tiles.result, panel.first, 0), panel.count, head_.width);
+    copy_block(transposed(panel_at(panel.sums)), from_cell(tiles.result, panel.first, 0), panel.count, head_.width);
   }
 
   const AttentionHead& head_;

@@ -113,8 +113,9 @@ void sum_region(const RegionProduct<T>& product, std::span<const Place> places, 
   if constexpr (Vectors > 1) {
     if (vectors < Vectors) return sum_region<T, Vectors - 1>(product, places, vectors, filters);
   }
-  constexpr int kRows = Vectors == 1 ? 10 : Vectors == gemm::kTileVectors ? 6 : 8;
-  constexpr int kStep = Vectors == 1 ? 5 : Vectors == 4 ? 1 : 2;
+  constexpr int kNarrowRows = Vectors == 1 ? 10 : 8;
+  constexpr int kRows = Vectors == gemm::kTileVectors ? 6 : kNarrowRows;
+  constexpr int kStep = std::array{5, 2, 2, 1}[Vectors - 1];
   while (!places.empty()) {
     // The last two tiles share their rows, as a low one would wait for its own sums.
     const std::int64_t left = std::ssize(places);

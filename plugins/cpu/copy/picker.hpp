@@ -65,21 +65,28 @@ class Picker {
   using Rows = std::array<RowEnds, kRowsAtOnce>;
   using Bytes = std::array<std::byte, kVectorBytes>;
 
+  /// Stands for a lane that needs no window, or no further one.
+  static constexpr std::int32_t kDone = INT32_MAX;
+
+  /// The source's lane for each lane of the result, where a cell has `parts` lanes.
+  template <class Lane>
+  static void find_lanes(std::span<const std::int64_t> sources, std::int64_t parts, std::int32_t* wanted) {
+    for (std::int64_t part = 0; part < parts; ++part) {
+      std::int32_t* next = wanted + part;
+      for (const std::int64_t source : sources) {
+        *next = source < 0 ? kDone : static_cast<std::int32_t>((source / sizeof(Lane)) + part);
+        next += parts;
+      }
+    }
+  }
+
   template <class Lane>
   bool plan_in(std::span<const std::int64_t> sources, std::int64_t cell_bytes, std::int64_t source_bytes) {
     constexpr std::int32_t kSize = sizeof(Lane);
     constexpr std::int32_t kLanes = kVectorBytes / kSize;
-    constexpr std::int32_t kDone = INT32_MAX;
     const std::int64_t count = bytes_ / kSize;
     const Buffer<std::int32_t> wanted(count);
-    const std::int64_t parts = cell_bytes / kSize;
-    for (std::int64_t part = 0; part < parts; ++part) {
-      std::int32_t* next = wanted.data() + part;
-      for (const std::int64_t source : sources) {
-        *next = source < 0 ? kDone : static_cast<std::int32_t>((static_cast<std::uint64_t>(source) / kSize) + part);
-        next += parts;
-      }
-    }
+    find_lanes<Lane>(sources, cell_bytes / kSize, wanted.data());
 
     // A window costs about as much as moving two cells singly.
     const std::int64_t most = std::max(std::ssize(sources) / 2, divide_up(count, kLanes) + 1);

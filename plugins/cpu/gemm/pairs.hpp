@@ -65,7 +65,10 @@ OPDOCK_LANEWISE Register<Pair> interleave(const BFloat16* first, const BFloat16*
 inline void pack_pairs(const Matrix<const BFloat16>& from, std::int64_t depth, std::int64_t columns, float* panels,
                        std::int64_t panel_stride, BFloat16* buffer) {
   constexpr std::int64_t kPanel = kTileColumns<float>;
-  if (from.column_stride == 1) return pair_into_panels(from, depth, columns, panels, panel_stride);
+  if (from.column_stride == 1) {
+    pair_into_panels(from, depth, columns, panels, panel_stride);
+    return;
+  }
   for (std::int64_t column = 0; column < columns; column += kPanel, panels += panel_stride) {
     const Matrix<const BFloat16> part = from.from(0, column);
     const std::int64_t count = std::min(kPanel, columns - column);

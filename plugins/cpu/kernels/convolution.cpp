@@ -100,8 +100,9 @@ Tensor turned_input(Convolution& conv, const Tensor& input) {
           input.as_strided(shape, strides));
     images = {turned.raw_data(), dtype, dense[4], dense[0], 1, {dense[1], dense[2], dense[3]}};
   }
-  for (std::int64_t* stride : {&images.group, &images.outer, &images.cells[0], &images.cells[1], &images.cells[2]})
-    *stride /= kPacking;
+  images.group /= kPacking;
+  images.outer /= kPacking;
+  for (std::int64_t& stride : images.cells) stride /= kPacking;
   return turned;
 }
 

@@ -73,7 +73,10 @@ class RunningExtreme {
 
   static void along(const ScanTile& given) {
     const ScanTile tile = given;
-    if (RowsInVectors<Position>::suit(tile)) return scan_rows_in_vectors(tile);
+    if (RowsInVectors<Position>::suit(tile)) {
+      scan_rows_in_vectors(tile);
+      return;
+    }
     auto* const carried = static_cast<T*>(tile.carries.values);
     auto* const carried_positions = static_cast<Position*>(tile.carries.extras);
     const Vec<Position> lanes = hn::Iota(TagOf<Position>(), 0);

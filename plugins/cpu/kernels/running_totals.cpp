@@ -130,7 +130,10 @@ class RunningTotal {
 
   static void along(const ScanTile& given) {
     const ScanTile tile = in_parts(given, kParts);
-    if (!kScansInPairs && ShortRows::suit(tile)) return scan_rows_in_vectors(tile);
+    if (!kScansInPairs && ShortRows::suit(tile)) {
+      scan_rows_in_vectors(tile);
+      return;
+    }
     auto* const carried = static_cast<Lane*>(tile.carries.values);
     auto* const lost = static_cast<Lane*>(tile.carries.extras);
     for (std::int64_t row = scan_short_rows(tile); row < tile.rows; ++row) {

@@ -93,7 +93,10 @@ class Choice {
   }
 
   static void along(const Leaf& leaf, void* results) {
-    if constexpr (kOfBools) return search_bools(leaf, results);
+    if constexpr (kOfBools) {
+      search_bools(leaf, results);
+      return;
+    }
     const auto [data, row_stride, rows, columns, position, settings] = leaf;
     auto* const partials = static_cast<Partial*>(results);
     const auto row_at = [&](std::int64_t row) { return static_cast<const T*>(data) + row * row_stride; };

@@ -64,8 +64,8 @@ void dot_across(const PairBlocks::Sides& sides, std::int64_t count, std::int64_t
   T* const group = totals + kPairBufferBytes / sizeof(T) / 2;
   for (std::int64_t row = 0; row < length; row += kRunRows) {
     const std::int64_t rows = std::min(kRunRows, length - row);
-    const Matrix<T> left = buffers[1].read(from(sides[1], row, 0), rows, count);
-    const Matrix<T> right = buffers[2].read(from(sides[2], row, 0), rows, count);
+    const Matrix<T> left = buffers[1].read(from_cell(sides[1], row, 0), rows, count);
+    const Matrix<T> right = buffers[2].read(from_cell(sides[2], row, 0), rows, count);
     T* const sums = row < kGroupRows ? totals : group;
     const bool opens_group = row % kGroupRows == 0;
     const bool closes_group = sums == group && ((row + rows) % kGroupRows == 0 || row + rows == length);
@@ -131,8 +131,11 @@ inline void dot_in_pieces(const args::vecdot& args, const VectorPairs& pairs, st
   const Tensor sums = Tensor::allocate(shape, widened(result.dtype()));
   std::int64_t terms_done = 0;
   std::int64_t sums_done = 0;
+  struct Pieces {
+    std::int64_t groups, length, count;
+  };
   for (const auto& [groups, length, count] :
-       {std::array{whole, longest, strands}, {1, rest / strands, strands}, {1, 1, rest % strands}}) {
+       {Pieces{whole, longest, strands}, {1, rest / strands, strands}, {1, 1, rest % strands}}) {
     if (groups * length * count == 0) continue;
     const auto view = [&](const Tensor& tensor, IntSpan strides, std::int64_t step, std::int64_t size,
                           std::int64_t first) {
@@ -159,12 +162,13 @@ inline Outcome dot_products(const args::vecdot& args, const Tensor& result) {
   const bool is_compact = blocks.has_compact_vectors();
   const bool is_real = category(result.dtype()) == Category::floating;
   const bool is_few = blocks.run_length() < 32;
+  const std::int64_t longest_strided = is_few ? kGroupRows : kLongestAcross;
   if (pairs.length == 0) {
     copy_(result, 0);
   } else if (is_broadcast ? pairs.length >= kShortestAlone : is_real && is_compact && pairs.length > kLongestAlone) {
     if (!is_real) return Outcome::declined;  // The decomposition conjugates `x` for a matrix product.
     dots_by_matmul(args.x, args.y, args.dim, result);
-  } else if (pairs.length <= (is_compact ? kLongestAlone : is_few ? kGroupRows : kLongestAcross)) {
+  } else if (pairs.length <= (is_compact ? kLongestAlone : longest_strided)) {
     dot_blocks(blocks, pairs.length, result.dtype());
   } else {
     if (pairs.shape.rank() + 3 > OPDOCK_MAX_RANK) return Outcome::declined;

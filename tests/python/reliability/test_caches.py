@@ -59,11 +59,8 @@ def use_workspaces(_folder):
 
 
 def use_programs(_folder):
-    if opdock.explain("matmul", dtype="bfloat16")[0].plugin != "onednn":
-        pytest.skip("oneDNN serves no bfloat16 product on this processor")
-    for size in (128, 129, 130):
-        x = opdock.ones(size, size, dtype=opdock.bfloat16)
-        assert (x @ x)[0, 0].item() == size
+    for size in (26, 27, 28):
+        assert opdock.conv2d(opdock.ones(1, 32, size, size), opdock.ones(32, 32, 3, 3))[0, 0, 0, 0].item() == 288
 
 
 @pytest.mark.parametrize(
@@ -191,7 +188,7 @@ def test_resident_memory_stays_flat():
                 (x + x).relu().sum(1).cumsum(0).tolist()
             depth = between(128, 256)
             half(between(128, 256), depth) @ half(depth, between(128, 256))
-            opdock.conv2d(half(1, 32, between(24, 48), between(24, 48)), half(between(32, 48), 32, 3, 3))
+            opdock.conv2d(opdock.ones(1, 32, between(26, 48), between(26, 48)), opdock.ones(between(32, 48), 32, 3, 3))
             opdock.ones(between(20_000, 400_000)).exp().sum()
             with open("/proc/self/statm") as pages:
                 return int(pages.read().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20

@@ -58,7 +58,7 @@ template <class Bits>
 #if defined(__x86_64__) && !defined(__AVX2__)
 [[gnu::target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")]]
 #endif
-[[maybe_unused]] static Exponents scan_exponents(const void* numbers, std::int64_t count, DType dtype) {
+static inline Exponents scan_exponents(const void* numbers, std::int64_t count, DType dtype) {
   return dtype == DType::bfloat16 ? scan_bits<std::uint16_t>(numbers, count) : scan_bits<std::uint32_t>(numbers, count);
 }
 

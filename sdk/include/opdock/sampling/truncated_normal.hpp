@@ -80,9 +80,11 @@ class TruncatedNormal {
   void aim_at_narrow(double bound, double length, double start, double width) {
     // The mean density relative to that at the start, by the recurrence of Hermite's polynomials.
     double mean = 0;
-    for (double order = 1, term = 1, before = 0; order <= 2 * kTerms; ++order) {
+    double term = 1;
+    double before = 0;
+    for (int order = 1; order <= 2 * kTerms; ++order) {
       mean += term;
-      const double next = -width * ((start * term) + ((order - 1) / order * width * before)) / (order + 1);
+      const double next = -width * ((start * term) + ((order - 1.0) / order * width * before)) / (order + 1);
       before = std::exchange(term, next);
     }
     const double tilt = start * width * mean;
