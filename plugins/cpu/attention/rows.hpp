@@ -54,11 +54,11 @@ class RowAttention {
     const bool masked = tiles.mask.data != nullptr;
     if (masked && !start_from_mask(from_cell(tiles.mask, 0, first), keys)) return;
     gemm::multiply_dots<T>({rows, keys, head_.depth, queries_.read_only(),
-                            matrix_of<T>(tiles.key).from_cell(first, 0).transposed(),
+                            matrix_of<T>(tiles.key).from(first, 0).transposed(),
                             masked ? scores_.read_only() : Matrix<const S>{}, scores_});
     for (std::int64_t row = 0; row < rows; ++row) weigh(row, head_.is_causal ? std::min(row + 1, keys) : keys, keys);
     gemm::multiply_flat_tiles<T>({rows, head_.width, keys, scores_.read_only(),
-                                  matrix_of<T>(tiles.value).from_cell(first, 0), sums_.read_only(), sums_});
+                                  matrix_of<T>(tiles.value).from(first, 0), sums_.read_only(), sums_});
   }
 
   /// False if the mask hides every key.

@@ -39,9 +39,14 @@ void write_partials(const Reducer& reducer, std::byte* partials, std::int64_t st
                     const std::array<Results, 2>& results) {
   const std::int64_t stride = step * reducer.partial_bytes >> std::countr_zero<std::uint64_t>(size_of(reducer.output));
   const auto write = [&](std::byte* values, DType dtype, const Results& target) {
-    if (place.sizes[1] == 1 && place.sizes[0] <= kFewResults && dtype == target.dtype) {
-      if (size_of(dtype) == 8) return copy_few<std::uint64_t>(values, stride, place, target);
-      if (size_of(dtype) == 4) return copy_few<std::uint32_t>(values, stride, place, target);
+    const bool are_few = place.sizes[1] == 1 && place.sizes[0] <= kFewResults && dtype == target.dtype;
+    if (are_few && size_of(dtype) == 8) {
+      copy_few<std::uint64_t>(values, stride, place, target);
+      return;
+    }
+    if (are_few && size_of(dtype) == 4) {
+      copy_few<std::uint32_t>(values, stride, place, target);
+      return;
     }
     const OpdockTile from{values, place.sizes[0] * stride, stride, to_c(dtype)};
     const OpdockTile to{static_cast<std::byte*>(target.data) + place.offset * size_of(target.dtype), place.strides[1],
@@ -287,7 +292,8 @@ void reduce(const Reducer& reducer, const Tensor& input, DimSet reduced, const T
   for (int dim = input.ndim() - 1; dim >= 0 && contains(reduced, dim); --dim) columns *= input.shape()[dim];
   const bool is_small = rows < kNarrowColumns && input.numel() <= kLeafElements / (rows == 1 ? 1 : 4);
   if (!is_small || !input.is_contiguous() || input.dtype() != reducer.input || rows * columns != input.numel()) {
-    return reduce(reducer, Strided::of(input), reduced, Results::of(result), second);
+    reduce(reducer, Strided::of(input), reduced, Results::of(result), second);
+    return;
   }
   const Leaf leaf{input.raw_data(), columns, rows, columns, 0, reducer.settings};
   if (result.dtype() == reducer.output && reducer.partial_bytes == size_of(reducer.output)) {

@@ -232,7 +232,10 @@ void scan(const Scanner& scanner, const Tensor& input, std::int64_t dim, const T
   const bool has_strided_result = !values.is_contiguous();
   const std::optional<ScanAxes> axes =
       has_strided_result ? ScanAxes::in_place(values, dim) : ScanAxes::of(input.shape(), input.strides(), dim);
-  if (axes) return Walk(scanner, *axes, input, values, positions).run();
+  if (axes) {
+    Walk(scanner, *axes, input, values, positions).run();
+    return;
+  }
   const Tensor packed = contiguous(input);
   scan(scanner, packed, dim, has_strided_result ? packed : values, positions);
   if (has_strided_result) copy_(values, packed);

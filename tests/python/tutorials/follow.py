@@ -67,7 +67,13 @@ def code_blocks(page, *languages):
 
 
 if __name__ == "__main__":
-    steps = dict(sh=follow_sh, console=follow_console, python=follow_python, pycon=follow_pycon, diff=follow_diff)
+    steps = {
+        "sh": follow_sh,
+        "console": follow_console,
+        "python": follow_python,
+        "pycon": follow_pycon,
+        "diff": follow_diff,
+    }
     blocks = code_blocks(Path(sys.argv[1]), *sys.argv[2:])
     assert blocks
     for language, text in blocks:

@@ -1,1 +1,1 @@
-"""Times what a host does besides calling ops: conversions and operators in Python, tensor files, and whole processes."""
+"""Times what a host does besides calling ops: conversions and operators in Python, tensor files, and processes."""

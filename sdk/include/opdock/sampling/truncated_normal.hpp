@@ -97,7 +97,7 @@ class TruncatedNormal {
         tilt * ((7 * bend) + (6 * tilt2)) / 24,
         ((7 * bend * bend) + (46 * bend * tilt2) + (24 * tilt2 * tilt2)) / 120,
         tilt * ((127 * bend * bend) + (326 * bend * tilt2) + (120 * tilt2 * tilt2)) / 720};
-    for (int term = 0; term < kTerms; ++term) series_[term] = static_cast<T>(series[term] * mean);
+    for (int index = 0; index < kTerms; ++index) series_[index] = static_cast<T>(series[index] * mean);
     interval_ = Interval::narrow;
     origin_ = static_cast<T>(bound);
     scale_ = static_cast<T>(length);
