@@ -33,7 +33,7 @@ bool is_better_turned(const BatchedProduct& batch) {
 }
 
 /// False, with nothing done, where widening is as fast.
-bool multiply_by_pairs(BatchedProduct& batch, Scaling<float> scaling) {
+[[maybe_unused]] bool multiply_by_pairs(BatchedProduct& batch, Scaling<float> scaling) {
   if (scaling.alpha == 0 || !is_worth_pairing(batch)) return false;
   if (is_better_turned(batch)) batch.transpose();
   const PairPlan plan(batch);
