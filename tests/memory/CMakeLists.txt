@@ -8,5 +8,6 @@ foreach(name IN ITEMS out_of_memory flat_memory)
 endforeach()
 
 target_sources(out_of_memory PRIVATE allocator.cpp scenarios.cpp)
+target_link_libraries(out_of_memory PRIVATE OpenMP::OpenMP_CXX)
 set_target_properties(out_of_memory PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(out_of_memory opdock_lab opdock_rebuilt1 opdock_rebuilt2)

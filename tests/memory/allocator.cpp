@@ -1,6 +1,7 @@
 #include "allocator.hpp"
 
 #include <link.h>
+#include <omp.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstddef>
+#include <new>
 #include <string_view>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*, readability-*): glibc's names
@@ -123,6 +125,14 @@ int munmap(void* address, std::size_t bytes) noexcept {
   --live;
   return static_cast<int>(syscall(SYS_munmap, address, bytes));
 }
+}
+
+/// No exception can leave a parallel region of oneDNN's, so there its `new` counts as a direct call.
+void* operator new(std::size_t bytes) {  // NOLINT(misc-new-delete-overloads, cert-dcl54-cpp): `delete` calls `free`
+  if (!refuses(omp_in_parallel() != 0 ? __builtin_return_address(0) : nullptr)) {
+    if (void* const memory = counted(__libc_malloc(bytes))) return memory;
+  }
+  throw std::bad_alloc();
 }
 #pragma GCC visibility pop
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, performance-no-int-to-ptr)
