@@ -24,6 +24,8 @@ DRIFTING_IN_HALF = (
     *(f"fractional_max_pool{end}" for end in ("", "_with_indices", "2d", "3d")),
 )
 """Where PyTorch's own long results drift, all sides are checked against its result in a wider dtype."""
+DISTRIBUTIONS = tuple(f"{name}_{of}" for name in ("normal", "uniform") for of in ("prob", "log_prob", "entropy"))
+"""PyTorch's side of these is an expression, whose steps would wrap in a narrow integer."""
 
 
 class NoContestError(Exception):
@@ -92,12 +94,20 @@ def widened_result(workload: Workload) -> list[Excerpt] | None:
         wider = torch.float64
     elif workload.op.function in DRIFTING_IN_HALF and workload.dtype in ("float16", "bfloat16"):
         wider = torch.float32
+    elif workload.op.function in DISTRIBUTIONS and workload.dtype in ("int8", "uint8", "bool"):
+        return result_for(workload, sides.convert(workload.arguments, torch.Tensor.float, torch))
+    elif workload.op.function == "linspace" and workload.dtype == "float16":  # PyTorch counts its steps in float16.
+        return result_for(workload, workload.arguments | {"dtype": torch.float32})
     else:
         return None
-    widened = sides.convert(
-        workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch
+    return result_for(
+        workload, sides.convert(workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch)
     )
-    return sides.enter_pytorch(workload, workload.op.defaults | widened).excerpts
+
+
+def result_for(workload: Workload, arguments: sides.Variables) -> list[Excerpt]:
+    """PyTorch's, with these in place of the workload's own."""
+    return sides.enter_pytorch(workload, workload.op.defaults | arguments).excerpts
 
 
 def gives_view(workload: Workload, variables: sides.Variables) -> bool:
