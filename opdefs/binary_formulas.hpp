@@ -1,6 +1,7 @@
 // The longer formulas of binary.yaml.
 #pragma once
 
+#include <concepts>
 #include <opdock/formula/traits.hpp>
 
 #ifdef OPDOCK_ISA
@@ -60,6 +61,7 @@ OPDOCK_LANEWISE auto within_tolerance(const V& a, const V& b, const V& rtol, con
 // Quicker loops for operands that come as numbers. See `block`.
 // NOLINTBEGIN(readability-identifier-naming): opgen names these after their ops
 struct clamp_formula;
+struct div_rounded_formula;
 struct floor_divide_formula;
 struct pow_formula;
 struct remainder_formula;
@@ -73,9 +75,27 @@ void with_shortcut(const clamp_formula&, auto use, V min, V max) {
 }
 
 template <IntegerLanes V>
-void with_shortcut(const floor_divide_formula&, auto use, V other) {
+void use_floored_reciprocal(auto use, V other) {
   with_reciprocal(other, [&](V multiplier, V shift) {
     use([](V x, V by, V bits) { return floored_by_reciprocal(x, by, bits); }, multiplier, shift);
+  });
+}
+
+template <IntegerLanes V>
+void with_shortcut(const floor_divide_formula&, auto use, V other) {
+  use_floored_reciprocal(use, other);
+}
+
+template <std::same_as<div_rounded_formula> Formula, IntegerLanes V>
+void with_shortcut(const Formula&, auto use, V other, typename Formula::RoundingMode rounding_mode) {
+  if (rounding_mode == Formula::RoundingMode::floor) {
+    use_floored_reciprocal(use, other);
+    return;
+  }
+  with_reciprocal(other, [&](V multiplier, V shift) {
+    // Raised by one less than the divisor, a negative dividend has the truncated quotient for its floored one.
+    use([](V x, V raise, V by, V bits) { return floored_by_reciprocal(where(x < 0, x + raise, x), by, bits); },
+        other - 1, multiplier, shift);
   });
 }
 

@@ -91,6 +91,8 @@ TYPED_TEST(IntegerFormula, DivisionIsExact) {
 TYPED_TEST(IntegerFormula, DivisionByANumberIsExact) {
   for (const TypeParam divisor : this->divisors()) {
     EXPECT_TRUE(this->wraps(floor_divide(this->left(), divisor), [&](Big a, Big) { return floored(a, divisor); }));
+    EXPECT_TRUE(this->wraps(div(this->left(), divisor, "floor"), [&](Big a, Big) { return floored(a, divisor); }));
+    EXPECT_TRUE(this->wraps(div(this->left(), divisor, "trunc"), [&](Big a, Big) { return a / divisor; }));
     EXPECT_TRUE(
         this->wraps(remainder(this->left(), divisor), [&](Big a, Big) { return a - floored(a, divisor) * divisor; }));
   }

@@ -13,8 +13,8 @@
 
 namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 
-/// One thread writes single elements into a target of fewer bytes as quickly as several do.
-inline constexpr std::int64_t kLeastSharedTarget = 512 << 10;
+/// A target of fewer bytes stays in the cache, where a write of one element costs less than sieving its index.
+inline constexpr std::int64_t kLeastSharedTarget = 8 << 20;
 
 /// What is written, and how.
 struct Source {

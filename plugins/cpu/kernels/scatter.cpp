@@ -13,6 +13,7 @@ namespace opdock::cpu::inline OPDOCK_ISA::indexing {
 namespace {
 
 constexpr std::int64_t kBlockBytes = 32 << 10;
+constexpr std::int64_t kLeastSharedCopy = 512 << 10;
 
 /// Where elements get more writes than this on average, a running float32 total would lose too much.
 constexpr std::int64_t kCrowd = 128;
@@ -63,7 +64,7 @@ bool write_if_narrow(const IndexedWalk& walk, const Source& source, const Tensor
   const auto prepare = [&] {
     if (!copies) return;
     // A target that one thread will write is best copied by that thread, into its own cache.
-    const bool is_short = input.is_contiguous() && input.numel() * size_of(input.dtype()) < kLeastSharedTarget &&
+    const bool is_short = input.is_contiguous() && input.numel() * size_of(input.dtype()) < kLeastSharedCopy &&
                           (walk.rank() == 1 || walk.count * size_of(input.dtype()) < kBytesPerThread);
     is_short ? copy_run(run_at(input, 0), run_at(target, 0), input.numel()) : static_cast<void>(copy_(target, input));
   };

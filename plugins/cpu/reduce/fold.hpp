@@ -42,14 +42,14 @@ OPDOCK_LANEWISE LanesOf<Op> fold_chained(std::int64_t count, TermAt term_at) {
     LanesOf<Op> third = term_at(2);
     LanesOf<Op> fourth = term_at(3);
     for (index = 4; index + 4 <= count; index += 4) {
-      first = Op::combine(first, term_at(index));
-      second = Op::combine(second, term_at(index + 1));
-      third = Op::combine(third, term_at(index + 2));
-      fourth = Op::combine(fourth, term_at(index + 3));
+      first = Op::combine(term_at(index), first);
+      second = Op::combine(term_at(index + 1), second);
+      third = Op::combine(term_at(index + 2), third);
+      fourth = Op::combine(term_at(index + 3), fourth);
     }
     first = Op::combine(Op::combine(first, second), Op::combine(third, fourth));
   }
-  for (; index < count; ++index) first = Op::combine(first, term_at(index));
+  for (; index < count; ++index) first = Op::combine(term_at(index), first);
   return first;
 }
 
@@ -74,7 +74,7 @@ template <class Op, class T, class Term>
     std::array<LanesOf<Op>, 4> folds{Op::kIdentity, Op::kIdentity, Op::kIdentity, Op::kIdentity};
     for (const std::int64_t end = std::min(at + kChainedVectors / 4 * step, length); at < end; at += step) {
 #pragma GCC unroll 4
-      for (int part = 0; part < 4; ++part) folds[part] = Op::combine(folds[part], term_at(part * gap + at));
+      for (int part = 0; part < 4; ++part) folds[part] = Op::combine(term_at(part * gap + at), folds[part]);
     }
     LanesOf<Op> folded = Op::combine(Op::combine(folds[0], folds[1]), Op::combine(folds[2], folds[3]));
     for (std::int64_t carry = chain; carry % 2 != 0; carry /= 2) folded = Op::combine(pending[--depth], folded);
@@ -184,7 +184,7 @@ OPDOCK_LANEWISE std::int64_t fold_few_rows(const Leaf& leaf, typename Op::Lane* 
       for (int part = 0; part < 4; ++part) {
         const std::int64_t at = column + part * kLanes;
         const Vec<Lane> values = load_as<Lane>(static_cast<const T*>(data) + row * row_stride + at);
-        folds[part] = Op::combine(folds[part], terms_of(at)(values));
+        folds[part] = Op::combine(terms_of(at)(values), folds[part]);
       }
     }
 #pragma GCC unroll 4

@@ -93,7 +93,8 @@ struct Extreme {
       return chosen;
     } else {
       // A lane of all ones is a NaN, and cheaper to make than either operand's is to pick.
-      return chosen | hn::VecFromMask(TagOf<T>(), hn::IsEitherNaN(a.raw, b.raw));
+      // x86 chooses `b` beside any NaN, so a fold that passes its total as `b` need not wait for a test of that.
+      return chosen | hn::VecFromMask(TagOf<T>(), HWY_ARCH_X86 ? hn::IsNaN(a.raw) : hn::IsEitherNaN(a.raw, b.raw));
     }
   }
 

@@ -7,7 +7,7 @@ import opdock
 from opdock import tensor
 
 # The target's shape, `dim` and the number of indices: one for each way in which threads share the work.
-SHAPES = [((2_000_000,), 0, 300_000), ((400_000, 3), 0, 200_000), ((300, 100), 0, 3000), ((60, 3000), 0, 200)]
+SHAPES = [((2_200_000,), 0, 300_000), ((400_000, 3), 0, 200_000), ((300, 100), 0, 3000), ((60, 3000), 0, 200)]
 SHAPES += [((3000, 60), 1, 200), ((5000, 300), 0, 40)]
 
 

@@ -44,6 +44,16 @@ NarrowSteps<T>::V spread(const void* operand) {
   }
 }
 
+/// An argument as `with_shortcut` takes it.
+template <class Formula, class T, std::size_t Index>
+auto shortcut_argument(const void* const* inputs, const OpdockValue* args) {
+  if constexpr (is_array(Formula::roles[Index])) {
+    return spread<T>(inputs[Kernel<Formula, T>::template kArraysBefore<Index>]);
+  } else {
+    return Source<Formula::roles[Index], T, NarrowSteps<T>>(args[Index], nullptr).at(0);
+  }
+}
+
 template <class Formula, class T, std::size_t... Later>
 OpdockStatus run_shortcut_or_formula(const void* const* inputs, void* output, std::int64_t count,
                                      const OpdockValue* args, std::uint32_t hints) noexcept {
@@ -54,13 +64,17 @@ OpdockStatus run_shortcut_or_formula(const void* const* inputs, void* output, st
     values = {args[0], Scalar(first_lane(constants))...};
     args = values.data();
   };
-  if ((is_number(args[Later + 1]) && ...)) with_shortcut(Formula(), use, spread<T>(inputs[Later + 1])...);
+  if (((!is_array(Formula::roles[Later + 1]) || is_number(args[Later + 1])) && ...)) {
+    with_shortcut(Formula(), use, shortcut_argument<Formula, T, Later + 1>(inputs, args)...);
+  }
   return chosen(inputs, output, count, args, hints);
 }
 
 template <class Formula, class T, std::size_t... Later>
 consteval OpdockBlockFn block_function(std::index_sequence<Later...> /*arguments after the first*/) {
-  if constexpr (requires(const void** inputs) { with_shortcut(Formula(), nullptr, spread<T>(inputs[Later])...); }) {
+  if constexpr (requires {
+                  with_shortcut(Formula(), nullptr, shortcut_argument<Formula, T, Later + 1>(nullptr, nullptr)...);
+                }) {
     return run_shortcut_or_formula<Formula, T, Later...>;
   } else {
     return Kernel<Formula, T>::run;
@@ -71,8 +85,8 @@ consteval OpdockBlockFn block_function(std::index_sequence<Later...> /*arguments
 
 /// The OpdockBlockFn for elements stored as T. A formula that returns a plain bool gives it for every element.
 ///
-/// A formula whose arguments are all operands may have `with_shortcut(const Formula&, auto use, V... later)`, which is
-/// called when those after the first are numbers. It may call `use(function, constants...)`, with up to three
+/// A formula whose first argument is an operand may have `with_shortcut(const Formula&, auto use, later...)`, which is
+/// called when the later operands are numbers. It may call `use(function, constants...)`, with up to three
 /// constants. Then `function(first, constants...)` runs instead, and must give the formula's own bits.
 template <class Formula, class T>
 inline constexpr OpdockBlockFn block =
