@@ -17,8 +17,8 @@ constexpr std::int64_t kShortestPaddedRow = 64;
 constexpr std::int64_t kShortestRow = 256;
 /// Per buffered operand, so that all of them stay in the first-level cache.
 constexpr std::int64_t kBufferBytes = 4 << 10;
-/// Inputs that are gathered from main memory take short turns, so that the prefetcher keeps all of them coming.
-constexpr std::int64_t kTurnBytes = 512;
+/// Inputs that are gathered from main memory take long turns, as the prefetcher starts afresh at each change.
+constexpr std::int64_t kTurnBytes = 16 << 10;
 /// A transposed tile is wide enough for the prefetcher and deep enough to use whole cache lines. From main memory, runs
 /// must be longer, and both of these are kFarScale times as large.
 constexpr std::int64_t kTransposedColumns = 128;

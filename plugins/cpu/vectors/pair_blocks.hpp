@@ -48,13 +48,11 @@ class PairBlocks {
   }
 
   std::int64_t run_length() const { return run_.size; }
-  /// Whether each input's components lie closer together than its vectors do.
-  bool has_compact_vectors() const {
-    const auto is_compact = [&](int side) {
-      return run_.strides[side] == 0 || std::abs(steps_[side]) <= std::abs(run_.strides[side]);
-    };
-    return is_compact(1) && is_compact(2);
+  /// Whether an input's components lie closer together than its vectors do. The inputs are the sides 1 and 2.
+  bool is_compact(int side) const {
+    return run_.strides[side] == 0 || std::abs(steps_[side]) <= std::abs(run_.strides[side]);
   }
+  bool has_compact_vectors() const { return is_compact(1) && is_compact(2); }
 
   void run(std::int64_t widest, Compute compute) const {
     const std::int64_t size = size_of(tensors_[1]->dtype());

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <opdock/ops/copies.hpp>
 #include <opdock/ops/reductions.hpp>
+#include <opdock/ops/views.hpp>
 #include <opdock/plugin.hpp>
 
 #include "vectors/pair_blocks.hpp"
@@ -170,6 +171,13 @@ inline Outcome dot_products(const args::vecdot& args, const Tensor& result) {
     dots_by_matmul(args.x, args.y, args.dim, result);
   } else if (pairs.length <= (is_compact ? kLongestAlone : longest_strided)) {
     dot_blocks(blocks, pairs.length, result.dtype());
+  } else if (is_few && blocks.is_compact(1) != blocks.is_compact(2) && args.x.shape() == args.y.shape()) {
+    // No cut gives both long runs, so one is turned round to lie like the other.
+    const auto compact = [&](int side, const Tensor& input) {
+      const Tensor turned = transpose(input, args.dim, -1);
+      return transpose(blocks.is_compact(side) ? turned : contiguous(turned), args.dim, -1);
+    };
+    return dot_products({compact(1, args.x), compact(2, args.y), args.dim}, result);
   } else {
     if (pairs.shape.rank() + 3 > OPDOCK_MAX_RANK) return Outcome::declined;
     dot_in_pieces(args, pairs, is_compact ? kLongestAlone : kGroupRows,
