@@ -101,7 +101,8 @@ def widened_result(workload: Workload) -> list[Excerpt] | None:
     else:
         return None
     return result_for(
-        workload, sides.convert(workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch)
+        workload,
+        sides.convert(workload.arguments, lambda each: each.to(wider) if each.is_floating_point() else each, torch),
     )
 
 
