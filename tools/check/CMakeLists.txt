@@ -2,7 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS cases/*.cpp)
 add_library(opdock_cases STATIC ${sources})
 target_include_directories(opdock_cases PUBLIC .)
-target_link_libraries(opdock_cases PUBLIC opdock::opdock PRIVATE nlohmann_json::nlohmann_json)
+# Its half types need helpers that the system's libgcc_s may lack, so the static libgcc must follow it in each link.
+target_link_libraries(opdock_cases PUBLIC opdock::opdock PRIVATE nlohmann_json::nlohmann_json gcc)
 # Reading samples is quick at any level, and the JSON library is slow to optimise.
 set_source_files_properties(cases/subject.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(opdock_cases PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
