@@ -20,7 +20,7 @@ ROUNDS_OF_LONG_CALLS = 1
 """Besides the checked call, which for a long one is as good as a round."""
 DRIFTING_IN_FLOAT32 = ("prod", "norm", "rnn_cell", "grid_sample", "interpolate", "clip_by_norm")
 DRIFTING_IN_HALF = (
-    *("histc", "lstm_cell", "gru_cell", "nll_loss", "cross_entropy"),
+    *("div", "histc", "lstm_cell", "gru_cell", "nll_loss", "cross_entropy"),
     *(f"fractional_max_pool{end}" for end in ("", "_with_indices", "2d", "3d")),
 )
 """Where PyTorch's own long results drift, all sides are checked against its result in a wider dtype."""
