@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import os
 import random
-import secrets
 import tempfile
 
 import numpy as np
@@ -14,6 +13,7 @@ import opdock
 from hostbench import binding, files, processes
 from hostbench.race import race
 from opbench.__main__ import LARGEST_REUSED_BYTES
+from opbench.options import parse_with_race_options
 from opbench.report import SIDES, describe_setting, format_time
 
 SIDE_LENGTHS = {"16": 4, "4K": 64, "260K": 512, "16M": 4096}
@@ -30,13 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--part", nargs="+", choices=list(PARTS), default=list(PARTS))
     parser.add_argument("--size", nargs="+", choices=list(SIDE_LENGTHS), help="default: each part's own")
     parser.add_argument("--case", default="", metavar="TEXT", help="only those whose name holds this")
-    parser.add_argument("--rounds", type=int, default=7, help="each side keeps its best")
-    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for each side")
-    arguments = parser.parse_args()
-    if arguments.seed < 0 or arguments.threads < 1 or arguments.rounds < 1:
-        parser.error("--seed cannot be negative, and --threads and --rounds must be positive")
-    return arguments
+    return parse_with_race_options(parser, rounds=7)
 
 
 def draw_shape(size: str, seed: int) -> tuple[int, int]:

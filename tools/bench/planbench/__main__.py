@@ -1,8 +1,6 @@
 """The command line."""
 
 import argparse
-import os
-import secrets
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,6 +8,7 @@ import torch
 
 import opdock
 from opbench.__main__ import LARGEST_REUSED_BYTES
+from opbench.options import parse_with_race_options
 from opbench.report import describe_setting, format_time
 from planbench.cases import CASES, SIZES
 from planbench.chains import SIDES, time_chain
@@ -63,13 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     for name, choices in (("part", list(PARTS)), ("case", list(CASES)), ("size", list(SIZES))):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
     parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile, which takes seconds a case")
-    parser.add_argument("--rounds", type=int, default=9, help="each side keeps its best")
-    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for opdock and PyTorch")
-    arguments = parser.parse_args()
-    if arguments.seed < 0 or arguments.threads < 1 or arguments.rounds < 1:
-        parser.error("--seed cannot be negative, and --threads and --rounds must be positive")
-    return arguments
+    return parse_with_race_options(parser, rounds=9)
 
 
 def main() -> None:
