@@ -7,7 +7,7 @@
 
 namespace opdock::gpu::vendor {
 
-// Early graphs could launch a kernel with another graph's arguments (ROCm/hip issue 2550). PyTorch, too, asks for 5.3.
+// Early releases could launch a kernel with another graph's arguments, so graphs are used from ROCm 5.3 on.
 bool has_graphs() {
   constexpr int kRelease53 = 50'300'000;
   int version = 0;
